@@ -1,6 +1,9 @@
 """Times keras-nli beside PyTorch and stock Keras, on real pairs.
 
     python tools/benchmark.py --train snli:train --dev snli:dev
+    python tools/benchmark.py --run runs/student --run runs/esim_snli
+
+The second form times trained runs beside a pretrained cross-encoder in PyTorch.
 
 Each system runs in a process of its own. They take turns, so that a change in the machine's speed
 falls on all alike, and each ratio is the median of the rounds' ratios. Each may use every core, in
@@ -50,12 +53,13 @@ TASKS: dict[str, dict[str, tuple[Any, ...]]] = {
         "stock Keras, shuffled": ("stock_keras", "train_iemlrn"),
     },
 }
+TEACHER = "cross-encoder/nli-MiniLM2-L6-H768"
 MATMUL = ("ours", "matrix_products")
 
 
 def work(pipe: Connection, workload: Workload, module: str, function: str, *arguments: Any) -> None:
     """In a child process: do one round each time the parent asks."""
-    if module != "torch_esim":
+    if not module.startswith("torch"):
         start_tensorflow()
     system = __import__(f"benchmarking.{module}", fromlist=[function])
     rounds = getattr(system, function)(workload, *arguments)
@@ -82,6 +86,14 @@ def take_turns(
     for pipe in pipes.values():
         pipe.send(False)
     return results
+
+
+def beside_teacher(runs: tuple[str, ...]) -> dict[str, tuple[Any, ...]]:
+    return {
+        **{run: ("ours", "predict_sample", run) for run in runs},
+        "PyTorch teacher, in order": ("torch_teacher", "predict", TEACHER, False),
+        "PyTorch teacher, bucketed": ("torch_teacher", "predict", TEACHER, True),
+    }
 
 
 def spread(values: list[float]) -> dict[str, float]:
@@ -122,13 +134,17 @@ def show(task: str, summary: dict[str, Any]) -> None:
 @click.option(
     "--task", "tasks", type=click.Choice(list(TASKS)), multiple=True, help="[default: all]"
 )
+@click.option("--run", "runs", multiple=True, help="Time this run instead. Ratios are the first's.")
 @click.option("--rounds", default=5, show_default=True)
-@click.option("--pairs", default=960, show_default=True, help="Training pairs in a round.")
+@click.option(
+    "--pairs", default=960, show_default=True, help="Pairs in a round of training or --run."
+)
 @click.option("--json", "as_json", is_flag=True)
 def main(
     train: str,
     dev: str,
     tasks: tuple[str, ...],
+    runs: tuple[str, ...],
     rounds: int,
     pairs: int,
     as_json: bool,
@@ -136,10 +152,10 @@ def main(
     versions = {name: metadata.version(name) for name in ("tensorflow", "keras", "torch")}
     report: dict[str, Any] = {"machine": platform.platform(), "cores": os.cpu_count(), **versions}
     with tempfile.TemporaryDirectory() as folder:
-        workload = make_workload(train, dev, pairs, Path(folder))
-        for task in tasks or TASKS:
-            systems = {**TASKS[task], "matmul": MATMUL}
-            report[task] = summarise(take_turns(systems, workload, rounds))
+        workload = make_workload(dev if runs else train, dev, pairs, Path(folder))
+        chosen = {"runs": beside_teacher(runs)} if runs else {t: TASKS[t] for t in tasks or TASKS}
+        for task, systems in chosen.items():
+            report[task] = summarise(take_turns({**systems, "matmul": MATMUL}, workload, rounds))
             if not as_json:
                 show(task, report[task])
     if as_json:

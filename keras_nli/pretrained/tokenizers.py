@@ -1,9 +1,10 @@
-"""Turns an encoder's tokenizer.json into the plain tables that `text.pieces` reads."""
+"""Reads an encoder's tokenizer.json: as the tables of `text.pieces`, or with its own library."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
-from keras_nli.errors import UserError
+from keras_nli.errors import UserError, import_extra
 from keras_nli.pretrained import files
 from keras_nli.pretrained.checkpoint import Checkpoint
 from keras_nli.text.tables import Tables
@@ -19,6 +20,15 @@ def with_pieces(tables: Tables, checkpoint: Checkpoint) -> Tables:
     marks = sum(len(ids) for side in pieces["marks"] for ids in side)
     room = (checkpoint.shape["positions"] - marks) // 2
     return replace(tables, pieces=pieces, max_tokens=min(tables.max_tokens, room))
+
+
+def own_tokenizer(description: dict[str, Any], limit: int) -> Any:
+    """The `tokenizers` library's reading, of any kind of tokenizer, with no padding."""
+    cut = {"max_length": limit, "direction": "Right", "strategy": "LongestFirst", "stride": 0}
+    text = json.dumps({**description, "padding": None, "truncation": cut})
+    tokenizer = import_extra("tokenizers", "pretrained").Tokenizer.from_str(text)
+    # Version 1 needs this step. Transformers holds the library below that.
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
 def _describe(tokenizer: dict[str, Any], source: str) -> dict[str, Any]:

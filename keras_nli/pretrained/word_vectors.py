@@ -12,10 +12,11 @@ import tensorflow as tf
 from keras_nli import storage
 from keras_nli.console import progress
 from keras_nli.data.seals import built
-from keras_nli.errors import UserError, import_extra
+from keras_nli.errors import UserError
 from keras_nli.layers.masking import masked_mean
 from keras_nli.pretrained import files
 from keras_nli.pretrained.checkpoint import Checkpoint
+from keras_nli.pretrained.tokenizers import own_tokenizer
 
 _BATCH = 512
 _PIECES_A_WORD = 16
@@ -52,12 +53,8 @@ def encoder_vectors(
 class _Reader:
     def __init__(self, source: str) -> None:
         self.checkpoint, self._checksum = Checkpoint(source), files.checksum(source)
-        tokenizers = import_extra("tokenizers", "pretrained")
         self._description = files.read(source, files.TOKENIZER)
-        tokenizer = tokenizers.Tokenizer.from_file(str(files.locate(source, files.TOKENIZER)))
-        tokenizer.padding = None
-        tokenizer.truncation = tokenizers.Truncation(max_length=_PIECES_A_WORD)
-        self._tokenizer = tokenizer.compile()
+        self._tokenizer = own_tokenizer(self._description, _PIECES_A_WORD)
         self._byte_level = "merges" in self._description["model"]
 
     def whole_words(self) -> list[str]:

@@ -5,11 +5,10 @@ import json
 import numpy as np
 import pytest
 import tensorflow as tf
-import tokenizers
 
 from keras_nli.pretrained import files
 from keras_nli.pretrained.checkpoint import Checkpoint
-from keras_nli.pretrained.tokenizers import with_pieces
+from keras_nli.pretrained.tokenizers import own_tokenizer, with_pieces
 from keras_nli.pretrained.word_vectors import encoder_vectors
 from keras_nli.text.pieces import Pieces
 from keras_nli.text.tables import Tables
@@ -33,13 +32,13 @@ ODD = [
 
 @pytest.mark.parametrize("source", [TEACHER, MINILM])
 def test_the_graph_tokenizes_as_the_models_own_library_does(source):
-    theirs = tokenizers.Tokenizer.from_file(str(files.locate(source, files.TOKENIZER))).compile()
+    theirs = own_tokenizer(files.read(source, files.TOKENIZER), 200)
     ours = Pieces(with_pieces(Tables(256, [], 0, []), Checkpoint(source)).pieces)
     ids, _, _ = ours(tf.constant(ODD + ODD[::-1]), 100)
     for pair, row in zip(
         zip(ODD, ODD[::-1], strict=True), np.hstack(np.split(ids, 2)), strict=True
     ):
-        assert (row[row > 0] - 1).tolist() == theirs.encode(pair, padding=None).ids
+        assert (row[row > 0] - 1).tolist() == theirs.encode_batch([pair])[0].ids
 
 
 def test_the_cross_encoder_answers_by_name():

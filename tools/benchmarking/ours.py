@@ -122,6 +122,11 @@ def predict(workload: Workload) -> Rounds:
     )
 
 
+def predict_sample(workload: Workload, run: str) -> Rounds:
+    predictor, pairs = keras_nli.load(run), workload.sample()
+    return timed(lambda: {"pairs": len(list(predictor.predict_pairs(pairs)))})
+
+
 def one_pair(workload: Workload, intra_op_threads: int) -> Rounds:
     """Through a session, as TensorFlow Serving runs it, less the network."""
     tf.config.threading.set_intra_op_parallelism_threads(intra_op_threads)

@@ -1,5 +1,6 @@
 """What every system is given, and how a round is timed."""
 
+import itertools
 import re
 import resource
 import sys
@@ -30,6 +31,10 @@ class Workload:
     dev: str
     pairs_per_round: int
     folder: Path
+
+    def sample(self) -> list[Pair]:
+        """The first development pairs: few enough for a large transformer."""
+        return list(itertools.islice(PairReader(self.dev), self.pairs_per_round))
 
 
 def make_workload(train: str, dev: str, pairs_per_round: int, folder: Path) -> Workload:
