@@ -106,6 +106,7 @@ class Distillation(Section):
     unlabelled: list[Text] = []
     re_paired: float = Field(default=0.0, ge=0, le=100)
     substituted: float = Field(default=0.0, ge=0, le=100)
+    swapped: float = Field(default=0.0, ge=0, le=100)
     temperature: PositiveFloat = 1.0
     gold_weight: float = Field(default=0.5, ge=0, le=1)
 
@@ -122,7 +123,7 @@ class Train(Section):
     optimizer: Literal["lazy_adam", "adam", "adamax", "adagrad", "rmsprop", "sgd"] = "lazy_adam"
     learning_rate: PositiveFloat = 4e-4
     encoder_learning_rate: PositiveFloat | None = None
-    schedule: Literal["constant", "halve_and_roll_back"] = "constant"
+    schedule: Literal["constant", "linear", "halve_and_roll_back"] = "constant"
     decay_rate: float = Field(default=1.0, gt=0, le=1)
     decay_steps: PositiveInt | None = None
     patience: PositiveInt | None = 5

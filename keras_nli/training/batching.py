@@ -32,6 +32,9 @@ class Batches:
     photo_keys: Sequence[str] = ()
     fixed_shapes: bool = False
 
+    def __len__(self) -> int:
+        return -(-len(self.split.gold) // self.size)
+
     def shuffled(self, seed: int, epoch: int) -> list[np.ndarray]:
         """The rows of each batch of an epoch."""
         random = np.random.default_rng([seed, epoch])

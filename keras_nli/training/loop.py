@@ -64,7 +64,7 @@ class Loop:
         with progress(f"Epoch {state.epoch + 1}", len(order), state.batch) as advance:
             started = time.monotonic()
             for rows, shards in self._shards("train", order[state.batch :]):
-                rate = state.rate(settings)
+                rate = state.rate(settings, len(self.batches["train"]))
                 figures = self.steps.train(shards, rate, state.loss_scale)
                 state.after_step(figures, len(rows), settings)
                 seconds = time.monotonic() - started
@@ -112,7 +112,7 @@ class Loop:
                 -np.log(scores[np.arange(len(gold)), gold] + 1e-30).mean()
             )
         record = {
-            "learning_rate": state.rate(self.settings),
+            "learning_rate": state.rate(self.settings, len(self.batches["train"])),
             "train": state.means(),
             "validation": validation,
         }

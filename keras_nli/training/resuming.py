@@ -24,18 +24,22 @@ def check_recipe(run: RunFolder, recipe: Recipe | Ensemble, resume: bool) -> Non
             f"{run.path} already holds {'a finished' if finished else 'an unfinished'} run. "
             "Add --resume to continue it, choose another --out, or delete it."
         )
+    # A linear schedule is laid over all the epochs, so more of them would change its past.
+    may_grow = all(member.train.schedule != "linear" for member in members_of(recipe))
+    hint = "train.epochs may be raised" if may_grow else "a linear schedule fixes train.epochs too"
     refuse(
-        f"{run.path} cannot resume with a changed recipe (train.epochs may be raised):",
+        f"{run.path} cannot resume with a changed recipe ({hint}):",
         (
             f"{key} was {old!r}, and is now {new!r}."
             for key, old, new in differences(run.recipe().model_dump(), recipe.model_dump())
-            if not _may_change(key, old, new)
+            if not _may_change(key, old, new, may_grow)
         ),
     )
 
 
-def _may_change(key: str, old: Any, new: Any) -> bool:
-    return key.endswith("train.checkpoint_minutes") or (key.endswith("train.epochs") and new > old)
+def _may_change(key: str, old: Any, new: Any, may_grow: bool) -> bool:
+    more_epochs = may_grow and key.endswith("train.epochs") and new > old
+    return more_epochs or key.endswith("train.checkpoint_minutes")
 
 
 def is_finished(run: RunFolder, recipe: Recipe | Ensemble) -> bool:

@@ -8,6 +8,7 @@ from keras_nli.errors import UserError
 from keras_nli.recipe.schema import Train
 
 _STEPS_BEFORE_DOUBLING = 2000
+_WARM_UP = 0.05
 
 
 @dataclass
@@ -37,10 +38,15 @@ class State:
     def start(cls, settings: Train) -> "State":
         return cls(loss_scale=2.0**15 if settings.precision == "mixed_float16" else 1.0)
 
-    def rate(self, settings: Train) -> float:
+    def rate(self, settings: Train, batches: int) -> float:
+        """The next step's learning rate, where an epoch has that many batches."""
         decays = self.step // settings.decay_steps if settings.decay_steps else self.epoch
-        halvings = self.setbacks if settings.schedule == "halve_and_roll_back" else 0
-        return settings.learning_rate * settings.decay_rate**decays * 0.5**halvings
+        rate = settings.learning_rate * settings.decay_rate**decays
+        if settings.schedule == "linear":
+            steps = min(settings.epochs * batches, settings.max_steps or math.inf)
+            done = min((self.step + 0.5) / steps, 1)
+            return rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        return rate * 0.5**self.setbacks if settings.schedule == "halve_and_roll_back" else rate
 
     def finished(self, settings: Train) -> bool:
         return self.batch == 0 and (

@@ -9,6 +9,7 @@ import pytest
 
 import keras_nli
 from keras_nli import UserError
+from keras_nli.runs.folder import RunFolder
 from keras_nli.training.interruption import Interrupted
 from keras_nli.training.state import State
 from keras_nli.training.steps import Steps
@@ -93,6 +94,15 @@ def test_a_change_is_refused_and_named(corpus, text_run, tmp_path):
     finally:
         train.write_bytes(original)
     assert (run / "tables.json").read_bytes() == (text_run / "tables.json").read_bytes()
+
+
+def test_a_linear_schedule_spans_the_run_and_cannot_be_extended(corpus, tmp_path):
+    linear = ["train.schedule=linear", "train.learning_rate=0.01", "train.epochs=2"]
+    run = keras_nli.fit(corpus / "text.yaml", linear, out=tmp_path / "run")
+    halfway, end = (epoch["learning_rate"] for epoch in RunFolder(run).metrics()["epochs"])
+    assert (halfway, end) == (pytest.approx(0.005, rel=0.15), 0)
+    with pytest.raises(UserError, match=r"(?s)linear schedule fixes.*train\.epochs was 2"):
+        keras_nli.fit(corpus / "text.yaml", [*linear, "train.epochs=3"], out=run, resume=True)
 
 
 def test_a_truncated_model_is_named_and_rebuilt(corpus, text_run, tmp_path):

@@ -10,7 +10,7 @@ from keras_nli.training.state import State
 def follow(settings, scores):
     state = State.start(settings)
     return state, [
-        (state.after_epoch(s, settings), state.rate(settings), state.finished(settings))
+        (state.after_epoch(s, settings), state.rate(settings, 1), state.finished(settings))
         for s in scores
     ]
 
@@ -34,8 +34,16 @@ def test_patience_counts_epochs_in_a_row():
 
 def test_decay_by_steps_or_by_epochs():
     state = State(epoch=1, step=25)
-    assert state.rate(Train(learning_rate=8.0, decay_rate=0.5)) == 4
-    assert state.rate(Train(learning_rate=8.0, decay_rate=0.5, decay_steps=10)) == 2
+    assert state.rate(Train(learning_rate=8.0, decay_rate=0.5), 1) == 4
+    assert state.rate(Train(learning_rate=8.0, decay_rate=0.5, decay_steps=10), 1) == 2
+
+
+@pytest.mark.parametrize("length", [{"epochs": 4}, {"epochs": 9, "max_steps": 100}])
+def test_a_linear_schedule_rises_for_a_twentieth_and_falls_to_nothing(length):
+    settings = Train(schedule="linear", learning_rate=1.0, **length)
+    rates = [State(step=step).rate(settings, 25) for step in range(101)]
+    assert rates[:5] == pytest.approx([0.1, 0.3, 0.5, 0.7, 0.9])
+    assert rates[5:] == pytest.approx([(94.5 - i) / 95 for i in range(95)] + [0])
 
 
 def test_an_overflow_is_routine_in_float16_only():
