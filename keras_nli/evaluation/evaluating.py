@@ -47,7 +47,7 @@ def evaluate(
         columns, labels: As for `read_pairs`.
     """
     predictor, other = as_predictor(run), against and as_predictor(against)
-    parsers = [p.tables for p in predictor.pipelines if p.preprocessor.parses]
+    parsers = [p.tables for p in predictor.pipelines if p.preprocessor.reads_trees]
     _check_options(predictor, photos, given_parses and not parsers, report)
     published = published_for(predictor.run.recipe(), lambda name: registry.find(name).options)
 

@@ -10,7 +10,7 @@ from keras_nli.console import notice
 from keras_nli.errors import UserError
 from keras_nli.recipe.loading import members_of
 from keras_nli.recipe.resolving import Overrides, parse_overrides, resolve
-from keras_nli.recipe.schema import Ensemble
+from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.recipe.shipped import locate
 from keras_nli.recipe.tables import Table, data_of, load_table
 from keras_nli.reproduction import scoring, writing
@@ -37,7 +37,7 @@ def reproduce(
             notice(f"\n{outcome.row.name}, seed {seed}")
             try:
                 file = locate(outcome.row.recipe, path.parent)
-                _run(outcome, file, {**_options_for(file, table), **changes}, seed, out)
+                _run(outcome, file, table, changes, seed, out)
             except Exception as error:  # Whatever one model does, the other rows still count.
                 message = str(error) if isinstance(error, UserError) else repr(error)
                 notice(f"Failed: {message}")
@@ -48,12 +48,14 @@ def reproduce(
     return text, [outcome.row.name for outcome in outcomes if outcome.errors]
 
 
-def _run(outcome: Outcome, file: Path, changes: dict[str, Any], seed: int, out: Path) -> None:
+def _run(
+    outcome: Outcome, file: Path, table: Table, changes: dict[str, Any], seed: int, out: Path
+) -> None:
     original = read_recipe(file)
     # A text-only row stays text-only when the table's other rows are given photos.
     if not any(member.images.backbone for member in members_of(original)):
         changes = {key: value for key, value in changes.items() if key.split(".")[0] != "images"}
-    recipe = read_recipe(file, {**changes, "seed": seed})
+    recipe = read_recipe(file, {**_options_for(original, table), **changes, "seed": seed})
     outcome.comparable = data_of(recipe) == data_of(original)
     run = RunFolder(out / f"{file.stem}-seed{seed}")
     adopt(run, recipe, out)  # Overrides can make two rows the same.
@@ -65,8 +67,7 @@ def _run(outcome: Outcome, file: Path, changes: dict[str, Any], seed: int, out: 
     outcome.metrics.append(run.metrics())
 
 
-def _options_for(file: Path, table: Table) -> dict[str, Any]:
-    recipe = read_recipe(file)
+def _options_for(recipe: Recipe | Ensemble, table: Table) -> dict[str, Any]:
     members = (
         {f"members.{name}.": member for name, member in recipe.members.items()}
         if isinstance(recipe, Ensemble)

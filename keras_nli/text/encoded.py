@@ -65,7 +65,7 @@ class Encoder:
             preprocessor.encode, [SENTENCES, SENTENCES, *parses], autograph=False
         )
         self._max_tokens = preprocessor.max_tokens
-        self._reads_trees = preprocessor.parses
+        self._reads_trees = preprocessor.reads_trees
         self.truncated = 0
 
     def __call__(self, pairs: Sequence[Pair], given_parses: bool = False) -> Encoded:

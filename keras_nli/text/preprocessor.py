@@ -34,8 +34,8 @@ class Preprocessor(tf.Module):
             self.alphabet = Alphabet(tables.characters)
         if TAGGED & set(features):
             self.tagger = Tagger(tables.tagger)
-        self.parses = bool(PARSED & set(features))
-        if self.parses:
+        self.reads_trees = bool(PARSED & set(features))
+        if self.reads_trees:
             tags = tables.tagger["tags"] if tables.tagger else []
             self.parser = Parser(tables.parser or [], self.tagger, tags)
         if "antonym" in features and tables.antonyms:
