@@ -8,6 +8,7 @@ import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from keras_nli.data.pair import Pair
@@ -37,19 +38,26 @@ class PairMaker:
         self._holders: dict[str, list[int]] = defaultdict(list)
         self._by_premise: dict[str, list[str]] = defaultdict(list)
         self._spellings: dict[str, Counter[str]] = defaultdict(Counter)
+        self._between: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         for row, pair in enumerate(pairs):
             self._by_premise[pair.premise].append(pair.hypothesis)
             for word in dict.fromkeys(_content_words(pair.hypothesis)):
                 self._holders[word].append(row)
             for word in _WORD.findall(pair.premise)[1:] + _WORD.findall(pair.hypothesis)[1:]:
                 self._spellings[word.lower()][word] += 1
+        for sentence in dict.fromkeys(s for pair in pairs for s in (pair.premise, pair.hypothesis)):
+            for place, neighbours in _slots(sentence):
+                self._between[neighbours][place[0]] += 1
         self._substitutes: dict[str, dict[str, list[str]]] = {}
 
     def re_paired(self, count: int) -> list[Pair]:
         return self._new(count, "re-paired", self._re_pair)
 
     def substituted(self, count: int) -> list[Pair]:
-        return self._new(count, "substituted", self._with_substitute)
+        return self._new(count, "substituted", partial(self._changed, self.substitute))
+
+    def swapped(self, count: int) -> list[Pair]:
+        return self._new(count, "swapped", partial(self._changed, self.swap))
 
     def substitute(self, sentence: str, rng: random.Random) -> Substitution | None:
         """The sentence with one word, a rarer one more often, replaced by a relative."""
@@ -60,13 +68,17 @@ class PairMaker:
         (place,) = rng.choices(places, weights)
         relation, words = rng.choice(list(self._relatives(place[0].lower()).items()))
         new = rng.choice(words)
-        spelled = next(iter(self._spellings[new].most_common(1)), [new])[0]
-        spelled = spelled.capitalize() if place.start() == 0 else spelled
-        article = r"\1n " if new[0] in "aeiou" else r"\1 "
-        before = _ARTICLE.sub(article, sentence[: place.start()])
-        return Substitution(
-            before + spelled + sentence[place.end() :], place[0].lower(), new, relation
-        )
+        return _replace(place, next(iter(self._spellings[new].most_common(1)), [new])[0], relation)
+
+    def swap(self, sentence: str, rng: random.Random) -> Substitution | None:
+        """The sentence with one word replaced by another that training has in the same slot."""
+        slots = [slot for slot in _slots(sentence) if len(self._between[slot[1]]) > 1]
+        if not slots:
+            return None
+        place, neighbours = rng.choice(slots)
+        seen = self._between[neighbours]
+        (new,) = rng.choices(list(seen), [count**0.5 for count in seen.values()])
+        return _replace(place, new, "same slot") if new.lower() != place[0].lower() else None
 
     def _new(
         self, count: int, kind: str, make: Callable[..., tuple[str, str] | None]
@@ -101,12 +113,14 @@ class PairMaker:
 
         return pair.premise, max(others or [pair.hypothesis], key=nearness)
 
-    def _with_substitute(self, pair: Pair, rng: random.Random) -> tuple[str, str] | None:
+    def _changed(
+        self, change: Callable[..., Substitution | None], pair: Pair, rng: random.Random
+    ) -> tuple[str, str] | None:
         """A hypothesis changed, against its premise; or either sentence against itself changed."""
         first, second = rng.choice(
             [(pair.premise, pair.hypothesis), (pair.premise,) * 2, (pair.hypothesis,) * 2]
         )
-        changed = self.substitute(second, rng)
+        changed = change(second, rng)
         return changed and (first, changed.sentence)
 
     def _relatives(self, word: str) -> dict[str, list[str]]:
@@ -133,6 +147,22 @@ class PairMaker:
         usable = [w for w in words if w != other_than and w not in FUNCTION_WORDS]
         new = [word for word in usable if not self._spellings[word] and net.is_common(word)]
         return [word for word in usable if self._spellings[word]] + new[:_NEW_WORDS]
+
+
+def _replace(place: re.Match[str], word: str, relation: str) -> Substitution:
+    spelled = word.capitalize() if place.start() == 0 else word
+    article = r"\1n " if word[0].lower() in "aeiou" else r"\1 "
+    before = _ARTICLE.sub(article, place.string[: place.start()])
+    sentence = before + spelled + place.string[place.end() :]
+    return Substitution(sentence, place[0].lower(), word.lower(), relation)
+
+
+def _slots(sentence: str) -> Iterator[tuple[re.Match[str], tuple[str, str]]]:
+    """Each content word, and the words on either side of it."""
+    for place in _WORD.finditer(sentence):
+        if place[0].lower() not in FUNCTION_WORDS:
+            before, after = sentence[: place.start()].split(), sentence[place.end() :].split()
+            yield place, ("".join(before[-1:]).lower(), "".join(after[:1]).lower())
 
 
 def _content_words(sentence: str) -> list[str]:

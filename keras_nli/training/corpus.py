@@ -74,7 +74,7 @@ def prepare(recipe: Recipe, inputs: Sequence[str], earlier: Tables | None = None
     key = storage.fingerprint([VERSION, checksums, tests, settings, earlier and vars(earlier)])
 
     folder = storage.cache_folder("prepared") / key[:24]
-    built(folder, key, lambda scratch: _prepare(scratch, recipe, inputs, earlier))
+    built(folder, key, lambda scratch: _prepare(scratch, recipe, inputs, earlier, checksums))
 
     about = storage.read_json(folder / "about.json")
     for note in about["notes"]:
@@ -99,13 +99,19 @@ def prepare(recipe: Recipe, inputs: Sequence[str], earlier: Tables | None = None
     )
 
 
-def _prepare(folder: Path, recipe: Recipe, inputs: list[str], earlier: Tables | None) -> None:
+def _prepare(
+    folder: Path,
+    recipe: Recipe,
+    inputs: list[str],
+    earlier: Tables | None,
+    checksums: dict[str, str],
+) -> None:
     # The reader's notices, such as an assumed label order, hold for every run that uses the cache.
     with console.recording() as notes:
         labels, splits = _read_splits(recipe)
     targets = {}
-    if recipe.train.teacher:
-        splits["train"], targets["train"], note = distil(recipe, splits["train"], labels)
+    if teacher := checksums.get("train.teacher"):
+        splits["train"], targets["train"], note = distil(recipe, splits["train"], labels, teacher)
         notes.append(note)
     train, validation = splits["train"], splits["validation"]
     notes += _overlaps(recipe.data, train, validation)

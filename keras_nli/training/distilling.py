@@ -15,39 +15,33 @@ from keras_nli.errors import UserError
 from keras_nli.evaluation import metrics
 from keras_nli.recipe.schema import Recipe
 from keras_nli.runs.files import reader_for
-from keras_nli.runs.predictor import Predictor
-from keras_nli.runs.pretrained import find_run
+from keras_nli.runs.predictor import Predictor, load
 from keras_nli.text.made_pairs import PairMaker
 
 _SAVED_EVERY = 2048
 
 
-def teacher_checksum(source: str) -> str:
-    run = find_run(source)
-    files = [file for member in run.members() for file in (member.model_file, member.tables_file)]
-    return storage.fingerprint([run.manifest().temperature, *map(storage.checksum, files)])
-
-
 def distil(
-    recipe: Recipe, train: list[Pair], labels: list[str]
+    recipe: Recipe, train: list[Pair], labels: list[str], checksum: str
 ) -> tuple[list[Pair], np.ndarray, str]:
     """The pairs to train on, a target distribution for each, and a note for the user.
 
-    A pair with no gold label gets the teacher's answer as its label.
+    A pair with no gold label gets the teacher's answer as its label. `checksum` is the teacher's.
     """
     settings, source = recipe.train.distillation, str(recipe.train.teacher)
-    teacher = Predictor(find_run(source))
+    teacher = load(source)
     if set(teacher.labels) != set(labels):
         raise UserError(f"train.teacher answers {teacher.labels}, but the labels are {labels}.")
 
     added = {"unlabelled": [p for file in settings.unlabelled for p in _unlabelled(file, recipe)]}
-    if settings.re_paired or settings.substituted:
+    if settings.re_paired or settings.substituted or settings.swapped:
         maker = PairMaker(train, recipe.seed)
         added["re-paired"] = maker.re_paired(round(settings.re_paired * len(train)))
         added["substituted"] = maker.substituted(round(settings.substituted * len(train)))
+        added["swapped"] = maker.swapped(round(settings.swapped * len(train)))
     extra = [pair for pairs in added.values() for pair in pairs]
 
-    scores = soft_labels(teacher, teacher_checksum(source), train + extra, recipe.images.folder)
+    scores = soft_labels(teacher, checksum, train + extra, recipe.images.folder)
     targets = metrics.rescale(
         scores[:, list(map(teacher.labels.index, labels))], settings.temperature
     )

@@ -13,7 +13,7 @@ from keras_nli.pretrained.checkpoint import Checkpoint
 from keras_nli.recipe.schema import Distillation, Recipe, Train
 from keras_nli.runs.folder import RunFolder
 from keras_nli.text.features import features_of
-from keras_nli.training.sources import learned_from
+from keras_nli.training.sources import learned_from, names_encoder
 
 
 def obstacles(members: Sequence[Recipe], models: Sequence[keras.Model]) -> list[str]:
@@ -35,8 +35,7 @@ def _obstacles(
     data, images = recipe.data, recipe.images
     tests = {f"data.test.{name}": source for name, source in data.test.items()}
     for key, source in (learned_from(recipe) | tests).items():
-        is_encoder = key.startswith("text") and files.is_encoder(source)
-        if problem := _failure(Checkpoint, source) if is_encoder else look(source):
+        if problem := _failure(Checkpoint, source) if names_encoder(key, source) else look(source):
             optional = key.startswith(("data.test", "text.vectors"))
             yield f"{key}: {problem}" + (f"\nOr go without: {key}=null" if optional else "")
 

@@ -7,8 +7,8 @@ from keras_nli.data import corpora
 from keras_nli.pretrained import files
 from keras_nli.pretrained.word_vectors import encoder_vectors
 from keras_nli.recipe.schema import Recipe, TextSettings
+from keras_nli.runs.pretrained import find_run
 from keras_nli.text.vectors import file_vectors
-from keras_nli.training.distilling import teacher_checksum
 
 
 def learned_from(recipe: Recipe) -> dict[str, str]:
@@ -24,16 +24,20 @@ def learned_from(recipe: Recipe) -> dict[str, str]:
     return {key: source for key, source in sources.items() if source}
 
 
+def names_encoder(key: str, source: str) -> bool:
+    return key.startswith("text.") and files.is_encoder(source)
+
+
 def checksums(recipe: Recipe) -> dict[str, str]:
     """Of all that a run learns from but its photos, by recipe key."""
     found = {
         key: files.checksum(source)
-        if key.startswith("text") and files.is_encoder(source)
+        if names_encoder(key, source)
         else storage.checksum(corpora.resolve(source))
         for key, source in learned_from(recipe).items()
     }
     teacher = recipe.train.teacher
-    return found | ({"train.teacher": teacher_checksum(teacher)} if teacher else {})
+    return found | ({"train.teacher": _teacher_checksum(teacher)} if teacher else {})
 
 
 def find_vectors(words: list[str], settings: TextSettings) -> dict[str, np.ndarray]:
@@ -42,3 +46,9 @@ def find_vectors(words: list[str], settings: TextSettings) -> dict[str, np.ndarr
     if files.is_encoder(source):
         return encoder_vectors(source, words, settings.extra_words, settings.width)
     return file_vectors(words, settings)
+
+
+def _teacher_checksum(source: str) -> str:
+    run = find_run(source)
+    parts = [file for member in run.members() for file in (member.model_file, member.tables_file)]
+    return storage.fingerprint([run.manifest().temperature, *map(storage.checksum, parts)])

@@ -40,6 +40,19 @@ def test_substitutes_are_wordnets_relatives_with_the_right_article_and_case():
     assert maker.substitute("They are running.", rng) is None
 
 
+def test_a_swap_takes_a_word_seen_between_the_same_neighbours():
+    pairs = [
+        *PAIRS,
+        Pair("A sad man sleeps.", "A tall man holds an oboe."),
+        Pair("A big dog.", "No"),
+    ]
+    maker, rng = PairMaker(pairs, 0), random.Random(0)
+    swaps = (maker.swap("A happy man waits.", rng) for _ in range(50))
+    assert {s.sentence for s in swaps if s} == {"A sad man waits.", "A tall man waits."}
+    assert maker.swap("Nothing fits here.", rng) is None
+    assert maker.swapped(4)[:2] == maker.swapped(2) != []
+
+
 def test_forms_of_a_word_have_its_senses_and_function_words_none():
     senses = wordnet().senses
     assert senses("Dogs")[0] == senses("dog")[0]

@@ -19,14 +19,15 @@ def test_targets_mix_the_gold_label_with_the_softened_teacher(teacher, corpus, t
     recipe = read_recipe(
         corpus / "text.yaml", {"train.teacher": teacher, "train.distillation": settings}
     )
-    pairs, targets, _ = distilling.distil(recipe, [Pair("A dog.", "A cat.", "neutral")], toy.LABELS)
+    given = [Pair("A dog.", "A cat.", "neutral")]
+    pairs, targets, _ = distilling.distil(recipe, given, toy.LABELS, "mixes")
 
     soft = np.sqrt(keras_nli.load(teacher).probabilities(pairs, [None] * 2))[:, [1, 2, 0]]
     soft /= soft.sum(1, keepdims=True)
     np.testing.assert_allclose(targets, [0.75 * soft[0] + [0, 0.25, 0], soft[1]], atol=1e-5)
     assert [pair.label for pair in pairs] == ["neutral", toy.LABELS[soft[1].argmax()]]
     with pytest.raises(UserError, match=r"train\.teacher answers .* but the labels are"):
-        distilling.distil(recipe, pairs, ["yes", "no"])
+        distilling.distil(recipe, pairs, ["yes", "no"], "mixes")
 
 
 def test_labelling_resumes_and_never_asks_twice(teacher, monkeypatch):
@@ -67,10 +68,10 @@ def test_a_student_learns_from_its_teacher_not_from_wrong_labels(
         "train.epochs": 12,
         "train.patience": None,
         "train.learning_rate": 0.005,
-        "train.distillation": {"re_paired": 1, "substituted": 1, "gold_weight": 0},
+        "train.distillation": {"re_paired": 1, "substituted": 1, "swapped": 0.1, "gold_weight": 0},
     }
     student = keras_nli.fit(corpus / "text.yaml", overrides, out=tmp_path / "run")
-    assert "90 given, 90 re-paired, 90 substituted" in capsys.readouterr().err
+    assert "90 given, 90 re-paired, 90 substituted, 9 swapped" in capsys.readouterr().err
     (scores,) = keras_nli.evaluate(student, tmp_path / "right.jsonl").values()
     assert scores["accuracy"] > 0.9
 
