@@ -32,7 +32,7 @@ POSSIBLE = {
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--train", default="snli:train", show_default=True)
 @click.option("--teacher", default="hf://cross-encoder/nli-MiniLM2-L6-H768", show_default=True)
-@click.option("--candidates", default=12_000, show_default=True)
+@click.option("--candidates", default=6000, show_default=True)
 def main(out: Path, train: str, teacher: str, candidates: int) -> None:
     start_tensorflow()
     given = keras_nli.read_pairs(train)

@@ -14,6 +14,7 @@ from keras_nli.recipe.schema import Rate
 
 class CrossEncoderOptions(Options):
     dropout: Rate = 0.1
+    blocks: PositiveInt | None = None  # Keep only this many of the encoder's first, for speed.
     # The rest size the image-enhanced unit, which is there only with photos.
     units: PositiveInt = 100
     attention_units: PositiveInt = 50
@@ -28,7 +29,7 @@ def cross_encoder(task: Task, options: CrossEncoderOptions) -> keras.Model:
             "cross_encoder needs a pretrained encoder: set text.encoder=hf://OWNER/NAME."
         )
     drop, image = Dropout(options.dropout), task.image()
-    read = task.encoder.transformer(options.dropout, return_states=image is not None)
+    read = task.encoder.transformer(options.dropout, image is not None, options.blocks)
     hidden = task.encoder.hidden_layer()
 
     if image is None:

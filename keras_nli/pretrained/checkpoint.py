@@ -104,9 +104,15 @@ class Checkpoint:
         names = self.config.get("id2label") or {}
         return [fold_label(names.get(str(i), f"label_{i}")) for i in range(len(weights[1]))]
 
-    def transformer(self, dropout: float, return_states: bool) -> Transformer:
+    def transformer(
+        self, dropout: float, return_states: bool, blocks: int | None = None
+    ) -> Transformer:
+        """The encoder, or just its first `blocks`."""
+        shape = self.shape | ({"blocks": blocks} if blocks else {})
+        if shape["blocks"] > (most := self.shape["blocks"]):
+            raise UserError(f"model.blocks is {blocks}, but {self.source} has only {most}.")
         layer = Transformer(
-            **self.shape, dropout=dropout, return_states=return_states, name="transformer"
+            **shape, dropout=dropout, return_states=return_states, name="transformer"
         )
         if not self.shape_only:
             try:

@@ -57,6 +57,23 @@ def test_fine_tuning_keeps_the_head_by_label_and_has_a_rate_for_the_encoder(
         np.testing.assert_allclose(a, b, atol=1e-6)
 
 
+def test_an_encoder_can_be_cut_to_its_first_blocks(teacher, corpus, tmp_path):
+    overrides = {
+        "model": {"name": "cross_encoder", "blocks": 1},
+        "text.encoder": teacher,
+        "train": {"max_steps": 1, "encoder_learning_rate": 1e-9},
+    }
+    cut = keras_nli.fit(corpus / "text.yaml", overrides, out=tmp_path / "run")
+    (kept,), (first, _) = (
+        keras_nli.load(run).pipelines[0].model.get_layer("transformer").blocks
+        for run in (cut, teacher)
+    )
+    for a, b in zip(kept.get_weights(), first.get_weights(), strict=True):
+        np.testing.assert_allclose(a, b, atol=1e-6)
+    with pytest.raises(UserError, match=r"model\.blocks is 3, but .* has only 2"):
+        keras_nli.fit(corpus / "text.yaml", {**overrides, "model.blocks": 3}, dry_run=True)
+
+
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
