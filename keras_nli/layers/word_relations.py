@@ -10,19 +10,24 @@ from keras_nli.layers.kernels import switch, tokenwise
 from keras_nli.layers.masking import Shape, Tensor
 from keras_nli.text.wordnet import COLUMNS, wordnet
 
-RELATIONS = ("synonym", "antonym", "hypernym", "hyponym", "shared parent")
+RELATIONS = ("synonym", "antonym", "hypernym", "hyponym", "shared parent", "sibling")
 
 
 @serializable
 class WordRelations(Layer):
-    """Five flags for each pair of words: synonym, antonym, hypernym, hyponym and shared parent.
+    """Six flags for two words: synonym, antonym, hypernym, hyponym, shared parent and sibling.
 
-    Call it on two sentences' word ids. It returns `[batch, a, b, 5]` and `[batch, b, a, 5]`, each
+    Siblings share a parent in their commonest senses: "violin" and "cello" do, while "race" and
+    "people" share one only in rarer senses.
+
+    Call it on two sentences' word ids. It returns `[batch, a, b, 6]` and `[batch, b, a, 6]`, each
     saying what the other sentence's word is to this one's. A word is its own synonym, and
     synonyms have no other relation. The senses are a fixed weight, so a saved model stands alone.
 
     Args:
         words: The size of the vocabulary.
+        unmatched_only: A word with a synonym in the other sentence has no other relation at all.
+            "A man and a woman" then holds no antonyms of "A woman and a man".
 
     Example:
         relate = WordRelations(len(vocabulary))
@@ -30,8 +35,9 @@ class WordRelations(Layer):
         a_to_b, b_to_a = relate([a_ids, b_ids])
     """
 
-    def __init__(self, words: int, **kwargs: Any) -> None:
+    def __init__(self, words: int, unmatched_only: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.unmatched_only = unmatched_only
         shape = (words, sum(COLUMNS.values()))
         self.senses = self.add_weight(shape, "zeros", "int32", trainable=False, name="senses")
         self.built = True
@@ -54,9 +60,13 @@ class WordRelations(Layer):
         synonym = share("senses", "senses")
         above, below = share("ancestors", "senses"), share("senses", "ancestors")
         antonym = share("opposites", "senses") | share("senses", "opposites")
-        others = [x & ~synonym for x in (antonym, above, below, share("parents", "parents"))]
+        matched = synonym
+        if self.unmatched_only:
+            matched = ops.any(synonym, 1, keepdims=True) | ops.any(synonym, 2, keepdims=True)
+        kin = [share(column, column) for column in ("parents", "first_parents")]
+        others = [x & ~matched for x in (antonym, above, below, *kin)]
         flags = [ops.cast(x, self.compute_dtype) for x in (synonym, *others)]
-        reverse = [flags[i] for i in (0, 1, 3, 2, 4)]
+        reverse = [flags[i] for i in (0, 1, 3, 2, 4, 5)]
         return [ops.stack(flags, -1), ops.swapaxes(ops.stack(reverse, -1), 1, 2)]
 
     def _columns(self, ids: Tensor) -> dict[str, Tensor]:

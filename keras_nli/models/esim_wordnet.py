@@ -18,6 +18,7 @@ class EsimWordnetOptions(Options):
     train_vectors: bool = True
     attraction: NonNegativeFloat = 5.0
     emphasis: PositiveFloat = 10.0
+    unmatched_only: bool = True
 
 
 @register("esim_wordnet")
@@ -28,7 +29,7 @@ def esim_wordnet(task: Task, options: EsimWordnetOptions) -> keras.Model:
         RecurrentEncoder(units, bidirectional=True, orthogonal_gates=True, name=name)
         for name in ("encoding", "composition")
     )
-    relate = WordRelations(task.words, name="relations")
+    relate = WordRelations(task.words, options.unmatched_only, name="relations")
     relate.set_vocabulary(task.vocabulary)
     local = KnowledgeInference(
         units,

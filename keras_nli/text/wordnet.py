@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 # The columns of `WordNet.table`, which `layers.WordRelations` reads.
-COLUMNS = {"senses": 4, "parents": 8, "ancestors": 24, "opposites": 4}
+COLUMNS = {"senses": 4, "parents": 8, "ancestors": 24, "opposites": 4, "first_parents": 2}
 
 # WordNet lists many of these as rare nouns: "a" is a vitamin, and "are" a unit of area.
 FUNCTION_WORDS = frozenset(
@@ -81,10 +81,8 @@ class WordNet:
             for _ in range(_GENERATIONS):
                 ancestors, generation = ancestors + generation, self._above(generation)
             opposites = [other for sense in senses for other in self.opposites(sense)]
-            start = 0
-            for found, width in zip(
-                (senses, parents, ancestors, opposites), COLUMNS.values(), strict=True
-            ):
+            columns, start = (senses, parents, ancestors, opposites, self._above(senses[:1])), 0
+            for found, width in zip(columns, COLUMNS.values(), strict=True):
                 kept = list(dict.fromkeys(found))[:width]
                 row[start : start + len(kept)], start = kept, start + width
         return rows

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from keras_nli import layers
 from keras_nli.layers.word_relations import RELATIONS
@@ -11,7 +12,8 @@ KNOWN = [
     ("happy", "unhappy", {"antonym"}),
     ("poodle", "animal", {"hypernym"}),
     ("animal", "poodle", {"hyponym"}),
-    ("violin", "cello", {"shared parent"}),
+    ("violin", "cello", {"shared parent", "sibling"}),
+    ("race", "people", {"shared parent"}),
     ("violin", "poodle", set()),
     ("", "", set()),
 ]
@@ -28,6 +30,17 @@ def test_wordnets_relations_in_both_directions():
             name for name, flag in zip(RELATIONS, a_to_b[0, i, i], strict=True) if flag
         } == expected
     close(b_to_a, relate([b, a])[0])
+
+
+@pytest.mark.parametrize(
+    ("unmatched_only", "antonyms"), [(False, [[0, 1], [1, 0], [2, 2]]), (True, [[2, 2]])]
+)
+def test_a_word_that_both_sentences_have_can_lose_its_other_relations(unmatched_only, antonyms):
+    relate = layers.WordRelations(4, unmatched_only)
+    relate.set_vocabulary(["man", "woman", "happy", "unhappy"])
+    flags = np.array(relate([np.array([[0, 1, 2]]), np.array([[0, 1, 3]])])[0][0])
+    assert np.argwhere(flags[..., RELATIONS.index("antonym")]).tolist() == antonyms
+    assert np.argwhere(flags[..., RELATIONS.index("synonym")]).tolist() == [[0, 0], [1, 1]]
 
 
 def test_knowledge_inference():
