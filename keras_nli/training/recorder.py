@@ -7,7 +7,7 @@ import numpy as np
 
 from keras_nli import storage
 from keras_nli.console import notice
-from keras_nli.layers import WordEmbedding
+from keras_nli.layers import Transformer, WordEmbedding
 from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.reading import Reading
 from keras_nli.training.checkpoints import Checkpoints
@@ -17,9 +17,8 @@ from keras_nli.training.summaries import Summaries
 
 def count_parameters(model: keras.Model) -> int:
     """Trainable parameters without word vectors, as the papers count them."""
-    words = {
-        id(w) for layer in model.layers if isinstance(layer, WordEmbedding) for w in layer.weights
-    }
+    layers = [x.pieces if isinstance(x, Transformer) else x for x in model.layers]
+    words = {id(w) for layer in layers if isinstance(layer, WordEmbedding) for w in layer.weights}
     return sum(int(np.prod(w.shape)) for w in model.trainable_weights if id(w) not in words)
 
 

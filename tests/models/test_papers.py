@@ -4,7 +4,7 @@ import keras
 import numpy as np
 import pytest
 
-from keras_nli import models
+from keras_nli import layers, models
 from keras_nli.training.assembly import sketch
 from keras_nli.training.fitting import read_recipe
 from keras_nli.training.recorder import count_parameters
@@ -32,6 +32,16 @@ from keras_nli.training.recorder import count_parameters
 )
 def test_parameter_counts(recipe, count):
     assert count_parameters(sketch(read_recipe(recipe))) == count
+
+
+def test_a_transformers_pieces_count_as_word_vectors():
+    def count(pieces):
+        ids = keras.Input((None,), dtype="int32")
+        read = layers.Transformer(pieces, 8, 2, 1, 2, 4, 8, return_states=False)
+        return count_parameters(keras.Model(ids, read([ids])))
+
+    # Positions and segments, three norms, four projections, and the two feed-forward layers.
+    assert count(10) == count(1000) == (8 + 2) * 4 + 3 * 8 + 4 * 20 + 40 + 36
 
 
 def test_esim_starts_as_its_authors_did():
