@@ -15,7 +15,7 @@ from tests import toy
 FORMAT_1 = Path(__file__).with_name("format_1")
 
 
-@pytest.mark.parametrize("name", ["text", "photo"])
+@pytest.mark.parametrize("name", ["text", "photo", "wordnet", "transformer"])
 def test_format_1_predicts_as_it_always_has(name):
     """Never regenerate these runs: if this fails, the code needs a migration."""
     predictor = keras_nli.load(FORMAT_1 / name)
