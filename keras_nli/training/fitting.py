@@ -9,6 +9,7 @@ import tensorflow as tf
 from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.errors import UserError, refuse
+from keras_nli.layers.kernels.threading import share_cores
 from keras_nli.models import registry
 from keras_nli.recipe.loading import load_recipe, members_of
 from keras_nli.recipe.resolving import Overrides
@@ -57,6 +58,8 @@ def fit_recipe(
     recipe: Recipe | Ensemble, run: RunFolder, resume: bool, dry_run: bool = False
 ) -> None:
     members = members_of(recipe)
+    if all(member.text.encoder for member in members):
+        share_cores(ways=1)  # A transformer's step is one chain of large products.
     cluster = join_cluster("single" if dry_run else members[0].train.strategy)
     models = [sketch(member) for member in members]
     refuse("This recipe cannot be trained yet:", preflight.obstacles(members, models))

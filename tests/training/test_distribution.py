@@ -96,3 +96,16 @@ def test_a_broken_tf_config_is_named(monkeypatch):
     monkeypatch.setenv("TF_CONFIG", "{")
     with pytest.raises(UserError, match="TF_CONFIG must be JSON"):
         join_cluster("auto")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("model", "threads"), [("esim", 4), ("cross_encoder", 8)])
+def test_an_operation_gets_half_of_the_cores_or_a_transformers_all(corpus, encoder, model, threads):
+    script = """
+import os, sys, keras_nli, tensorflow as tf
+os.sched_getaffinity = lambda process: range(8)
+keras_nli.fit(sys.argv[1], sys.argv[2:], dry_run=True)
+print(tf.config.threading.get_intra_op_parallelism_threads())
+"""
+    settings = [f"model={{name: {model}}}"] + [f"text.encoder={encoder}"] * (model != "esim")
+    assert int(toy.output_of(toy.python("-c", script, corpus / "text.yaml", *settings))) == threads
