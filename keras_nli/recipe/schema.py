@@ -139,6 +139,11 @@ class Train(Section):
     precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = "float32"
     xla: Literal["auto"] | bool = "auto"
 
+    @field_validator("distillation", mode="before")
+    @classmethod
+    def _null_is_the_default(cls, value: Any) -> Any:
+        return {} if value is None else value
+
 
 class Recipe(Section):
     seed: int = Field(default=0, ge=0, lt=2**31)

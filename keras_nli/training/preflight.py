@@ -70,7 +70,10 @@ def _train_obstacles(train: Train) -> Iterator[str]:
         if problem := _failure(attempt, train.teacher):
             yield f"train.teacher: {problem}"
     elif train.distillation != Distillation():
-        yield "train.distillation: it needs train.teacher, a run or an hf:// cross-encoder."
+        yield (
+            "train.distillation: it needs train.teacher, a run or an hf:// cross-encoder. "
+            "To train with no teacher, pass train.distillation=null."
+        )
 
 
 def _open_run(path: str) -> None:

@@ -79,3 +79,8 @@ def test_a_student_learns_from_its_teacher_not_from_wrong_labels(
 def test_distillation_without_a_teacher_is_refused(corpus):
     with pytest.raises(UserError, match=r"train\.distillation: it needs train\.teacher"):
         keras_nli.fit(corpus / "text.yaml", ["train.distillation.re_paired=1"], dry_run=True)
+
+
+def test_a_students_recipe_can_be_run_with_no_teacher():
+    recipe = read_recipe("esim_distilled_snli", ["train.teacher=null", "train.distillation=null"])
+    assert recipe.train.distillation == read_recipe("esim_snli", []).train.distillation
