@@ -18,9 +18,13 @@ from keras_nli.text.vocabulary import RESERVED
 from keras_nli.version import VERSION
 
 
+def needs_converting(source: str | Path) -> bool:
+    return not RunFolder(source).exists() and files.is_encoder(source)
+
+
 def find_run(source: str | Path) -> RunFolder:
     """The run folder of that path, or of that pretrained cross-encoder."""
-    if RunFolder(source).exists() or not files.is_encoder(source):
+    if not needs_converting(source):
         return RunFolder(source)
     checkpoint = Checkpoint(str(source))
     key = storage.fingerprint([VERSION, files.checksum(checkpoint.source)])

@@ -7,7 +7,8 @@ from keras_nli.data import corpora
 from keras_nli.pretrained import files
 from keras_nli.pretrained.word_vectors import encoder_vectors
 from keras_nli.recipe.schema import Recipe, TextSettings
-from keras_nli.runs.pretrained import find_run
+from keras_nli.runs.folder import RunFolder
+from keras_nli.runs.pretrained import needs_converting
 from keras_nli.text.vectors import file_vectors
 
 
@@ -49,6 +50,8 @@ def find_vectors(words: list[str], settings: TextSettings) -> dict[str, np.ndarr
 
 
 def _teacher_checksum(source: str) -> str:
-    run = find_run(source)
+    if needs_converting(source):
+        return files.checksum(source)  # Not the converted model's, which holds its own date.
+    run = RunFolder(source)
     parts = [file for member in run.members() for file in (member.model_file, member.tables_file)]
     return storage.fingerprint([run.manifest().temperature, *map(storage.checksum, parts)])

@@ -4,7 +4,7 @@ import pytest
 import keras_nli
 from keras_nli import Pair, UserError
 from keras_nli.runs.predictor import Predictor
-from keras_nli.training import distilling
+from keras_nli.training import distilling, sources
 from keras_nli.training.fitting import read_recipe
 from tests import toy
 
@@ -48,6 +48,13 @@ def test_labelling_resumes_and_never_asks_twice(teacher, monkeypatch):
         labels = distilling.soft_labels(predictor, "resumes", PAIRS + PAIRS[:1], None)
         np.testing.assert_allclose(labels[:10], expected, atol=1e-5)
     assert asked == [4, 4, 4, 2]
+
+
+def test_a_teacher_is_the_same_in_another_cache(teacher, corpus, tmp_path, monkeypatch):
+    recipe = read_recipe(corpus / "text.yaml", {"train.teacher": teacher})
+    before = sources.checksums(recipe)
+    monkeypatch.setenv("KERAS_NLI_CACHE", str(tmp_path))
+    assert sources.checksums(recipe) == before
 
 
 def test_a_damaged_cache_is_named_and_rebuilt(teacher, capsys):
