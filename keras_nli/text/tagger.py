@@ -24,10 +24,6 @@ def unescape(leaf: str) -> str:
     return _ESCAPES.get(leaf, leaf).replace("\\/", "/")
 
 
-def tagged_words(parse: str) -> list[tuple[str, str]]:
-    return [(unescape(word), tag) for tag, word in _LEAF.findall(parse)]
-
-
 def learn_tags(parses: Iterable[str]) -> dict[str, Any] | None:
     """The tagger's tables, or `None` if the parses hold no tags."""
     seen = Counter(leaf for parse in parses for leaf in _LEAF.findall(parse))

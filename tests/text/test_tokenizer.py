@@ -1,10 +1,12 @@
+import re
+
 import pytest
 import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keras_nli import read_pairs
-from keras_nli.text.tagger import Tagger, learn_tags, tagged_words
+from keras_nli.text.tagger import Tagger, learn_tags, unescape
 from keras_nli.text.tokenizer import stem, tokenize
 
 
@@ -52,6 +54,10 @@ def test_no_character_is_lost(text):
 )
 def test_forms_share_a_stem(forms):
     assert len(set(stem(tf.constant(forms.split())).numpy())) == 1
+
+
+def tagged_words(parse):
+    return [(unescape(word), tag) for tag, word in re.findall(r"\((\S+) ([^\s()]+)\)", parse)]
 
 
 def test_agreement_with_snli_parses(shared_data):
