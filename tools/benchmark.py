@@ -85,6 +85,8 @@ def take_turns(
             results[name].append(pipe.recv())
     for pipe in pipes.values():
         pipe.send(False)
+    for process in multiprocessing.active_children():
+        process.join()
     return results
 
 
@@ -118,6 +120,7 @@ def summarise(results: dict[str, list[Any]]) -> dict[str, Any]:
 
 def show(task: str, summary: dict[str, Any]) -> None:
     click.echo(f"\n{task} (matrix products: {summary['matmul_gflops']['median']:.0f} GFLOP/s)")
+    width = max(map(len, summary["systems"]))
     for name, figures in summary["systems"].items():
         rate = "{median:7.0f} pairs/s ({min:.0f} to {max:.0f})".format(
             **figures["pairs_per_second"]
@@ -125,7 +128,7 @@ def show(task: str, summary: dict[str, Any]) -> None:
         ratio = "ours is {median:.2f}x ({min:.2f} to {max:.2f})".format(**figures["ours_over_this"])
         share = figures.get("share_of_matmul_rate")
         tail = f"  {share['median']:.0%} of the matrix-product rate" if share else ""
-        click.echo(f"  {name:<27}{rate:<32}{ratio:<32}{figures['peak_mb']:6.0f} MB{tail}")
+        click.echo(f"  {name:<{width}}{rate:<32}{ratio:<32}{figures['peak_mb']:6.0f} MB{tail}")
 
 
 @click.command(help=__doc__)
