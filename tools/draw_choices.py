@@ -15,7 +15,7 @@ from keras_nli.evaluation.canvas import canvas, render
 PANELS = {"Full": "SNLI test set", "Hard": "Its hard subset", "Lexical": "Lexical test set"}
 # Okabe and Ito's colours, which read apart with any colour vision.
 COLORS = ["#999999", "#56b4e9", "#0072b2", "#d55e00", "#000000"]
-POINTS_A_MILLION = 18
+POINTS_A_MILLION = 13
 
 
 def read_table(page: Path) -> list[dict[str, str]]:
@@ -70,6 +70,7 @@ def main(page: Path, out: Path) -> None:
             frameon=False,
             labelspacing=1.6,
             handletextpad=1.2,
+            borderpad=1,
         )
         out.write_bytes(render(figure))
 
