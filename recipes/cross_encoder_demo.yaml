@@ -1,4 +1,4 @@
-# A small transformer under IEMLRN's image-enhanced unit, on the synthetic scenes.
+# One block of a small transformer under IEMLRN's image-enhanced unit, on the synthetic scenes.
 #   keras-nli fit cross_encoder_demo
 data:
   train: demo:train
@@ -13,13 +13,15 @@ images:
   pool: 2
 model:
   name: cross_encoder
+  blocks: 1
   units: 48
   attention_units: 16
   classifier_units: 64
 train:
-  epochs: 4
+  epochs: 9
   batch_size: 32
   learning_rate: 3e-3
   encoder_learning_rate: 1e-4
+  decay_rate: 0.9
   clip_norm: 5
-  patience: null
+  patience: null  # It learns the text first, and stalls before it finds the pictures.

@@ -1,7 +1,7 @@
 """A pretrained transformer that reads both sentences together, and a photo if there is one."""
 
 import keras
-from keras.layers import Concatenate, Dense, Dropout
+from keras.layers import Concatenate, Dense, Dropout, UnitNormalization
 from pydantic import PositiveInt
 
 from keras_nli.errors import UserError
@@ -40,8 +40,10 @@ def cross_encoder(task: Task, options: CrossEncoderOptions) -> keras.Model:
 
     first, states = read(task.inputs("pieces"))
     project = Dense(options.units, name="projection")
+    # Regions have unit length. Longer tokens would drown them, and the photo be found late.
+    shorten = UnitNormalization(dtype="float32")
     unit = ImageEnhancedUnit(options.attention_units, return_details=True, name="unit")
-    (p, h), details = unit([project(x) for x in states], image=drop(image))
+    (p, h), details = unit([shorten(project(x)) for x in states], image=drop(image))
     seen = Dense(options.classifier_units, "relu", name="seen")(drop(relate(p, h, "photo")))
     outputs = {
         "probabilities": task.classify(drop(Concatenate()([hidden(first), seen]))),
