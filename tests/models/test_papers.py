@@ -80,3 +80,12 @@ def test_the_hypothesis_only_model_cannot_see_the_premise():
     )
     assert isinstance(model, keras.Model)
     assert list(model.input) == ["hypothesis_characters", "hypothesis_tags", "hypothesis_words"]
+
+
+def test_decomposable_attention_scales_a_zero_vector_in_half_precision(request):
+    keras.config.set_dtype_policy("mixed_float16")
+    request.addfinalizer(lambda: keras.config.set_dtype_policy("float32"))
+    task = models.Task(classes=3, words=4, word_width=4, vectors=np.diag([0.0, 0, 1, 1]))
+    model = models.registry.find("decomposable").build(task, {"units": 4})
+    answer = model({name: np.array([[1, 2, 3, 0]]) for name in model.input})
+    assert np.isfinite(answer["probabilities"]).all()

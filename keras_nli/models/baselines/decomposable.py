@@ -3,7 +3,7 @@
 from typing import Any
 
 import keras
-from keras.layers import Concatenate, Dense, Dropout
+from keras.layers import Concatenate, Dense, Dropout, UnitNormalization
 from pydantic import PositiveInt
 
 from keras_nli.layers import (
@@ -34,7 +34,8 @@ def decomposable(task: Task, options: DecomposableOptions) -> keras.Model:
 
     # The start and end marks are the NULL that a word with no counterpart aligns to.
     project = Dense(options.units, use_bias=False, name="projection")
-    tokens = [project(keras.layers.UnitNormalization()(x)) for x in task.embed("marked_words")]
+    normalize = UnitNormalization(dtype="float32")  # In float16, a zero vector becomes NaN.
+    tokens = [project(normalize(x)) for x in task.embed("marked_words")]
     if options.intra_attention:
         keys, attend_within = network("intra"), IntraAttention()
         tokens = [attend_within([x, keys(x)]) for x in tokens]
