@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+import keras_nli
 from keras_nli.pretrained import files
 from keras_nli.pretrained.checkpoint import Checkpoint
 from keras_nli.pretrained.tokenizers import own_tokenizer, with_pieces
@@ -56,3 +57,13 @@ def test_an_encoders_word_vectors_put_like_with_like():
     words = ["dog", "Puppy", "carburettor"]
     dog, puppy, other = map(encoder_vectors(MINILM, words, 0, 300).get, words)
     assert dog @ puppy > 3 * abs(dog @ other)
+
+
+def test_the_cross_encoder_demo_uses_the_picture(tmp_path):
+    run = keras_nli.load(keras_nli.fit("cross_encoder_demo", out=tmp_path / "run"))
+    true, shuffled = (
+        keras_nli.evaluate(run, photos=photos)["demo"]["accuracy"]
+        for photos in ("true", "shuffled")
+    )
+    assert true >= 0.9
+    assert true - shuffled >= 0.15
