@@ -67,10 +67,11 @@ def main(page: Path, out: Path) -> None:
             *panels[0].get_legend_handles_labels(),
             title="Area shows parameters",
             loc="outside right center",
-            frameon=False,
+            facecolor="#f2f2f2",  # Or its dots would pass for the last panel's.
+            edgecolor="none",
             labelspacing=1.6,
             handletextpad=1.2,
-            borderpad=1,
+            borderpad=1.4,
         )
         out.write_bytes(render(figure))
 
