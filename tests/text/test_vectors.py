@@ -19,7 +19,7 @@ def read(path, content=None):
     "content",
     [
         GLOVE,
-        gzip.compress(GLOVE),
+        gzip.compress(GLOVE, mtime=0),
         b"5 2\n" + GLOVE.replace(b"\n", b" \r\n"),
         b"\xef\xbb\xbf" + GLOVE,
     ],
@@ -42,7 +42,7 @@ def test_zip(tmp_path):
         (b"a 1 2\n. x 2\n", "line 2: .* not a number"),
         (b". nan 2\n", "line 1: .*NaN"),
         (b"9 2\n" + GLOVE, "truncated"),
-        (gzip.compress(GLOVE)[:-12], "truncated"),
+        (gzip.compress(GLOVE, mtime=0)[:-12], "truncated"),
         (b"1 2\n. \0\0\x80?", "not a text file"),
     ],
 )
