@@ -49,6 +49,8 @@ class Data(Section):
     test: dict[str, Text] = {}
     columns: dict[Column, Text] = {}
     labels: list[Text] | None = Field(default=None, min_length=2)
+    label_map: dict[str, Text] = {}
+    encoding: Text | None = None
 
     @field_validator("test", mode="before")
     @classmethod
@@ -58,6 +60,13 @@ class Data(Section):
         if isinstance(value, dict):
             return {name: source for name, source in value.items() if source is not None}
         return {} if value is None else value
+
+    @field_validator("label_map", mode="before")
+    @classmethod
+    def _label_values_are_text(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return {} if value is None else value
+        return {str(k).lower() if isinstance(k, int) else k: name for k, name in value.items()}
 
     @field_validator("labels", mode="before")
     @classmethod
@@ -85,6 +94,10 @@ class Images(Section):
     weights: Text | None = None
     size: int = Field(default=224, ge=32, le=1024)
     pool: PositiveInt = 1
+    scaling: Literal["standard", "unit_length"] = "standard"
+    captions: Text | None = None
+    required: bool = False
+    disjoint: bool = False
     min_coverage: float = Field(default=0.9, ge=0, le=1)
     shuffle: bool = False
 
