@@ -87,7 +87,9 @@ def check(
 ) -> None:
     """Summarise FILE: pairs, skipped rows, labels, lengths, repeats and photos."""
     photos = PhotoFolder(_folder(images)) if images else None
-    summary = summarise(PairReader(file, columns=columns, labels=labels), photos)
+    summary = summarise(
+        PairReader(file, columns=columns, labels=labels, needs_premise=None), photos
+    )
     if as_json:
         click.echo(json.dumps(summary, indent=2))
     else:
@@ -100,7 +102,7 @@ def check(
 @reading_options
 def convert(file: str, columns: dict[str, str], labels: list[str] | None) -> None:
     """Print the usable pairs of FILE as JSON Lines."""
-    reader = PairReader(file, columns=columns, labels=labels)
+    reader = PairReader(file, columns=columns, labels=labels, needs_premise=None)
     for pair in reader:
         fields = ("id", "premise", "hypothesis", "label", "image")
         _print(json.dumps({field: getattr(pair, field) for field in fields}, ensure_ascii=False))

@@ -23,6 +23,7 @@ _USUAL_NAMES = {
 FIELDS = tuple(_USUAL_NAMES)
 SENTENCES = ("premise", "hypothesis")
 HOW_TO_NAME = "data.columns in a recipe, or --column FIELD=NAME"
+PHOTO_AS_PREMISE = "If the photo is the premise, train with the recipe visual_entailment_custom."
 
 
 @lru_cache(maxsize=256)
@@ -34,7 +35,8 @@ def fold_name(name: str) -> str:
 class Columns:
     """Finds columns by the names that the user gave, and otherwise by their usual names."""
 
-    def __init__(self, given: Mapping[str, str] | None = None) -> None:
+    def __init__(self, given: Mapping[str, str] | None = None, needs_premise: bool = True) -> None:
+        self.required: tuple[str, ...] = SENTENCES if needs_premise else ("hypothesis",)
         self.given = {field: str(name) for field, name in (given or {}).items()}
         for field in self.given:
             if field not in FIELDS:
@@ -64,7 +66,7 @@ class Columns:
 
     def is_header(self, cells: Iterable[str]) -> bool:
         found = self.match(cells)
-        return all(field in found for field in SENTENCES)
+        return all(field in found for field in self.required) or {*found} >= {"hypothesis", "image"}
 
     def complaint(self, field: str, header: Iterable[str]) -> str:
         """What to say when the header has no column for `field`."""
@@ -73,4 +75,7 @@ class Columns:
         if field in self.given:
             name = self.given[field]
             return f"there is no column '{name}'.{did_you_mean(name, names)} {listing}"
-        return f"there is no {field} column. {listing} Name it with {HOW_TO_NAME}."
+        advice = f"Name it with {HOW_TO_NAME}."
+        if field == "premise" and {"hypothesis", "image"} <= self.match(names).keys():
+            advice += f" {PHOTO_AS_PREMISE}"
+        return f"there is no {field} column. {listing} {advice}"

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from keras_nli.console import notice
-from keras_nli.data.columns import FIELDS, SENTENCES, Columns, fold_name
+from keras_nli.data.columns import FIELDS, PHOTO_AS_PREMISE, Columns, fold_name
 from keras_nli.data.corpora import resolve
 from keras_nli.data.formats.detection import read_rows
 from keras_nli.data.formats.source import Source
@@ -34,6 +35,8 @@ class PairReader:
         accepted: The only classes allowed. Unlike `labels`, it implies no order.
         labelled: If true, rows with no gold label or a blank sentence are skipped and counted.
             If false, every row is yielded, and a label that cannot be used becomes None.
+        needs_premise: If false, as for a model whose premise is the photo, the premise may be
+            absent or blank. If None, it may be so only in a file that has photos and no premises.
 
     Attributes:
         path: The local file.
@@ -48,8 +51,10 @@ class PairReader:
         labels: Sequence[str] | None = None,
         accepted: Collection[str] | None = None,
         labelled: bool = True,
+        needs_premise: bool | None = True,
     ) -> None:
-        self._columns = Columns(columns)
+        self._columns = Columns(columns, needs_premise is not False)
+        self._needs_premise = needs_premise
         if labels is not None and len(set(map(fold_label, labels))) < len(labels):
             raise UserError(f"The labels name a class twice: {', '.join(map(str, labels))}.")
         self.path = resolve(source)
@@ -64,7 +69,7 @@ class PairReader:
     def rows(self) -> Iterator[tuple[Pair, dict[str, Any]]]:
         """Each pair, with its row's original columns in order."""
         self.skipped = Counter()
-        wanted = [*self._columns.given, *SENTENCES, "label"]
+        wanted = [*self._columns.given, *self._columns.required, "label"]
         unseen = dict.fromkeys(field for field in wanted if self._labelled or field != "label")
         header: list[str] = []
         position = 0
@@ -73,13 +78,15 @@ class PairReader:
                 # JSON rows may omit a column, so only its absence from all of them is an error.
                 header = header or list(row)
                 unseen = {field: None for field in unseen if field not in found}
-                for field in SENTENCES:
+                if "premise" in unseen and self._premise_is_optional():
+                    del unseen["premise"]
+                for field in self._columns.required:
                     if field in unseen:
                         raise self._source.error(number, self._columns.complaint(field, row))
             pair = self._pair(number, position, row, found, others)
             if self._labelled and pair.label is None:
                 self.skipped[NO_GOLD_LABEL] += 1
-            elif self._labelled and not (pair.premise and pair.hypothesis):
+            elif self._labelled and not self._has_sentences(pair):
                 self.skipped[BLANK_SENTENCE] += 1
             else:
                 yield pair, row
@@ -93,6 +100,27 @@ class PairReader:
         if self.skipped:
             reasons = ", ".join(f"{why} ({rows:,})" for why, rows in self.skipped.items())
             notice(f"{self.path}: skipped rows: {reasons}.")
+
+    def _has_sentences(self, pair: Pair) -> bool:
+        return bool(pair.hypothesis and (pair.premise or self._premise_is_optional()))
+
+    def _premise_is_optional(self) -> bool:
+        if self._needs_premise is False:
+            return True
+        if self._needs_premise or "premise" in self._columns.given or not self._has_only_photos:
+            return False
+        self._source.tell(f"the pairs have photos but no premises. {PHOTO_AS_PREMISE}")
+        return True
+
+    @cached_property
+    def _has_only_photos(self) -> bool:
+        """Whether the file has a column of photos, and no premise in any row."""
+        photos = False
+        for _, row, found, _ in self._matched_rows():
+            if "premise" in found and str(row[found["premise"]] or "").strip():
+                return False
+            photos = photos or "image" in found
+        return photos
 
     def _matched_rows(self) -> Iterator[tuple[int, dict[str, Any], dict[str, str], list[str]]]:
         """Each row's number, its values, the column of each field, and the other columns."""
@@ -187,6 +215,8 @@ def read_pairs(
 ) -> list[Pair]:
     """Read every pair of a file, or of a named corpus such as `snli:dev`.
 
+    A file with photos and no premises gives pairs whose premise is empty, with a notice.
+
     Args:
         source: JSON Lines, a JSON array, CSV, TSV, Parquet or xlsx, gzipped or not.
         columns: The file's column for each field that is not found by its usual name,
@@ -195,7 +225,9 @@ def read_pairs(
         labelled: If true, rows with no gold label or a blank sentence are skipped, with a
             notice. If false, every row is returned.
     """
-    reader = PairReader(source, columns=columns, labels=labels, labelled=labelled)
+    reader = PairReader(
+        source, columns=columns, labels=labels, labelled=labelled, needs_premise=None
+    )
     pairs = list(reader)
     reader.tell_skipped()
     return pairs

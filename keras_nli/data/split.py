@@ -46,8 +46,8 @@ def _groups(pairs: Sequence[Pair]) -> list[list[int]]:
     by_premise: dict[str, int] = {}
     by_photo: dict[str, int] = {}
     for index, pair in enumerate(pairs):
-        premise = " ".join(pair.premise.casefold().split())
-        parent[index] = root(by_premise.setdefault(premise, index))
+        if premise := " ".join(pair.premise.casefold().split()):
+            parent[index] = root(by_premise.setdefault(premise, index))
         if pair.image:
             parent[root(index)] = root(by_photo.setdefault(pair.image, index))
     groups: dict[int, list[int]] = {}

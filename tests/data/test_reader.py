@@ -172,3 +172,32 @@ def test_text_is_the_same_in_any_locale_and_needs_no_tensorflow(write):
 def test_real_corpora(shared_data, name, count):
     labels = [pair.label for pair in PairReader(shared_data / name)]
     assert (len(labels), set(labels)) == (count, {E, N, C})
+
+
+PHOTOS_ONLY = [
+    "image,hypothesis,label\n1.jpg,It is sunny.,entailment\n",
+    "image,premise,hypothesis,label\n1.jpg,,It is sunny.,entailment\n",
+    [{"image": "1.jpg", "hypothesis": "It is sunny.", "label": E}],
+]
+
+
+@pytest.mark.parametrize("content", PHOTOS_ONLY)
+def test_the_photo_may_be_the_premise(write, content, capsys):
+    path = write(content)
+    [pair] = PairReader(path, needs_premise=False)
+    assert (pair.premise, pair.hypothesis, pair.image) == ("", "It is sunny.", "1.jpg")
+    assert capsys.readouterr().err == ""
+    assert read_pairs(path) == [pair]
+    assert "photos but no premises" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("content", PHOTOS_ONLY[::2])
+def test_a_missing_premise_suggests_the_recipe_that_needs_none(write, content):
+    with pytest.raises(UserError, match=r"no premise column.*visual_entailment_custom"):
+        list(PairReader(write(content)))
+
+
+def test_one_blank_premise_among_others_is_still_skipped(write):
+    path = write("image,premise,hypothesis,label\n1.jpg,,A.,neutral\n1.jpg,B.,C.,neutral\n")
+    assert [pair.hypothesis for pair in read_pairs(path)] == ["C."]
+    assert len(list(PairReader(path, needs_premise=False))) == 2

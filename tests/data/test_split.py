@@ -34,3 +34,10 @@ def test_pairs_that_are_all_linked_cannot_be_split():
     pairs = [Pair("a", "h", image="1"), Pair("b", "h", image="2"), Pair("A ", "h", image="2")]
     with pytest.raises(UserError, match=r"data\.validation"):
         hold_out(pairs, 0.5, 0)
+
+
+def test_a_blank_premise_links_nothing():
+    pairs = [Pair("", "h", image=str(number // 2)) for number in range(20)]
+    kept, held = hold_out(pairs, 0.2, 0)
+    assert len(held) == 4
+    assert not {pair.image for pair in kept} & {pair.image for pair in held}

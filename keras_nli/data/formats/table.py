@@ -71,7 +71,7 @@ def no_layout(source: Source, head: Sequence[Cells]) -> UserError:
         candidates, key=lambda row: (len(source.columns.match(row[1])), sum(map(bool, row[1])))
     )
     found = source.columns.match(names)
-    field = next((field for field in SENTENCES if field not in found), "premise")
+    field = next((field for field in source.columns.required if field not in found), "premise")
     complaint = source.columns.complaint(field, names)
     return source.error(number, f"{complaint} In a file with no header, NAME is a number from 1.")
 
@@ -80,7 +80,7 @@ def named_rows(source: Source, layout: Layout, grid: Iterable[Cells]) -> Iterato
     """The rows below the header. `grid` is the whole table."""
     names = _distinct(source, layout)
     found = source.columns.match(names)
-    needed = 1 + max(names.index(found[field]) for field in SENTENCES)
+    needed = 1 + max(names.index(found[field]) for field in SENTENCES if field in found)
     # GLUE leaves out the votes that a row lacks, and still ends it with the gold label.
     votes_at = names.index("label1") if "label1" in names and names[-1] == "gold_label" else None
     if not layout.header_at and not source.columns.given:
