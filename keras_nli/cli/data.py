@@ -8,11 +8,16 @@ from typing import Any
 
 import click
 
+from keras_nli.console import notice
 from keras_nli.data import corpora
+from keras_nli.data.caption_pairs import pairs_from_captions
+from keras_nli.data.captions import read_captions
 from keras_nli.data.photos import PhotoFolder
 from keras_nli.data.reader import PairReader
 from keras_nli.data.summary import summarise
 from keras_nli.errors import UserError, did_you_mean
+
+_PRINTED = ("id", "premise", "hypothesis", "label", "image")
 
 
 @click.group()
@@ -104,9 +109,37 @@ def convert(file: str, columns: dict[str, str], labels: list[str] | None) -> Non
     """Print the usable pairs of FILE as JSON Lines."""
     reader = PairReader(file, columns=columns, labels=labels, needs_premise=None)
     for pair in reader:
-        fields = ("id", "premise", "hypothesis", "label", "image")
-        _print(json.dumps({field: getattr(pair, field) for field in fields}, ensure_ascii=False))
+        _print(json.dumps({field: getattr(pair, field) for field in _PRINTED}, ensure_ascii=False))
     reader.tell_skipped()
+
+
+@data.command("from-captions")
+@click.argument("file")
+@click.option(
+    "--premise",
+    type=click.Choice(["caption", "photo"]),
+    default="caption",
+    show_default=True,
+    help="Whether the premise is another caption of the photo, or the photo alone.",
+)
+@click.option("--seed", type=int, default=0, show_default=True)
+def from_captions(file: str, premise: str, seed: int) -> None:
+    """Print two-class pairs made from the captions in FILE, as JSON Lines.
+
+    The hypothesis is a caption of the pair's photo (entailment) or of another (not_entailment).
+    """
+    captions = read_captions(file)
+    pairs = pairs_from_captions(captions, premise == "caption", seed)
+    needs = "two photos with different captions"
+    if premise == "caption":
+        needs += ", and a second caption of its photo to be the premise (or --premise photo)"
+    if not pairs:
+        raise UserError(f"No pairs can be made from {file}. Each needs {needs}.")
+    if unused := len(captions) - len(pairs) // 2:
+        notice(f"{file}: left out {unused:,} of {len(captions):,} captions. Each needs {needs}.")
+    fields = [field for field in _PRINTED if field != "premise" or premise == "caption"]
+    for pair in pairs:
+        _print(json.dumps({field: getattr(pair, field) for field in fields}, ensure_ascii=False))
 
 
 def _print(line: str) -> None:
