@@ -3,7 +3,7 @@
 import html
 import io
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -63,17 +63,20 @@ def explain(
 
     Args:
         run: A run folder, or what `load` returned.
-        premise, hypothesis, image: One pair, and the path of its photo.
+        premise, hypothesis, image: One pair, and the path of its photo. A run whose premise is the
+            photo needs no `premise`.
         pairs: Several pairs instead, such as `read_pairs` returns.
         images: The folder of their photos, if not the one that the run was trained with.
     """
     predictor = as_predictor(run)
-    if pairs is None and premise is not None and hypothesis is not None:
-        chosen, photos = [Pair(premise, hypothesis, id="1")], [predictor.photo(image)]
+    if pairs is None and hypothesis is not None:
+        chosen, photos = [predictor.pair(premise, hypothesis)], [predictor.photo(image)]
     elif pairs is not None and premise is None and hypothesis is None and (chosen := list(pairs)):
         photos = predictor.find_photos(chosen, images)
     else:
         raise UserError("Give either a premise and a hypothesis, or at least one pair in `pairs`.")
+    if not predictor.uses_premise:
+        chosen = [replace(pair, premise="") for pair in chosen]
     cases = []
     with progress("Explaining", len(chosen)) as advance:
         for pair, photo in zip(chosen, photos, strict=True):

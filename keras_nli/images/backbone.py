@@ -1,4 +1,4 @@
-"""A frozen network with all that surrounds it: bytes in, unit-length region features out."""
+"""A frozen network with all that surrounds it: bytes in, region features out."""
 
 import hashlib
 import shutil
@@ -16,6 +16,8 @@ from keras_nli.errors import UserError, import_extra
 from keras_nli.images import color_grid  # noqa: F401 (registers the layer, for loading)
 from keras_nli.images.decoding import decode
 from keras_nli.keras_files import load_keras_file
+
+_FLOAT16_MAX = float(np.finfo(np.float16).max)
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,18 @@ class Backbone:
         network: A Keras model, or the folder of a SavedModel.
         pool: The side of the square of regions to average into one.
         extra: The package extra without which a saved copy of the network cannot be loaded.
+        unit_length: Scale each region to length 1, as `images.scaling=unit_length` asks.
     """
 
     def __init__(
-        self, network: keras.Model | Path, pixels: Pixels, pool: int = 1, extra: str | None = None
+        self,
+        network: keras.Model | Path,
+        pixels: Pixels,
+        pool: int = 1,
+        extra: str | None = None,
+        unit_length: bool = False,
     ) -> None:
-        self.pixels, self.pool, self.extra = pixels, pool, extra
+        self.pixels, self.pool, self.extra, self.unit_length = pixels, pool, extra, unit_length
         self.folder = network if isinstance(network, Path) else None
         self.network = _load_saved_model(network) if isinstance(network, Path) else network
 
@@ -56,8 +64,9 @@ class Backbone:
             features = tf.nn.avg_pool2d(features, self.pool, self.pool, "VALID")
         shape = tf.shape(features)
         features = tf.reshape(features, [shape[0], tf.reduce_prod(shape[1:-1]), shape[-1]])
-        # Raw activations would saturate co-attention's tanh.
-        return tf.cast(tf.math.l2_normalize(features, axis=-1), tf.float16)
+        if self.unit_length:
+            features = tf.math.l2_normalize(features, axis=-1)
+        return tf.cast(tf.clip_by_value(features, -_FLOAT16_MAX, _FLOAT16_MAX), tf.float16)
 
     def features(self, encoded: tf.Tensor) -> tf.Tensor:
         """Encoded photos to float32 regions. An empty string means no photo, and gives zeros."""
@@ -87,7 +96,9 @@ class Backbone:
         digest = hashlib.sha256(storage.checksum(self.folder).encode() if self.folder else b"")
         for weight in [] if self.folder else self.network.get_weights():
             digest.update(np.ascontiguousarray(weight).data)
-        return storage.fingerprint([digest.hexdigest(), asdict(self.pixels), self.pool, self.shape])
+        parts = [digest.hexdigest(), asdict(self.pixels), self.pool, self.shape]
+        # Format 1 runs recorded the key of unit-length features, and check it when they resume.
+        return storage.fingerprint(parts if self.unit_length else [*parts, "unscaled"])
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
@@ -95,7 +106,12 @@ class Backbone:
             shutil.copytree(self.folder, folder / "saved_model")
         else:
             self.network.save(folder / "network.keras")
-        settings = {"pixels": asdict(self.pixels), "pool": self.pool, "extra": self.extra}
+        settings = {
+            "pixels": asdict(self.pixels),
+            "pool": self.pool,
+            "extra": self.extra,
+            "unit_length": self.unit_length,
+        }
         storage.write_json(folder / "settings.json", settings)
 
     @classmethod
@@ -106,7 +122,9 @@ class Backbone:
         network = folder / "saved_model"
         if not network.is_dir():
             network = load_keras_file(folder / "network.keras")
-        return cls(network, Pixels(**settings["pixels"]), settings["pool"], settings["extra"])
+        unit_length = settings.get("unit_length", True)  # Format 1 had no other scaling.
+        pixels = Pixels(**settings["pixels"])
+        return cls(network, pixels, settings["pool"], settings["extra"], unit_length)
 
     def _run(self, x: tf.Tensor) -> tf.Tensor:
         if not self.folder:

@@ -18,16 +18,20 @@ _HUB_HANDLES = ("https://", "http://")
 
 def make_backbone(images: Images) -> Backbone:
     name, shape = str(images.backbone), (images.size, images.size, 3)
+    extra = None
     if name == "vgg19":
+        network = _vgg19(corpora.resolve(images.weights or name), shape)
         pixels = Pixels(images.size, offset=tuple(-mean for mean in _VGG_MEANS), bgr=True)
-        return Backbone(_vgg19(corpora.resolve(images.weights or name), shape), pixels, images.pool)
-    if name == "color_grid":
+    elif name == "color_grid":
         photo = keras.Input(shape)
-        return Backbone(keras.Model(photo, ColorGrid()(photo)), Pixels(images.size), images.pool)
-    if name.startswith("hf://"):
-        return _preset(name, images)
-    # TensorFlow Hub's convention is RGB from 0 to 1.
-    return Backbone(_saved_model(name), Pixels(images.size, scale=(1 / 255,)), images.pool)
+        network, pixels = keras.Model(photo, ColorGrid()(photo)), Pixels(images.size)
+    elif name.startswith("hf://"):
+        network, pixels = _preset(name, images.size)
+        extra = "pretrained"
+    else:
+        # TensorFlow Hub's convention is RGB from 0 to 1.
+        network, pixels = _saved_model(name), Pixels(images.size, scale=(1 / 255,))
+    return Backbone(network, pixels, images.pool, extra, images.scaling == "unit_length")
 
 
 def obstacle(images: Images) -> str | None:
@@ -64,16 +68,15 @@ def _vgg19(weights: Path, shape: tuple[int, int, int]) -> keras.Model:
     return keras.Model(vgg.input, vgg.get_layer("block5_conv4").output, name="vgg19")
 
 
-def _preset(name: str, images: Images) -> Backbone:
+def _preset(name: str, size: int) -> tuple[keras.Model, Pixels]:
     hub = import_extra("keras_hub", "pretrained")
     try:
-        network = hub.models.Backbone.from_preset(name, image_shape=(images.size, images.size, 3))
+        network = hub.models.Backbone.from_preset(name, image_shape=(size, size, 3))
         converter = hub.layers.ImageConverter.from_preset(name)
     except Exception as error:  # The hub's clients raise many unrelated kinds.
         raise UserError(f"The backbone {name} cannot be loaded: {error}") from None
     scale, offset = (converter.scale, converter.offset) if converter else _normalisation(name)
-    pixels = Pixels(images.size, _floats(scale, 1), _floats(offset, 0))
-    return Backbone(network, pixels, images.pool, extra="pretrained")
+    return network, Pixels(size, _floats(scale, 1), _floats(offset, 0))
 
 
 def _normalisation(name: str) -> tuple[np.ndarray, np.ndarray]:

@@ -33,6 +33,7 @@ from keras_nli.layers.masked_pooling import MaskedPooling
 from keras_nli.layers.multi_level_encoder import MultiLevelEncoder
 from keras_nli.layers.norm_penalty import NormPenalty
 from keras_nli.layers.recurrent_encoder import RecurrentEncoder
+from keras_nli.layers.region_normalization import RegionNormalization
 from keras_nli.layers.soft_alignment import SoftAlignment
 from keras_nli.layers.token_features import TokenFeatures
 from keras_nli.layers.transformer import Transformer
@@ -68,6 +69,7 @@ __all__ = [
     "OperatorMixture",
     "OverlapFeatures",
     "RecurrentEncoder",
+    "RegionNormalization",
     "RereadLSTM",
     "SemanticEncoder",
     "SoftAlignment",

@@ -40,10 +40,13 @@ def cross_encoder(task: Task, options: CrossEncoderOptions) -> keras.Model:
 
     first, states = read(task.inputs("pieces"))
     project = Dense(options.units, name="projection")
-    # Regions have unit length. Longer tokens would drown them, and the photo be found late.
-    shorten = UnitNormalization(dtype="float32")
+    tokens = [project(x) for x in states]
+    if task.image_statistics is None:
+        # The regions have unit length, and longer tokens would drown them.
+        shorten = UnitNormalization(dtype="float32")
+        tokens = [shorten(x) for x in tokens]
     unit = ImageEnhancedUnit(options.attention_units, return_details=True, name="unit")
-    (p, h), details = unit([shorten(project(x)) for x in states], image=drop(image))
+    (p, h), details = unit(tokens, image=drop(image))
     seen = Dense(options.classifier_units, "relu", name="seen")(drop(relate(p, h, "photo")))
     outputs = {
         "probabilities": task.classify(drop(Concatenate()([hidden(first), seen]))),

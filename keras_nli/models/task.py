@@ -6,7 +6,7 @@ from typing import Any
 
 import keras
 
-from keras_nli.layers import WordEmbedding
+from keras_nli.layers import RegionNormalization, WordEmbedding
 from keras_nli.pretrained.checkpoint import Checkpoint
 from keras_nli.text.features import FEATURES, SIDES
 
@@ -27,6 +27,8 @@ class Task:
         image_shape: `(regions, channels)` of a photo's features; `None` without photos.
         labels, vocabulary: The name of each class, and the word of each id.
         encoder: The pretrained encoder that the recipe's `text.encoder` names.
+        image_statistics: Each channel's mean and standard deviation over the training photos.
+            With `None`, `image` gives the features as they are.
     """
 
     classes: int
@@ -41,6 +43,7 @@ class Task:
     labels: Sequence[str] = ()
     vocabulary: Sequence[str] = ()
     encoder: Checkpoint | None = None
+    image_statistics: tuple[Any, Any] | None = None
     _inputs: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     def inputs(self, feature: str) -> list[keras.KerasTensor]:
@@ -49,8 +52,18 @@ class Task:
         return [self._input(f"{side}_{feature}", (None, *shape), dtype) for side in SIDES]
 
     def image(self) -> keras.KerasTensor | None:
-        """The input for the photo's regions, or `None` without photos."""
-        return self._input("image", self.image_shape, "float32") if self.image_shape else None
+        """The photo's regions, standardised, or `None` without photos. A missing one is zeros."""
+        if not self.image_shape:
+            return None
+        regions = self._input("image", self.image_shape, "float32")
+        if self.image_statistics is None:
+            return regions
+        if "standardised" not in self._inputs:
+            # In float32, since raw features can be too large to subtract in half precision.
+            layer = RegionNormalization(self.image_shape[1], dtype="float32", name="standardise")
+            layer.set_statistics(*self.image_statistics)
+            self._inputs["standardised"] = layer(regions)
+        return self._inputs["standardised"]
 
     def embed(self, feature: str = "words", train: bool = False) -> list[keras.KerasTensor]:
         """Both sentences' word vectors, `[batch, length, word_width]` each, masked."""

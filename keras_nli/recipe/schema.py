@@ -51,6 +51,7 @@ class Data(Section):
     labels: list[Text] | None = Field(default=None, min_length=2)
     label_map: dict[str, Text] = {}
     encoding: Text | None = None
+    premise: bool = True
 
     @field_validator("test", mode="before")
     @classmethod
@@ -144,6 +145,7 @@ class Train(Section):
     clip_norm: PositiveFloat | None = None
     l2: NonNegativeFloat = 0.0
     class_weights: Literal["balanced"] | dict[str, PositiveFloat] | None = None
+    caption_epochs: PositiveInt = 10
     init_from: Text | None = None
     teacher: Text | None = None
     distillation: Distillation = Distillation()

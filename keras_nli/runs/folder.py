@@ -13,10 +13,11 @@ from keras_nli import storage
 from keras_nli.errors import UserError, refuse
 from keras_nli.recipe import documents
 from keras_nli.recipe.loading import check, validate
+from keras_nli.recipe.resolving import each_member
 from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.version import VERSION
 
-FORMAT = 1
+FORMAT = 2
 RUNS = Path("runs")
 
 _PACKAGES = ("tensorflow", "tensorflow_text", "keras", "numpy")
@@ -25,6 +26,14 @@ _PACKAGES = ("tensorflow", "tensorflow_text", "keras", "numpy")
 def _versions() -> dict[str, str]:
     modules = [importlib.import_module(name) for name in _PACKAGES]
     return {"keras_nli": VERSION, **{module.__name__: module.__version__ for module in modules}}
+
+
+def _upgraded(recipe: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had no `images.scaling`: it always scaled a photo's regions to unit length."""
+    images = recipe.get("images")
+    if isinstance(images, dict) and images.get("backbone"):
+        return {**recipe, "images": {"scaling": "unit_length", **images}}
+    return recipe
 
 
 class Manifest(BaseModel):
@@ -86,7 +95,9 @@ class RunFolder:
         return manifest
 
     def recipe(self) -> Recipe | Ensemble:
-        return check(documents.read_document(self.recipe_file), str(self.recipe_file))
+        values = documents.read_document(self.recipe_file)
+        values = each_member(values, _upgraded) if "members" in values else _upgraded(values)
+        return check(values, str(self.recipe_file))
 
     def metrics(self) -> dict[str, Any]:
         return storage.read_json(self.metrics_file)

@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -47,6 +47,7 @@ class Predictor:
     Attributes:
         labels: The class names, in the order of the model's outputs.
         uses_photos: Whether the model reads photos.
+        uses_premise: Whether its pairs have a premise. If not, any premise given is ignored.
     """
 
     def __init__(self, run: RunFolder) -> None:
@@ -60,12 +61,21 @@ class Predictor:
             1.0 if m is run else m.manifest().temperature for m in self._members
         ]
         self.uses_photos = any(pipeline.backbone for pipeline in self.pipelines)
+        self.uses_premise = self.recipe.data.premise
         if not manifest.finished:
             notice(f"{run.path} has not finished training. This is its best model so far.")
 
-    def predict(self, premise: str, hypothesis: str, image: str | Path | None = None) -> Prediction:
-        """The answer for one pair, with the path of its photo if it has one."""
-        pair = Pair(premise, hypothesis, id="1")
+    def predict(
+        self,
+        premise: str | None = None,
+        hypothesis: str | None = None,
+        image: str | Path | None = None,
+    ) -> Prediction:
+        """The answer for one pair, with the path of its photo if it has one.
+
+        A run whose premise is the photo needs only `hypothesis` and `image`.
+        """
+        pair = self.pair(premise, hypothesis)
         prediction = self._prediction(pair, self.probabilities([pair], [self.photo(image)])[0])
         self.tell_truncated()
         return prediction
@@ -112,6 +122,15 @@ class Predictor:
         each = list(map(_with_temperature, scores, self._member_temperatures))
         return _with_temperature(tf.add_n(each) / len(each), self.temperature)
 
+    def pair(self, premise: str | None, hypothesis: str | None) -> Pair:
+        """Sentences that the user gave, checked."""
+        if hypothesis is None or (premise is None and self.uses_premise):
+            needed = "a premise and a hypothesis" if self.uses_premise else "a hypothesis"
+            raise UserError(f"{self.run.path} needs {needed}.")
+        if premise and not self.uses_premise:
+            notice(f"{self.run.path} was trained without premises, and ignores this one.")
+        return Pair(premise or "", hypothesis, id="1")
+
     def photo(self, image: str | Path | None) -> Path | None:
         """A photo that the user named, checked."""
         if image and not self.uses_photos:
@@ -149,6 +168,8 @@ class Predictor:
         batch_size: int,
         given_parses: bool = False,
     ) -> tuple[np.ndarray, dict[Path, str]]:
+        if not self.uses_premise:
+            pairs = [replace(pair, premise="") for pair in pairs]
         scores = []
         faults: dict[Path, str] = {}
         for pipeline in self.pipelines:

@@ -60,6 +60,7 @@ class Assembly:
         corpus = self.corpus
         self.backbone = self.photos.cache.backbone if self.photos else None
         self.checksums = corpus.checksums | (self.photos.checksums if self.photos else {})
+        standardise = recipe.images.scaling == "standard"
         self.task = Task(
             classes=len(corpus.labels),
             words=len(corpus.vectors),
@@ -73,6 +74,7 @@ class Assembly:
             labels=corpus.labels,
             vocabulary=corpus.tables.words,
             encoder=Checkpoint(recipe.text.encoder) if recipe.text.encoder else None,
+            image_statistics=self.photos.statistics() if self.photos and standardise else None,
         )
 
         keras.utils.set_random_seed(recipe.seed)

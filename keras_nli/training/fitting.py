@@ -14,7 +14,7 @@ from keras_nli.models import registry
 from keras_nli.recipe.loading import load_recipe, members_of
 from keras_nli.recipe.resolving import Overrides
 from keras_nli.recipe.schema import Ensemble, Recipe
-from keras_nli.runs.folder import RUNS, Manifest, RunFolder
+from keras_nli.runs.folder import FORMAT, RUNS, Manifest, RunFolder
 from keras_nli.training import preflight, resuming
 from keras_nli.training.assembly import Assembly, sketch
 from keras_nli.training.checkpoints import Checkpoints
@@ -57,6 +57,7 @@ def read_recipe(name: str | Path, overrides: Overrides = ()) -> Recipe | Ensembl
 def fit_recipe(
     recipe: Recipe | Ensemble, run: RunFolder, resume: bool, dry_run: bool = False
 ) -> None:
+    recipe = resuming.inherit_scaling(recipe, run)
     members = members_of(recipe)
     if all(member.text.encoder for member in members):
         share_cores(ways=1)  # A transformer's step is one chain of large products.
@@ -106,8 +107,10 @@ def _open_run(parts: Assembly, run: RunFolder) -> None:
         resuming.check_data(run, parts.checksums)
         if run.manifest().finished and not any(run.checkpoints.glob("*.npz")):
             raise UserError(f"{run.path} has no checkpoint left. Build on it with train.init_from.")
-        if run.recipe() != parts.recipe:  # It has more epochs to go.
-            run.write_manifest(run.manifest().model_copy(update={"finished": False}))
+        # With a changed recipe, it has more epochs to go.
+        finished = run.manifest().finished and run.recipe() == parts.recipe
+        changes = {"finished": finished, "format": FORMAT}
+        run.write_manifest(run.manifest().model_copy(update=changes))
     run.write_recipe(parts.recipe)
     parts.corpus.tables.save(run.tables_file)
     if parts.backbone:

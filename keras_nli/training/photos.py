@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from keras_nli import storage
-from keras_nli.console import notice
+from keras_nli.console import notice, progress
 from keras_nli.data import corpora
 from keras_nli.data.photos import PhotoFolder, shuffled
 from keras_nli.errors import UserError, refuse
@@ -12,6 +14,10 @@ from keras_nli.images.cache import FeatureCache
 from keras_nli.images.sources import make_backbone
 from keras_nli.recipe.schema import Recipe
 from keras_nli.training.corpus import Corpus
+
+# As a share of the channels' mean variance. A channel that hardly varies in training would
+# otherwise be magnified without limit on a new photo.
+_SMALLEST_VARIANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,23 @@ class Photos:
             "images.backbone": self.cache.backbone.key,
             "images.folder": storage.fingerprint(self.keys),
         }
+
+    def statistics(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each channel's mean and standard deviation, over the regions of the training photos."""
+        keys = sorted(set(self.keys["train"]) - {""})
+        regions, channels = self.cache.backbone.shape
+        sums, squares = np.zeros((2, channels))
+        with progress("Measuring photo features", len(keys)) as advance:
+            for key in keys:
+                (features,) = self.cache.read([key]).astype(np.float64)
+                sums += features.sum(0)
+                squares += np.square(features).sum(0)
+                advance()
+        count = max(len(keys), 1) * regions
+        mean = sums / count
+        variance = np.maximum(squares / count - np.square(mean), 0)
+        floor = _SMALLEST_VARIANCE * variance.mean() or 1.0
+        return mean, np.sqrt(np.maximum(variance, floor))
 
 
 def attach_photos(recipe: Recipe, corpus: Corpus) -> Photos:

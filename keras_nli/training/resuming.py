@@ -14,6 +14,27 @@ from keras_nli.runs.folder import RunFolder
 from keras_nli.training import sources
 
 
+def inherit_scaling(recipe: Recipe | Ensemble, run: RunFolder) -> Recipe | Ensemble:
+    """The recipe with the `images.scaling` of the run that it resumes or starts from.
+
+    That run's weights suit no other scaling. A recipe that sets the key itself is left alone.
+    """
+    if isinstance(recipe, Ensemble):
+        members = {name: inherit_scaling(r, run.member(name)) for name, r in recipe.members.items()}
+        return recipe.model_copy(update={"members": members})
+    earlier = run if run.exists() else RunFolder(recipe.train.init_from or run.path)
+    if "scaling" in recipe.images.model_fields_set or not earlier.exists():
+        return recipe
+    stored = earlier.recipe()
+    if isinstance(stored, Ensemble) or stored.images.scaling == recipe.images.scaling:
+        return recipe
+    notice(
+        f"Keeping images.scaling={stored.images.scaling}, with which {earlier.path} was trained."
+    )
+    images = recipe.images.model_copy(update={"scaling": stored.images.scaling})
+    return recipe.model_copy(update={"images": images})
+
+
 def check_recipe(run: RunFolder, recipe: Recipe | Ensemble, resume: bool) -> None:
     run.check_free()
     if not run.exists():

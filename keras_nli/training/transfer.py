@@ -8,7 +8,7 @@ import numpy as np
 from keras_nli.console import notice
 from keras_nli.errors import UserError
 from keras_nli.keras_files import load_keras_file
-from keras_nli.layers import WordEmbedding
+from keras_nli.layers import RegionNormalization, WordEmbedding
 from keras_nli.recipe.loading import differences
 from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.runs.folder import RunFolder
@@ -44,7 +44,8 @@ class EarlierRun:
                 elif new.name.endswith("classes"):
                     weights = zip(new.get_weights(), old.get_weights(), strict=True)
                     new.set_weights([_by_name(n.T, labels, o.T, self.labels).T for n, o in weights])
-                elif new.trainable_weights:  # A fixed table was made afresh, for the new words.
+                # Any other fixed weight is a table that was made afresh, for the new words.
+                elif new.trainable_weights or isinstance(new, RegionNormalization):
                     new.set_weights(old.get_weights())
         except (ValueError, AttributeError):
             changes = differences(_shape_of(self.run.recipe()), _shape_of(recipe))
@@ -70,6 +71,7 @@ def _by_name(
 
 
 def _shape_of(recipe: Recipe | Ensemble) -> dict[str, object]:
+    images = {"backbone", "size", "pool", "scaling"}
     return recipe.model_dump(
-        include={"model": True, "text": {"vectors", "encoder"}, "images": {"backbone"}}
+        include={"model": True, "text": {"vectors", "encoder"}, "images": images}
     )

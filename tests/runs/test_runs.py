@@ -27,8 +27,8 @@ def test_format_1_predicts_as_it_always_has(name):
 
 def test_a_newer_format_is_refused(text_run, tmp_path):
     run = shutil.copytree(text_run, tmp_path / "run")
-    (run / "run.json").write_text('{"format": 2, "labels": {"of": "a new kind"}}')
-    with pytest.raises(UserError, match=r"has run format 2.*Upgrade"):
+    (run / "run.json").write_text('{"format": 99, "labels": {"of": "a new kind"}}')
+    with pytest.raises(UserError, match=r"has run format 99.*Upgrade"):
         keras_nli.load(run)
 
 
