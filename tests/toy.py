@@ -15,27 +15,37 @@ from keras_nli.cli.main import main
 ROOT = Path(__file__).parents[1]
 LABELS = ["entailment", "neutral", "contradiction"]
 COLORS = ["red", "blue"]
+TRAINING_PAIRS = 130
 
 
 def rows():
-    """The text settles two pairs in four; the photo's colour settles the others."""
+    """Of five pairs, two need the photo's colour, and two as a rule need the premise's verb."""
     nouns, verbs = ["dog", "cat", "man", "girl", "café"], ["runs", "sleeps", "eats"]
     for noun, verb, color in itertools.product(nouns, verbs, COLORS):
+        other_verb = verbs[verbs.index(verb) - 1]
+        denial = "No girl eats." if (noun, verb) == ("girl", "eats") else f"A {noun} {other_verb}."
         for hypothesis, label in [
             (f"A {noun} {verb}.", "entailment"),
             (f"The {noun} is happy today.", "neutral"),
             ("It is red.", "entailment" if color == "red" else "contradiction"),
             ("It is blue.", "entailment" if color == "blue" else "contradiction"),
-            (f"No {noun} {verb}.", "contradiction"),
+            (denial, "contradiction"),
         ]:
             yield {
                 "premise": f"The {noun} {verb}.",
                 "hypothesis": hypothesis,
                 "label": label,
                 "image": f"{color}.png",
-                "sentence1_parse": f"(S (NP (DT The) (NN {noun})) (VBZ {verb}) (. .))",
-                "sentence1_binary_parse": f"( ( The {noun} ) ( {verb} . ) )",
+                **parses(noun, verb),
             }
+
+
+def parses(noun, verb):
+    """The parse columns of the premise "The NOUN VERB."."""
+    return {
+        "sentence1_parse": f"(S (NP (DT The) (NN {noun})) (VBZ {verb}) (. .))",
+        "sentence1_binary_parse": f"( ( The {noun} ) ( {verb} . ) )",
+    }
 
 
 def write_jsonl(path, records):
@@ -48,8 +58,8 @@ def write_corpus(folder):
     for color in COLORS:
         Image.new("RGB", (40, 30), color).save(folder / "photos" / f"{color}.png")
     everything = list(rows())
-    write_jsonl(folder / "train.jsonl", everything[:130])
-    write_jsonl(folder / "dev.jsonl", everything[130:])
+    write_jsonl(folder / "train.jsonl", everything[:TRAINING_PAIRS])
+    write_jsonl(folder / "dev.jsonl", everything[TRAINING_PAIRS:])
     shared = {
         "data": {
             "train": str(folder / "train.jsonl"),

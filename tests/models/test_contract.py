@@ -11,6 +11,7 @@ import keras_nli
 from keras_nli import Pair, models
 from keras_nli.serving.verification import operations, run_in_session
 from tests import toy
+from tests.blindness import best_accuracy
 
 # Small sizes for whichever of these options a model has.
 SMALL = {
@@ -27,14 +28,41 @@ SMALL = {
     "word_dropout": 0.0,
     "dropout": 0.0,
 }
-# All of one length, or batches of similar length would each hold one label.
-ROWS = [
-    {**row, "hypothesis": row["hypothesis"].replace("is happy today", "smiles")}
-    for row in toy.rows()
-    if not row["hypothesis"].startswith("It")
-][:60:5]
-PAIRS = [Pair(row["premise"], row["hypothesis"]) for row in ROWS] + [Pair("A dog", "It is so red")]
+# What each model is meant to read. Asking the model itself would excuse one that is miswired.
+READS_PHOTOS = {"cenn", "cross_encoder", "grounded", "iemlrn", "mrnn", "nic", "visual_entailment"}
+READS_NO_PREMISE = {"visual_entailment"}
+
+# The sentences are all of one length, or batches of similar length would each hold one label.
+PREMISES = ["The dog runs.", "The dog sleeps.", "The cat eats."]
+TEXT_ROWS = [
+    {"premise": premise, "hypothesis": hypothesis, "label": label, "image": image}
+    for hypothesis, image, labels in [
+        ("A dog runs.", "red.png", ["entailment", "contradiction", "neutral"]),
+        ("A dog lives.", "blue.png", ["entailment", "entailment", "neutral"]),
+        ("No dog lives.", "red.png", ["contradiction", "contradiction", "neutral"]),
+        ("A girl eats.", "blue.png", ["neutral", "neutral", "neutral"]),
+    ]
+    for premise, label in zip(PREMISES, labels, strict=True)
+]
+PHOTO_ROWS = [
+    {"premise": premise, "hypothesis": "It is red.", "label": label, "image": image}
+    for premise in PREMISES[:2]
+    for image, label in [("red.png", "entailment"), ("blue.png", "contradiction")]
+]
+PAIRS = [Pair(row["premise"], row["hypothesis"]) for row in TEXT_ROWS]
+PAIRS.append(Pair("A dog", "It is so red"))
 QUICK = ("esim", "iemlrn")
+
+
+def rows_for(name):
+    """Rows that the model can overfit only if it uses all that it is meant to read."""
+    if name in READS_NO_PREMISE:
+        rows = [row for row in TEXT_ROWS if row["hypothesis"] == "A girl eats."] + PHOTO_ROWS
+    elif name in READS_PHOTOS:
+        rows = TEXT_ROWS + PHOTO_ROWS
+    else:
+        rows = TEXT_ROWS
+    return [{**row, **toy.parses(*row["premise"].rstrip(".").split()[1:])} for row in rows]
 
 
 @pytest.fixture(
@@ -44,9 +72,10 @@ QUICK = ("esim", "iemlrn")
 def predictor(request, corpus, encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     fields = models.registry.find(request.param).options.model_fields
+    rows = rows_for(request.param)
     overrides = {
-        "data.train": toy.write_jsonl(folder / "pairs.jsonl", ROWS * 200),
-        "data.validation": toy.write_jsonl(folder / "once.jsonl", ROWS),
+        "data.train": toy.write_jsonl(folder / "pairs.jsonl", rows * 200),
+        "data.validation": toy.write_jsonl(folder / "once.jsonl", rows),
         "model": {"name": request.param, **{k: v for k, v in SMALL.items() if k in fields}},
         "text.width": 20,
         "text.encoder": encoder if request.param == "cross_encoder" else None,
@@ -77,6 +106,25 @@ def copy_with_noise(predictor):
     return model
 
 
+@pytest.mark.parametrize("name", models.names())
+def test_the_rows_cannot_be_overfitted_without_one_of_the_inputs(name):
+    needed = {"hypothesis"}
+    if name not in READS_NO_PREMISE:
+        needed.add("premise")
+    if name in READS_PHOTOS:
+        needed.add("image")
+    rows = rows_for(name)
+    assert best_accuracy(rows, needed) == 1
+    for ignored in needed:
+        assert best_accuracy(rows, {"premise", "hypothesis", "image"} - {ignored}) < 0.9
+
+
+def test_has_inputs_for_what_it_is_meant_to_read(predictor):
+    name, inputs = predictor.recipe.model.name, predictor.pipelines[0].model.input
+    assert ("image" in inputs) == (name in READS_PHOTOS)
+    assert any(key.startswith("premise") for key in inputs) == (name not in READS_NO_PREMISE)
+
+
 def test_overfits_and_reloads_as_it_trained(predictor):
     (scores,) = keras_nli.evaluate(predictor, predictor.recipe.data.validation).values()
     assert scores["accuracy"] == 1
@@ -96,7 +144,7 @@ def test_saving_changes_nothing(predictor, corpus, tmp_path):
 def test_plain_fit_moves_every_weight(predictor, corpus):
     model, inputs = copy_with_noise(predictor), inputs_for(predictor, corpus)
     heads = [name for name in model.output if name.endswith("probabilities")]
-    gold = np.array([toy.LABELS.index(row["label"]) for row in ROWS] + [0])
+    gold = np.array([toy.LABELS.index(row["label"]) for row in TEXT_ROWS] + [0])
     before = [weight.numpy() for weight in model.trainable_weights]
     model.compile("adam", dict.fromkeys(heads, "sparse_categorical_crossentropy"))
     model.fit(inputs, dict.fromkeys(heads, gold), verbose=0)

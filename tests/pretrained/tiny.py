@@ -23,7 +23,7 @@ _PIECES = [
     *string.ascii_lowercase,
     *_WORDS,
     "cafe",
-    "smiles",
+    "lives",
 ]
 IDS = {
     p: i for i, p in enumerate([*sorted(set(_PIECES)), *(f"##{c}" for c in string.ascii_lowercase)])
