@@ -32,8 +32,8 @@ def reproduce(table: str, overrides: tuple[str, ...], out: Path, seeds: int) -> 
     """
     from keras_nli.reproduction.reproducing import reproduce
 
-    text, failed = reproduce(table, overrides, out, seeds)
-    click.echo(text, nl=False)
-    notice(f"Wrote {out / Path(table).stem} as .md, .csv, .tex, .json and .png.")
-    if failed:
-        raise UserError(f"These rows failed: {', '.join(failed)}.")
+    result = reproduce(table, overrides, out, seeds)
+    click.echo(result.markdown, nl=False)
+    notice(f"Wrote {', '.join(map(str, result.files))}.")
+    if result.failed:
+        raise UserError(f"These rows failed: {', '.join(result.failed)}.")

@@ -50,7 +50,7 @@ def data_of(recipe: Recipe | Ensemble) -> list[Any]:
     parts: Any = {
         "data": True,
         "text": {"vectors"},
-        "images": {"backbone", "shuffle", "min_coverage"},
+        "images": {"backbone", "shuffle", "min_coverage", "required", "disjoint"},
     }
     return [member.model_dump(include=parts) for member in members_of(recipe)]
 

@@ -8,7 +8,13 @@ import numpy as np
 
 from keras_nli.evaluation import metrics
 from keras_nli.recipe.tables import Row, Table
-from keras_nli.reproduction.scoring import SHUFFLED, VALIDATION
+from keras_nli.reproduction.scoring import (
+    CONTROLS,
+    SHUFFLED_PHOTOS,
+    SHUFFLED_PREMISES,
+    VALIDATION,
+    main_set,
+)
 
 
 @dataclass
@@ -29,10 +35,9 @@ def gather(table: Table, outcomes: Sequence[Outcome], overrides: dict[str, Any])
         for outcome in outcomes
         for answers in outcome.answers.values()
         for name, each in answers.items()
-        if name != SHUFFLED
+        if name not in CONTROLS
     }
-    # The first test set is the paper's main one; without any, there is only validation.
-    tested_on = next((name for name in golds if name != VALIDATION), VALIDATION)
+    tested_on = main_set(golds)
     return {
         "title": table.title,
         "overrides": overrides,
@@ -55,7 +60,7 @@ def _row(outcome: Outcome, main: Outcome, tested_on: str) -> dict[str, Any]:
     }
     if not runs:
         return result
-    for name in runs[0].keys() - {SHUFFLED}:
+    for name in (name for name in runs[0] if name not in CONTROLS):
         scores = [float(run[name]["right"].mean()) for run in runs]
         deviation = float(np.std(scores, ddof=1)) if len(scores) > 1 else None
         result["accuracy"][name] = {
@@ -67,12 +72,19 @@ def _row(outcome: Outcome, main: Outcome, tested_on: str) -> dict[str, Any]:
     result["training_seconds"] = float(
         np.mean([each["training_seconds"] for each in outcome.metrics])
     )
-    if SHUFFLED in runs[0]:
-        shuffled = [run[SHUFFLED]["right"] for run in runs]
-        true = [run[VALIDATION]["right"][: len(shuffled[0])] for run in runs]
-        result["shuffled_premises"] = float(np.mean(shuffled) - np.mean(true))
+    if SHUFFLED_PREMISES in runs[0]:
+        result["shuffled_premises"] = _change(runs, SHUFFLED_PREMISES, VALIDATION)
+    if SHUFFLED_PHOTOS in runs[0] and main_set(runs[0]) == tested_on:
+        result["shuffled_photos"] = _change(runs, SHUFFLED_PHOTOS, tested_on)
     if outcome is not main and (seeds := sorted(outcome.answers.keys() & main.answers.keys())):
         ours, theirs = (each.answers[seeds[0]].get(tested_on) for each in (outcome, main))
         if ours and theirs and np.array_equal(ours["gold"], theirs["gold"]):
             result["against_main"] = metrics.compare(ours["right"], theirs["right"])
     return result
+
+
+def _change(runs: Sequence[dict[str, dict[str, np.ndarray]]], control: str, name: str) -> float:
+    """How a control changes accuracy, over seeds. It may cover only the first pairs of its set."""
+    shuffled = [run[control]["right"] for run in runs]
+    true = [run[name]["right"][: len(shuffled[0])] for run in runs]
+    return float(np.mean(shuffled) - np.mean(true))

@@ -1,54 +1,85 @@
 """Which pairs a row's run gets right, kept in the run so that it is worked out once."""
 
 import random
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from keras_nli import storage
 from keras_nli.data import corpora
-from keras_nli.evaluation.labelled import read_test_sets
+from keras_nli.evaluation.labelled import Photos, TestSet, read_test_sets
 from keras_nli.recipe.loading import members_of
 from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.predictor import Predictor
 
-VALIDATION, SHUFFLED = "validation", "shuffled premises"
+VALIDATION = "validation"
+SHUFFLED_PREMISES, SHUFFLED_PHOTOS = CONTROLS = ("shuffled premises", "shuffled photos")
 
-_SHUFFLED_PAIRS = 2000
+_SHUFFLED_PREMISE_PAIRS = 2000
+
+Answers = dict[str, list[int]]
+
+
+def main_set(names: Iterable[str]) -> str:
+    """The first test set, which is a paper's main one. Without any, there is only validation."""
+    return next((name for name in names if name not in (VALIDATION, *CONTROLS)), VALIDATION)
 
 
 def answers(run: RunFolder) -> dict[str, dict[str, np.ndarray]]:
-    """For each set, the `gold` labels and whether each answer is `right`."""
-    data = members_of(run.recipe())[0].data
+    """For each set and control, the `gold` labels and whether each answer is `right`."""
+    recipe = members_of(run.recipe())[0]
+    data = recipe.data
     files = {**({VALIDATION: data.validation} if data.validation else {}), **data.test}
+    if not files:
+        return {}
+    wanted = [*files]
+    if VALIDATION in files:
+        wanted.append(SHUFFLED_PREMISES)
+    # A run trained as the shuffled-photo control is already tested with shuffled photos.
+    if any(member.backbone.exists() for member in run.members()) and not recipe.images.shuffle:
+        wanted.append(SHUFFLED_PHOTOS)
+
     sources = [
         *(member.model_file for member in run.members()),
         *map(corpora.resolve, files.values()),
     ]
-    key, path = (
-        storage.fingerprint([list(files), *map(storage.checksum, sources)]),
-        run.path / "answers.json",
-    )
-    if not path.exists() or storage.read_json(path)["key"] != key:
-        storage.write_json(path, {"key": key, "sets": _score(Predictor(run), files)})
-    sets = storage.read_json(path)["sets"]
-    return {name: {part: np.array(x) for part, x in each.items()} for name, each in sets.items()}
+    key = storage.fingerprint([list(files), *map(storage.checksum, sources)])
+    path, sets = run.path / "answers.json", {}
+    if path.exists() and (stored := storage.read_json(path))["key"] == key:
+        sets = stored["sets"]
+    if missing := [name for name in wanted if name not in sets]:
+        sets |= _score(Predictor(run), files, missing)
+        storage.write_json(path, {"key": key, "sets": sets})
+    return {name: {part: np.array(x) for part, x in sets[name].items()} for name in wanted}
 
 
-def _score(predictor: Predictor, files: dict[str, str]) -> dict[str, dict[str, list[int]]]:
-    tests = list(read_test_sets(predictor, files))
-    if tests[0].name == VALIDATION:
-        # A model that reads its premise must lose accuracy when given someone else's.
-        pairs = tests[0].pairs[:_SHUFFLED_PAIRS]
-        premises = random.Random(0).sample([pair.premise for pair in pairs], len(pairs))
-        swapped = [replace(pair, premise=p) for pair, p in zip(pairs, premises, strict=True)]
-        tests.append(
-            replace(tests[0], name=SHUFFLED, pairs=swapped, photos=tests[0].photos[: len(pairs)])
-        )
-    return {
-        test.name: {
-            "gold": test.gold.tolist(),
-            "right": (test.score(predictor).argmax(1) == test.gold).astype(int).tolist(),
-        }
-        for test in tests
-    }
+def _score(predictor: Predictor, files: dict[str, str], names: list[str]) -> dict[str, Answers]:
+    """Score those sets and controls. A file that two sets share is read and scored once."""
+    based_on = {SHUFFLED_PREMISES: VALIDATION, SHUFFLED_PHOTOS: main_set(files)}
+    sources = {name: files[based_on.get(name, name)] for name in names}
+    distinct = {source: source for source in sources.values()}
+    scored = {}
+    for test in read_test_sets(predictor, distinct):
+        here = [name for name in names if sources[name] == test.name]
+        if plain := [name for name in here if name not in CONTROLS]:
+            scored |= dict.fromkeys(plain, _mark(predictor, test))
+        if SHUFFLED_PREMISES in here:
+            scored[SHUFFLED_PREMISES] = _mark(predictor, _with_shuffled_premises(test))
+        if SHUFFLED_PHOTOS in here:
+            scored[SHUFFLED_PHOTOS] = _mark(predictor, test, "shuffled")
+    return scored
+
+
+def _with_shuffled_premises(test: TestSet) -> TestSet:
+    """A model that reads its premise must lose accuracy when given someone else's."""
+    pairs = test.pairs[:_SHUFFLED_PREMISE_PAIRS]
+    premises = random.Random(0).sample([pair.premise for pair in pairs], len(pairs))
+    swapped = [replace(pair, premise=p) for pair, p in zip(pairs, premises, strict=True)]
+    return replace(test, pairs=swapped, photos=test.photos[: len(pairs)])
+
+
+def _mark(predictor: Predictor, test: TestSet, photos: Photos = "true") -> Answers:
+    gold = test.gold
+    right = test.score(predictor, photos).argmax(1) == gold
+    return {"gold": gold.tolist(), "right": right.astype(int).tolist()}

@@ -9,6 +9,7 @@ import numpy as np
 
 from keras_nli import storage
 from keras_nli.data.spreadsheet import csv_writer
+from keras_nli.escaping import visible
 from keras_nli.evaluation.canvas import BLUE, ORANGE, canvas, render
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -17,25 +18,28 @@ _LATEX |= {"±": r"$\pm$", "†": r"$\dagger$", "≈": r"$\approx$", "−": "$-$
 _LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
 
 
-def write_all(results: dict[str, Any], stem: Path) -> str:
-    """Write every form beside `stem`, and return the Markdown."""
-    text = markdown(results)
-    for suffix, content in {
-        ".md": text,
-        ".tex": latex(results),
-        ".csv": spreadsheet(results),
-    }.items():
-        storage.write_text(stem.with_name(stem.name + suffix), content)
-    storage.write_json(stem.with_name(f"{stem.name}.json"), results)
-    if results["majority"]:
-        with storage.atomic(stem.with_name(f"{stem.name}.png")) as scratch:
-            scratch.write_bytes(chart(results))
-    return text
+def write_all(results: dict[str, Any], stem: Path) -> list[Path]:
+    """Write every form beside `stem`, and return the files. With no scores, there is no chart."""
+
+    def file(suffix: str) -> Path:
+        return stem.with_name(stem.name + suffix)
+
+    texts = {".md": markdown(results), ".csv": spreadsheet(results), ".tex": latex(results)}
+    for suffix, text in texts.items():
+        storage.write_text(file(suffix), text)
+    storage.write_json(file(".json"), results)
+    written = [*map(file, texts), file(".json")]
+    if not results["majority"]:
+        storage.remove(file(".png"))  # An earlier chart would not match these results.
+        return written
+    with storage.atomic(file(".png")) as scratch:
+        scratch.write_bytes(chart(results))
+    return [*written, file(".png")]
 
 
 def markdown(results: dict[str, Any]) -> str:
     def escape(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|$&~#])", r"\\\1", " ".join(text.split()))
+        return re.sub(r"([\\`*_\[\]<>|$&~#])", r"\\\1", _one_line(text))
 
     header, *rows = ([escape(cell) for cell in row] for row in _cells(results))
     rule = [":--", *["--:"] * (len(header) - 1)]
@@ -47,7 +51,7 @@ def markdown(results: dict[str, Any]) -> str:
 
 def latex(results: dict[str, Any]) -> str:
     def escape(text: str) -> str:
-        return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
+        return "".join(_LATEX.get(character, character) for character in _one_line(text))
 
     header, *rows = (" & ".join(map(escape, row)) + r" \\" for row in _cells(results))
     caption = escape(" ".join([f"{results['title']}.", *_notes(results)]))
@@ -104,9 +108,9 @@ def chart(results: dict[str, Any]) -> bytes:
                         markerfacecolor=fill,
                         label=label,
                     )
-            axes.set(title=name, xlabel="accuracy, %")
+            axes.set(title=_one_line(name), xlabel="accuracy, %")
             axes.grid(axis="y", color="0.92")
-        grid[0].set_yticks(range(len(rows)), [row["name"] for row in rows])
+        grid[0].set_yticks(range(len(rows)), [_one_line(row["name"]) for row in rows])
         grid[0].set_ylim(len(rows) - 0.5, -0.5)
         entries = {
             label: mark
@@ -114,16 +118,23 @@ def chart(results: dict[str, Any]) -> bytes:
             for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)
         }
         figure.legend(entries.values(), entries, loc="outside lower center", ncols=3, frameon=False)
-        figure.suptitle(results["title"])
+        figure.suptitle(_one_line(results["title"]))
         return render(figure)
+
+
+def _one_line(text: str) -> str:
+    return visible(" ".join(text.split()))
 
 
 def _cells(results: dict[str, Any]) -> list[list[str]]:
     sets = results["majority"]
-    cells = [["System", "Parameters", "Minutes", *sets, "Against main", "Shuffled premises"]]
+    controls = {"shuffled_premises": "Shuffled premises"}
+    if _shuffles_photos(results):
+        controls["shuffled_photos"] = "Shuffled photos"
+    cells = [["System", "Parameters", "Minutes", *sets, "Against main", *controls.values()]]
     for row in results["rows"]:
         size = f"{row['parameters'] / 1e6:.2f}M" if "parameters" in row else "failed"
-        test, drop = row.get("against_main"), row.get("shuffled_premises")
+        test = row.get("against_main")
         cells.append(
             [
                 row["name"],
@@ -131,10 +142,15 @@ def _cells(results: dict[str, Any]) -> list[list[str]]:
                 f"{row['training_seconds'] / 60:.1f}" if "parameters" in row else "",
                 *(_accuracy(row, name) for name in sets),
                 f"{100 * test['difference']:+.1f}, p = {test['p_value']:.2g}" if test else "",
-                "" if drop is None else f"{100 * drop:+.1f}",
+                *(f"{100 * row[key]:+.1f}" if key in row else "" for key in controls),
             ]
         )
-    return [*cells, ["Majority class", "", "", *(f"{100 * x:.1f}" for x in sets.values()), "", ""]]
+    majority = [f"{100 * share:.1f}" for share in sets.values()]
+    return [*cells, ["Majority class", "", "", *majority, "", *[""] * len(controls)]]
+
+
+def _shuffles_photos(results: dict[str, Any]) -> bool:
+    return any("shuffled_photos" in row for row in results["rows"])
 
 
 def _accuracy(row: dict[str, Any], name: str) -> str:
@@ -155,6 +171,11 @@ def _notes(results: dict[str, Any]) -> list[str]:
         f"{results['tested_on']}, by McNemar's test on the first seed. Shuffled premises: the "
         "change in validation accuracy when each pair gets another's premise."
     ]
+    if _shuffles_photos(results):
+        notes[0] += (
+            f" Shuffled photos: the change in accuracy on {results['tested_on']} when each pair "
+            "gets another's photo."
+        )
     shown = [row for row in results["rows"] if row["published"].keys() & results["majority"]]
     if not all(row["comparable"] for row in shown):
         notes.append("† Not comparable: the published figure used other data, vectors or photos.")

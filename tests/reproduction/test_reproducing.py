@@ -1,10 +1,15 @@
 import csv
 import json
+import shutil
 
 import numpy as np
 import pytest
 
 import keras_nli
+from keras_nli.recipe.tables import Table
+from keras_nli.reproduction import rows, scoring
+from keras_nli.runs.folder import RunFolder
+from keras_nli.runs.predictor import Predictor
 from keras_nli.training import fitting
 from tests import toy
 
@@ -60,9 +65,9 @@ def first(folder):
 def test_a_row_that_repeats_another_is_not_trained_again(first, folder, monkeypatch):
     (folder / "same.yaml").write_text("{extends: one.yaml, model: {units: 5}}")
     options = {"esim": {"units": 12}, "lstm": {"units": 1}}  # The first undoes the difference.
-    rows = [{"name": "Same", "recipe": "same.yaml"}]
+    same = [{"name": "Same", "recipe": "same.yaml"}]
     (folder / "again.yaml").write_text(
-        json.dumps({"title": "T", "main": "same.yaml", "options": options, "rows": rows})
+        json.dumps({"title": "T", "main": "same.yaml", "options": options, "rows": same})
     )
     monkeypatch.setattr(fitting, "_train", None)
     result = toy.invoke(
@@ -104,6 +109,7 @@ def test_finished_rows_are_skipped(first, folder, monkeypatch):
 
 def test_other_data_is_marked_as_not_comparable(first, folder, corpus):
     assert "(88.0)" in first.stdout
+    assert "Shuffled photos" not in first.stdout
     table = {
         "title": "T",
         "main": "one.yaml",
@@ -130,3 +136,75 @@ def test_an_ensemble_reuses_finished_runs_and_acts_as_one_model(first, folder, t
     )
     assert keras_nli.export(ensemble, tmp_path).name == "1"
     assert list(keras_nli.explain(ensemble, *pair).cases[0].opinions) == ["a", "b", "answer"]
+
+
+def table_of(recipe, **rest):
+    return {"title": "T", "main": recipe, "rows": [{"name": "A", "recipe": recipe}], **rest}
+
+
+def recipe_of(file, overrides, **table):
+    return rows.recipe_of(file, Table(**table_of("any", **table)), overrides)
+
+
+def test_overrides_may_supply_what_a_recipe_leaves_out():
+    overrides = {"data.train": "pairs.csv", "model.name": "lstm"}
+    recipe = recipe_of("esim_custom", overrides, options={"lstm": {"units": 7}, "esim": {"x": 1}})
+    assert (recipe.data.train, recipe.model.options["units"]) == ("pairs.csv", 7)
+    assert not rows.uses_own_data(recipe, "esim_custom")
+
+
+@pytest.mark.parametrize("name", ["esim_snli", "iemlrn_no_photo_snli"])
+def test_a_text_only_row_takes_only_the_keys_that_choose_pairs(name):
+    photos = {"folder": "mine", "backbone": "color_grid", "size": 64}
+    dotted = {f"images.{key}": value for key, value in photos.items()}
+    assert recipe_of(name, dotted) == recipe_of(name, {})
+    for overrides in [
+        {**dotted, "images.required": True, "images.disjoint": True},
+        {"images": {**photos, "required": True, "disjoint": True}},
+    ]:
+        recipe = recipe_of(name, overrides)
+        images = recipe.images
+        assert (images.folder, images.required, images.disjoint) == ("mine", True, True)
+        assert (images.backbone, images.size) == (None, 224)
+        assert not rows.uses_own_data(recipe, name)
+
+
+def test_an_ensembles_text_member_stays_text_only(tmp_path):
+    members = {"text": {"extends": "iemlrn_no_photo_snli"}, "photo": {"extends": "iemlrn_snli"}}
+    (tmp_path / "both.yaml").write_text(json.dumps({"members": members}))
+    recipe = recipe_of(tmp_path / "both.yaml", {"images.backbone": "color_grid"})
+    assert [member.images.backbone for member in recipe.members.values()] == [None, "color_grid"]
+
+
+def test_only_the_files_written_are_named(tmp_path):
+    (tmp_path / "table.yaml").write_text(json.dumps(table_of("esim_custom")))
+    (tmp_path / "table.png").write_text("An earlier chart")
+    result = toy.invoke("reproduce", tmp_path / "table.yaml", "--out", tmp_path)
+    assert "data.train: needs a value" in result.stderr
+    for suffix in (".md", ".csv", ".tex", ".json", ".png"):
+        file = tmp_path / f"table{suffix}"
+        assert file.exists() == (str(file) in result.stderr) == (suffix != ".png")
+
+
+def test_a_row_with_photos_is_scored_once_with_shuffled_ones(
+    corpus, photo_run, tmp_path, monkeypatch
+):
+    run = shutil.copytree(photo_run, tmp_path / "photo-seed0")
+    (tmp_path / "table.yaml").write_text(json.dumps(table_of(str(corpus / "photo.yaml"))))
+    true, shuffled = (
+        keras_nli.evaluate(run, photos=photos)["toy"]["accuracy"] for photos in ("true", "shuffled")
+    )
+    assert shuffled < true
+    passes, score = [], Predictor.probabilities
+    monkeypatch.setattr(Predictor, "probabilities", lambda *a: passes.append(1) or score(*a))
+
+    text = toy.invoke("reproduce", tmp_path / "table.yaml", "--out", tmp_path).stdout
+    assert "| Shuffled premises | Shuffled photos |" in text
+    assert f"| {100 * (shuffled - true):+.1f} |\n" in text
+    assert len(passes) == 3  # The validation and test sets are one file.
+
+    stored = json.loads((run / "answers.json").read_text())
+    del stored["sets"][scoring.SHUFFLED_PHOTOS]
+    (run / "answers.json").write_text(json.dumps(stored))
+    assert scoring.answers(RunFolder(run))[scoring.SHUFFLED_PHOTOS]["right"].mean() == shuffled
+    assert len(passes) == 4

@@ -1,0 +1,14 @@
+"""Shows control characters as text, so that they cannot steer a terminal or break a page."""
+
+import re
+
+# Control characters other than tab and line feed, and the code points that XML or UTF-8 forbids.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def visible(text: str) -> str:
+    r"""The text with each control character written as Python writes it, such as `\x1b`.
+
+    Tabs and line feeds stay. Applying this twice gives the same result as applying it once.
+    """
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
