@@ -3,13 +3,25 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rich import progress as bars
 from rich.console import Console
+from rich.text import Text
+
+from keras_nli.escaping import visible
+
+
+class _Console(Console):
+    """Shows control characters as text in every string that it prints, table cells included."""
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(visible(text), **options)
+
 
 # Markup is off because messages quote users' text, where [brackets] are only brackets.
-stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-stdout = Console(markup=False, highlight=False, emoji=False)
+stderr = _Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+stdout = _Console(markup=False, highlight=False, emoji=False)
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 _recordings: list[list[str]] = []
@@ -48,13 +60,13 @@ def progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[
         redirect_stdout=False,
         disable=not stderr.is_terminal,
     )
-    task = bar.add_task(title, total=total, completed=done, note="")
+    task = bar.add_task(visible(title), total=total, completed=done, note="")
     last_line = time.monotonic()
 
     def advance(amount: int = 1, note: str = "") -> None:
         nonlocal done, last_line
         done += amount
-        bar.update(task, completed=done, note=note)
+        bar.update(task, completed=done, note=visible(note))
         if bar.disable and time.monotonic() - last_line > _SECONDS_BETWEEN_LOG_LINES:
             last_line = time.monotonic()
             stderr.print(f"{title}: {done:,}{f' of {total:,}' if total else ''} {note}".rstrip())

@@ -5,9 +5,14 @@ import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
+from keras_nli.escaping import visible
+
 
 class UserError(Exception):
     """Something the user can put right: a file, a recipe, an argument, a missing download."""
+
+    def __str__(self) -> str:
+        return visible(super().__str__())  # Messages quote the user's files.
 
 
 def refuse(heading: str, problems: Iterable[str]) -> None:
