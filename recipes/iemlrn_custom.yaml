@@ -1,20 +1,23 @@
 # IEMLRN on your own pairs and photos. A tenth is held out unless you name data.validation.
 #   keras-nli fit iemlrn_custom data.train=pairs.csv images.folder=photos
+# The vectors and the backbone need the `pretrained` extra; text.vectors=null and
+# images.backbone=vgg19 do not.
 data:
   train: null
 text:
-  # It needs the `pretrained` extra; null learns vectors from your pairs alone. Beyond English, use
-  # hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2.
+  # Beyond English, use hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2.
   vectors: hf://sentence-transformers/all-MiniLM-L6-v2
 images:
   folder: null
-  backbone: vgg19
+  backbone: hf://timm/resnet18.a1_in1k
 model:
   name: iemlrn
-  dropout: 0.3
+  units: 100
+  dropout: 0.2
+  penalty: 0.001  # The paper's 0.01 holds the photo's weights down on a small corpus.
 train:
   epochs: 20
   batch_size: 64
-  learning_rate: 5e-4
+  learning_rate: 1e-3
   clip_norm: 5
   patience: 4

@@ -3,17 +3,23 @@
 import hashlib
 import os
 import random
+import re
 import warnings
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from PIL import Image, UnidentifiedImageError
 
+from keras_nli.console import notice
 from keras_nli.data.limits import MAX_PIXELS
 from keras_nli.data.pair import Pair
+from keras_nli.errors import UserError
 
 _EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp")
 _ENDINGS = ("", *_EXTENSIONS, *(extension.upper() for extension in _EXTENSIONS))
+# Flickr8k's 1000268201_693b08cb0e.jpg is Flickr30k's, and so SNLI's, 1000268201.jpg.
+_FLICKR8K_NAME = re.compile(r"(\d+)_[0-9a-f]{10}(\.jpg)?")
 
 
 class PhotoFolder:
@@ -30,7 +36,10 @@ class PhotoFolder:
 
     def learn(self, pair: Pair) -> None:
         """Remember this premise's photo. A premise seen with two photos links to neither."""
-        if pair.image and self.links.setdefault(key := _key(pair), pair.image) != pair.image:
+        if not (pair.image and pair.premise):
+            return
+        key = _key(pair)
+        if self.links.setdefault(key, pair.image) != pair.image:
             self.links[key] = None
 
     def name(self, pair: Pair) -> str | None:
@@ -44,8 +53,29 @@ class PhotoFolder:
         if not name:
             return None
         if name not in self._found:
-            self._found[name] = self._search(name)
+            self._found[name] = self._search(name) or self._search_by_flickr_id(name)
         return self._found[name]
+
+    def keep_with_photo(self, pairs: Sequence[Pair], source: str | Path) -> list[Pair]:
+        """The pairs of the file `source` that name a photo in this folder."""
+        kept = [pair for pair in pairs if self.locate(pair.image)]
+        if not kept:
+            raise UserError(
+                f"images.required is true, and no pair of {source} has a photo in {self.folder}."
+            )
+        if len(kept) < len(pairs):
+            notice(f"{source}: kept the {len(kept):,} of {len(pairs):,} pairs that have a photo.")
+        return kept
+
+    def _search_by_flickr_id(self, name: str) -> Path | None:
+        if long_name := _FLICKR8K_NAME.fullmatch(name):
+            return self._search(long_name[1])
+        return self._flickr8k_files.get(name.removesuffix(".jpg"))
+
+    @cached_property
+    def _flickr8k_files(self) -> dict[str, Path]:
+        names = ((_FLICKR8K_NAME.fullmatch(f.name), f) for f in sorted(self.folder.glob("*.jpg")))
+        return {name[1]: file for name, file in names if name}
 
     def _search(self, name: str) -> Path | None:
         # Links are not resolved: a folder of links to photos is the user's own arrangement.

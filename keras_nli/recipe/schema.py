@@ -102,6 +102,11 @@ class Images(Section):
     min_coverage: float = Field(default=0.9, ge=0, le=1)
     shuffle: bool = False
 
+    @property
+    def used_captions(self) -> str | None:
+        """A control with no backbone has nothing to match captions with."""
+        return self.captions if self.backbone else None
+
 
 class Model(Section):
     """A name, and the options that the model of that name checks for itself."""

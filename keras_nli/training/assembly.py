@@ -96,9 +96,9 @@ class Assembly:
             ),
         }
         if self.photos:
-            for name, keys in self.photos.keys.items():
+            for name, batches in self.batches.items():
                 self.batches[name] = replace(
-                    self.batches[name], cache=self.photos.cache, photo_keys=keys
+                    batches, cache=self.photos.cache, photo_keys=self.photos.keys[name]
                 )
 
     def current_model(self) -> keras.Model:

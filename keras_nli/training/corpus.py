@@ -15,22 +15,23 @@ from keras_nli.data import corpora
 from keras_nli.data.labels import THREE_CLASSES
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import PhotoFolder
-from keras_nli.data.reader import PairReader
 from keras_nli.data.seals import built
 from keras_nli.data.split import hold_out
 from keras_nli.errors import UserError
 from keras_nli.pretrained.checkpoint import Checkpoint
 from keras_nli.pretrained.tokenizers import with_pieces
 from keras_nli.recipe.schema import Data, Recipe
-from keras_nli.runs.files import reader_for
+from keras_nli.runs.files import reader_for, training_reader
 from keras_nli.text.encoded import Encoded, Encoder
 from keras_nli.text.features import features_of
 from keras_nli.text.preprocessor import Preprocessor
 from keras_nli.text.tables import Tables, learn_tables
 from keras_nli.training import sources
 from keras_nli.training.distilling import distil
-from keras_nli.version import VERSION
+from keras_nli.training.photo_selection import PhotoSelection
 
+# Part of the cache's key. Raise it whenever the same recipe and files would be prepared differently.
+_CACHE_FORMAT = 2
 _SAMPLES = 3
 _NOTHING: dict[str, Any] = {}
 
@@ -43,6 +44,14 @@ class Split:
     gold: np.ndarray
     targets: np.ndarray
     photo_names: list[str | None]
+
+
+@dataclass(frozen=True)
+class Captions:
+    """Captions, encoded as the input `hypothesis_words`, and the name of each one's photo."""
+
+    encoded: Encoded
+    photo_names: list[str]
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,7 @@ class Corpus:
     samples: dict[int, Pair]
     photo_links: dict[str, str | None]
     checksums: dict[str, str]
+    captions: Captions | None = None
 
 
 def prepare(recipe: Recipe, inputs: Sequence[str], earlier: Tables | None = None) -> Corpus:
@@ -71,7 +81,10 @@ def prepare(recipe: Recipe, inputs: Sequence[str], earlier: Tables | None = None
     tests = [storage.checksum(corpora.resolve(file)) for file in data.test.values()]
     parts = {"seed": True, "data": True, "text": True, "train": {"distillation"}}
     settings = [recipe.model_dump(include=parts), inputs]  # type: ignore[arg-type]
-    key = storage.fingerprint([VERSION, checksums, tests, settings, earlier and vars(earlier)])
+    selection = PhotoSelection(recipe).fingerprint()
+    key = storage.fingerprint(
+        [_CACHE_FORMAT, checksums, tests, settings, selection, earlier and vars(earlier)]
+    )
 
     folder = storage.cache_folder("prepared") / key[:24]
     built(folder, key, lambda scratch: _prepare(scratch, recipe, inputs, earlier, checksums))
@@ -88,7 +101,11 @@ def prepare(recipe: Recipe, inputs: Sequence[str], earlier: Tables | None = None
         )
         for name, names in about["photo_names"].items()
     }
+    captions = None
+    if names := about["caption_photos"]:
+        captions = Captions(Encoded.load(folder / "captions", ["hypothesis_words"]), names)
     return Corpus(
+        captions=captions,
         labels=about["labels"],
         tables=Tables.load(folder / "tables.json"),
         vectors=np.load(folder / "vectors.npy"),
@@ -108,7 +125,9 @@ def _prepare(
 ) -> None:
     # The reader's notices, such as an assumed label order, hold for every run that uses the cache.
     with console.recording() as notes:
-        labels, splits = _read_splits(recipe)
+        selection = PhotoSelection(recipe)
+        labels, splits = _read_splits(recipe, selection)
+        captions = selection.captions(splits["validation"])
     targets = {}
     if teacher := checksums.get("train.teacher"):
         splits["train"], targets["train"], note = distil(recipe, splits["train"], labels, teacher)
@@ -117,8 +136,9 @@ def _prepare(
     notes += _overlaps(recipe.data, train, validation)
 
     features = features_of(inputs)
+    captioned = [Pair("", caption.text) for caption in captions]
     tables, vectors, remarks = learn_tables(
-        train, recipe.text, features, recipe.seed, earlier, sources.find_vectors
+        train + captioned, recipe.text, features, recipe.seed, earlier, sources.find_vectors
     )
     if recipe.text.encoder:
         tables = with_pieces(tables, Checkpoint(recipe.text.encoder))
@@ -134,6 +154,8 @@ def _prepare(
         np.save(folder / name / "targets.npy", targets.get(name, one_hot))
     if encoder.truncated:
         notes.append(f"Sentences cut to {tables.max_tokens} tokens: {encoder.truncated:,}.")
+    if captioned:
+        Encoder(Preprocessor(tables, ["words"]))(captioned).save(folder / "captions")
 
     photos = PhotoFolder(Path())
     for pair in train:
@@ -144,23 +166,25 @@ def _prepare(
         "notes": notes + remarks,
         "samples": [(row, validation[row].premise, validation[row].hypothesis) for row in rows],
         "photo_names": {name: list(map(photos.name, pairs)) for name, pairs in splits.items()},
+        "caption_photos": [caption.image for caption in captions],
         "photo_links": {premise: name for premise, name in photos.links.items() if name},
     }
     (folder / "about.json").write_text(json.dumps(about), encoding="utf-8")
 
 
-def _read_splits(recipe: Recipe) -> tuple[list[str], dict[str, list[Pair]]]:
+def _read_splits(
+    recipe: Recipe, selection: PhotoSelection
+) -> tuple[list[str], dict[str, list[Pair]]]:
     data = recipe.data
 
     def read(source: str, accepted: list[str] | None = None) -> list[Pair]:
-        columns = {str(field): name for field, name in data.columns.items()}
-        reader = PairReader(source, columns=columns, labels=data.labels, accepted=accepted)
+        reader = training_reader(source, data, accepted, needs_premise=data.premise)
         pairs = [replace(pair, extra=_NOTHING) for pair in reader]
         if not pairs:
             raise UserError(f"{reader.path} holds no labelled pairs.")
         skips = "".join(f"; skipped {rows:,} ({why})" for why, rows in reader.skipped.items())
         notice(f"{source}: {len(pairs):,} pairs{skips}.")
-        return pairs
+        return selection.required(pairs, source)
 
     train = read(data.train)
     counts = Counter(str(pair.label) for pair in train)
@@ -179,21 +203,29 @@ def _read_splits(recipe: Recipe) -> tuple[list[str], dict[str, list[Pair]]]:
     else:
         train, validation = hold_out(train, data.validation_share, recipe.seed)
         notice(f"Held out {len(validation):,} pairs for validation.")
-    return labels, {"train": train, "validation": validation}
+    splits = {"train": selection.disjoint(train, validation), "validation": validation}
+    if not data.premise:
+        splits = {name: list(map(_without_premise, pairs)) for name, pairs in splits.items()}
+    return labels, splits
+
+
+def _without_premise(pair: Pair) -> Pair:
+    return replace(pair, premise="", premise_parse=None, premise_binary_parse=None)
 
 
 def _overlaps(data: Data, train: list[Pair], validation: list[Pair]) -> list[str]:
     photos: dict[int, set[str | None]] = {}
     for pair in train:
-        photos.setdefault(_wording(pair), set()).add(pair.image)
+        photos.setdefault(_wording(pair, data), set()).add(pair.image)
 
     def seen_before(pair: Pair) -> bool:
         """The same words about another photo are another pair."""
-        seen = photos.get(_wording(pair), set())
+        seen = photos.get(_wording(pair, data), set())
         return bool(seen) and (not pair.image or pair.image in seen or None in seen)
 
     others: dict[str, Iterable[Pair]] = {
-        source: reader_for(source, data, None) for source in data.test.values()
+        source: reader_for(source, data, None, needs_premise=data.premise)
+        for source in data.test.values()
     }
     warnings = []
     for name, pairs in {data.validation or "The validation set": validation, **others}.items():
@@ -205,5 +237,5 @@ def _overlaps(data: Data, train: list[Pair], validation: list[Pair]) -> list[str
     return warnings
 
 
-def _wording(pair: Pair) -> int:
-    return hash((pair.premise.casefold(), pair.hypothesis.casefold()))
+def _wording(pair: Pair, data: Data) -> int:
+    return hash((pair.premise.casefold() if data.premise else "", pair.hypothesis.casefold()))

@@ -22,7 +22,10 @@ _SMALLEST_VARIANCE = 0.01
 
 @dataclass(frozen=True)
 class Photos:
-    """By split, each pair's file and its key in the cache. With no photo, the key is empty."""
+    """By split, each pair's file and its key in the cache. With no photo, the key is empty.
+
+    The captions' photos, if there are any, are a further split named "captions".
+    """
 
     cache: FeatureCache
     files: dict[str, list[Path | None]]
@@ -37,7 +40,7 @@ class Photos:
 
     def statistics(self) -> tuple[np.ndarray, np.ndarray]:
         """Each channel's mean and standard deviation, over the regions of the training photos."""
-        keys = sorted(set(self.keys["train"]) - {""})
+        keys = sorted({*self.keys["train"], *self.keys.get("captions", [])} - {""})
         regions, channels = self.cache.backbone.shape
         sums, squares = np.zeros((2, channels))
         with progress("Measuring photo features", len(keys)) as advance:
@@ -71,6 +74,8 @@ def attach_photos(recipe: Recipe, corpus: Corpus) -> Photos:
                 "images.min_coverage, or pass images.backbone=null."
             )
         files[name] = shuffled(found, recipe.seed) if images.shuffle else found
+    if corpus.captions:
+        files["captions"] = [folder.locate(photo) for photo in corpus.captions.photo_names]
 
     cache = FeatureCache(make_backbone(images))
     keys, faults = cache.add(file for found in files.values() for file in found if file)

@@ -20,6 +20,7 @@ def learned_from(recipe: Recipe) -> dict[str, str]:
         "data.validation": recipe.data.validation,
         "text.vectors": recipe.text.vectors,
         "text.encoder": recipe.text.encoder,
+        "images.captions": recipe.images.used_captions,
         **{f"train.distillation.unlabelled.{i}": file for i, file in enumerate(unlabelled)},
     }
     return {key: source for key, source in sources.items() if source}
@@ -30,7 +31,7 @@ def names_encoder(key: str, source: str) -> bool:
 
 
 def checksums(recipe: Recipe) -> dict[str, str]:
-    """Of all that a run learns from but its photos, by recipe key."""
+    """Checksums of a run's input files, keyed by recipe key. Photos are checked separately."""
     found = {
         key: files.checksum(source)
         if names_encoder(key, source)
