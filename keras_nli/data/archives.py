@@ -1,4 +1,4 @@
-"""Takes one file out of a zip archive."""
+"""Checks a zip archive, and takes one file out of it."""
 
 import shutil
 import zipfile
@@ -32,3 +32,13 @@ def unpack(archive: Path, member: str, target: Path, last_cell: str | None = Non
         raise UserError(f"{archive} does not hold {member}.") from None
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise UserError(f"{archive} is damaged ({error}). Delete it and try again.") from None
+
+
+def is_intact(archive: Path) -> bool:
+    """Whether this is a zip archive within the size limit, whose files all match their CRCs."""
+    try:
+        with zipfile.ZipFile(archive) as packed:
+            size = sum(member.file_size for member in packed.infolist())
+            return 0 < size <= MAX_ARCHIVE_BYTES and packed.testzip() is None
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        return False

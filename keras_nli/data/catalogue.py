@@ -4,12 +4,30 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Address:
+    """Where a file is served. Only a zip archive may lack a checksum, since it carries CRCs."""
+
+    url: str
+    checksum: str | None
+
+
+@dataclass(frozen=True)
 class Download:
-    """A file on the web. `checksum` is in pooch's form, `ALGORITHM:HEX`."""
+    """A file on the web. `checksum` is in pooch's form, `ALGORITHM:HEX`.
+
+    Attributes:
+        mirror: Its makers' second address, which is tried when the first fails.
+    """
 
     name: str
     url: str
     checksum: str
+    mirror: Address | None = None
+
+    @property
+    def addresses(self) -> list[Address]:
+        first = Address(self.url, self.checksum)
+        return [first, self.mirror] if self.mirror else [first]
 
 
 @dataclass(frozen=True)
@@ -54,15 +72,21 @@ _SICK = Download(
     "https://zenodo.org/record/2787612/files/SICK.zip?download=1",
     "sha256:da272af924399fc2de4889ed55383e38822c10d16c4a949a89d597d09a0b7912",
 )
+_GLOVE_MIRROR = "https://huggingface.co/stanfordnlp/glove/resolve/main"
 _GLOVE_840B = Download(
     "glove.840B.300d.zip",
     "https://nlp.stanford.edu/data/glove.840B.300d.zip",
     "sha256:c06db255e65095393609f19a4cfca20bf3a71e20cc53e892aafa490347e3849f",
+    Address(f"{_GLOVE_MIRROR}/glove.840B.300d.zip", checksum=None),  # We know of no record of it.
 )
 _GLOVE_6B = Download(
     "glove.6B.zip",
     "https://nlp.stanford.edu/data/glove.6B.zip",
     "sha256:617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",
+    Address(
+        f"{_GLOVE_MIRROR}/glove.6B.zip",
+        "sha256:6471382cdd837544bf3ac72497a38715e845897d265b2b424b4761832009c837",
+    ),
 )
 VGG19 = Download(
     "vgg19_weights_tf_dim_ordering_tf_kernels_notop.h5",

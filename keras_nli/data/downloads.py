@@ -1,24 +1,22 @@
 """Brings a file into the cache, whole and with the right checksum."""
 
-import logging
+import glob
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 import pooch
 import requests
 
-from keras_nli import storage
-from keras_nli.console import notice, progress
-from keras_nli.data.catalogue import VGG19, Download
-from keras_nli.data.limits import MAX_ARCHIVE_BYTES
+from keras_nli import network, storage
+from keras_nli.console import notice
+from keras_nli.data.archives import is_intact
+from keras_nli.data.catalogue import VGG19, Address, Download
 from keras_nli.data.seals import is_sealed, seal
+from keras_nli.data.transfer import probe, transfer
 from keras_nli.errors import UserError
 
-_PROBE_SECONDS = 5
-_STALL_SECONDS = 60
-_ATTEMPTS = 2
+_WRONG_FILE = "what arrived was truncated or had the wrong checksum"
 
 
 def cache_path(download: Download) -> Path:
@@ -33,13 +31,15 @@ def fetch(download: Download) -> Path:
     with storage.locked(path):
         if is_sealed(path, download.checksum):
             return path
-        if not _matches(path, download):
-            if (copy := _keras_copy(download)) and _matches(copy, download):
+        if not _matches(path, download.addresses):
+            if (copy := _keras_copy(download)) and _matches(copy, download.addresses):
                 return copy
             if path.exists():
                 notice(f"{path} is truncated or damaged (wrong checksum). Downloading it again.")
             _download(download, path)
         seal(path, download.checksum)
+        for unfinished in path.parent.glob(f"{glob.escape(path.name)}.*.part"):
+            unfinished.unlink()
     return path
 
 
@@ -48,14 +48,17 @@ def download_obstacle(download: Download) -> str | None:
     copy = _keras_copy(download)
     if cache_path(download).is_file() or (copy and copy.is_file()):
         return None
-    try:
-        answer = requests.head(download.url, timeout=_PROBE_SECONDS, allow_redirects=True)
-        # These two come from a server that is up but takes no HEAD requests.
-        if answer.status_code not in (405, 501):
-            answer.raise_for_status()
-    except requests.RequestException as error:
-        return _by_hand(download, _cause(error))
-    return None
+    if network.is_offline():
+        raise network.NotDownloaded(f"{download.name}, from {download.url}")
+    causes = []
+    for address in download.addresses:
+        try:
+            probe(address.url)
+        except requests.RequestException as error:
+            causes.append(_cause(error))
+        else:
+            return None
+    return _by_hand(download, causes)
 
 
 def _keras_copy(download: Download) -> Path | None:
@@ -64,69 +67,64 @@ def _keras_copy(download: Download) -> Path | None:
     return Path(os.environ.get("KERAS_HOME") or "~/.keras").expanduser() / "models" / download.name
 
 
-def _matches(path: Path, download: Download) -> bool:
-    algorithm, digest = download.checksum.split(":")
-    return path.is_file() and pooch.file_hash(str(path), algorithm) == digest
+def _matches(path: Path, addresses: Iterable[Address]) -> bool:
+    """Whether this is the file that one of those addresses serves."""
+    if not path.is_file():
+        return False
+    for address in addresses:
+        if address.checksum:
+            algorithm, digest = address.checksum.split(":")
+            if pooch.file_hash(str(path), algorithm) == digest:
+                return True
+        elif is_intact(path):
+            notice(
+                f"No checksum is on record for the copy at {address.url}, "
+                f"so {path.name} was checked only against the archive's own CRCs."
+            )
+            return True
+    return False
 
 
 def _download(download: Download, path: Path) -> None:
-    for attempt in range(1, _ATTEMPTS + 1):
-        notice(f"Downloading {download.url}")
-        try:
-            # pooch works in a folder of ours, so that a killed download is found and removed.
-            with storage.atomic(path) as scratch, _quiet_pooch():
-                folder = scratch.with_name(f".partial-{os.getpid()}-web-{path.name}")
-                try:
-                    pooch.retrieve(download.url, download.checksum, path.name, folder, None, _get)
-                    (folder / path.name).replace(scratch)
-                finally:
-                    storage.remove(folder)
+    causes, kept = [], False
+    for address in download.addresses:
+        # Two addresses may serve different bytes, so each has its own unfinished file.
+        unfinished = path.with_name(f"{path.name}.{storage.fingerprint(address.url)[:8]}.part")
+        cause = _complete(address, unfinished)
+        if cause is None:
+            unfinished.replace(path)
             return
-        except (ValueError, requests.exceptions.ChunkedEncodingError):
-            cause = "what arrived was truncated or had the wrong checksum"
-            if attempt < _ATTEMPTS:
-                notice(f"{download.name}: {cause}. Trying again.")
-        except OSError as error:
-            raise UserError(_by_hand(download, _cause(error))) from None
-    raise UserError(_by_hand(download, cause))
+        notice(f"{address.url}: {cause}.")
+        causes.append(cause)
+        kept = kept or (unfinished.exists() and unfinished.stat().st_size > 0)
+    again = "What arrived is kept: run the command again to resume.\n" if kept else ""
+    raise UserError(_by_hand(download, causes, again))
 
 
-def _get(url: str, output: str, _: object) -> None:
-    """A pooch downloader that reports through our console and stops at the size limit."""
-    with requests.get(url, stream=True, timeout=(_PROBE_SECONDS * 3, _STALL_SECONDS)) as answer:
-        answer.raise_for_status()
-        length = answer.headers.get("Content-Length", "")
-        total = int(length) // 2**20 + 1 if length.isdecimal() else None
-        with Path(output).open("wb") as file, progress("Megabytes", total) as advance:
-            for chunk in answer.iter_content(2**20):
-                file.write(chunk)
-                advance(1)
-                if file.tell() > MAX_ARCHIVE_BYTES:
-                    raise UserError(f"{url} is over the limit of {MAX_ARCHIVE_BYTES:,} bytes.")
+def _complete(address: Address, unfinished: Path) -> str | None:
+    """Download the rest of a file. Returns why that failed, or None."""
+    for _ in range(2):  # If the whole is wrong, the second pass starts from nothing.
+        notice(f"Downloading {address.url}")
+        try:
+            transfer(address.url, unfinished)
+        except requests.RequestException as error:
+            return _cause(error)
+        if _matches(unfinished, [address]):
+            return None
+        unfinished.unlink()
+    return _WRONG_FILE
 
 
-@contextmanager
-def _quiet_pooch() -> Iterator[None]:
-    logger = pooch.get_logger()
-    level = logger.level
-    logger.setLevel(logging.WARNING)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
-
-
-def _cause(error: OSError) -> str:
+def _cause(error: requests.RequestException) -> str:
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code}"
-    if isinstance(error, requests.RequestException):
-        return "the server cannot be reached"
-    return error.strerror or str(error)
+    return "the server cannot be reached, or stopped sending"
 
 
-def _by_hand(download: Download, cause: str) -> str:
+def _by_hand(download: Download, causes: list[str], advice: str = "") -> str:
+    urls = "\nor from ".join(address.url for address in download.addresses)
     return (
-        f"{download.name} cannot be downloaded: {cause}.\n"
-        f"Get it from {download.url}\n"
+        f"{download.name} cannot be downloaded: {'; '.join(dict.fromkeys(causes))}.\n{advice}"
+        f"Get it from {urls}\n"
         f"and save it as {cache_path(download)}"
     )

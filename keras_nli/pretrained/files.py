@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from keras_nli import storage
+from keras_nli import network, storage
 from keras_nli.errors import UserError, import_extra
 
 HUB = "hf://"
@@ -22,10 +22,17 @@ def locate(source: str, file: str) -> Path:
         return path
     hub = import_extra("huggingface_hub", "pretrained")
     try:
+        if network.is_offline():
+            cached = hub.try_to_load_from_cache(source.removeprefix(HUB), file)
+            if not isinstance(cached, str):
+                raise network.NotDownloaded(source)
+            return Path(cached)
         return Path(hub.hf_hub_download(source.removeprefix(HUB), file))
+    except network.NotDownloaded:
+        raise
     except Exception as error:  # The hub's client raises many unrelated kinds.
         reason = " ".join(str(error).split())[:300]
-        raise UserError(f"The {file} of {source} cannot be had: {reason}") from None
+        raise UserError(f"Could not download {file} from {source}: {reason}") from None
 
 
 def read(source: str, file: str) -> dict[str, Any]:

@@ -3,16 +3,17 @@ import io
 import threading
 import zipfile
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
 
-from keras_nli.data import archives
-from keras_nli.data.catalogue import CATALOGUE, VGG19, Download, Entry
+from keras_nli.data import archives, transfer
+from keras_nli.data.catalogue import CATALOGUE, VGG19, Address, Download, Entry
 from keras_nli.data.corpora import is_named, obstacle, resolve, vector_member
-from keras_nli.data.downloads import cache_path, fetch
+from keras_nli.data.downloads import cache_path, download_obstacle, fetch
 from keras_nli.data.reader import read_pairs
 from keras_nli.errors import UserError
 
@@ -31,18 +32,37 @@ def packed():
 
 
 ARCHIVE = packed()
+PIECE = 20  # The bytes that arrive before a stall or a dropped connection.
 
 
 class Handler(BaseHTTPRequestHandler):
+    """Serves ARCHIVE. Each of `server.faults` spoils one download: other bytes, or a mishap."""
+
     def do_HEAD(self):
-        self.send_response(self.server.status)
-        self.send_header("Content-Length", str(len(ARCHIVE)))
+        self.server.agents.append(self.headers["User-Agent"])
+        self.send_response(404 if "gone" in self.path else self.server.status)
         self.end_headers()
 
     def do_GET(self):
-        self.server.downloads += 1
-        self.do_HEAD()
-        self.wfile.write(self.server.faults.pop() if self.server.faults else ARCHIVE)
+        server = self.server
+        server.downloads += 1
+        server.agents.append(self.headers["User-Agent"])
+        fault = server.faults.pop(0) if server.faults else None
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        server.starts.append(start)
+        start = start if server.takes_ranges else 0
+        body = (fault if isinstance(fault, bytes) else ARCHIVE)[start:]
+        if "gone" in self.path or server.status != 200 or fault == "busy" or not body:
+            status = 503 if fault == "busy" else 404 if body else 416
+            self.send_error(status)
+            return
+        self.send_response(206 if start else 200)
+        self.send_header("Accept-Ranges", "bytes")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[:PIECE] if fault in ("drop", "stall") else body)
+        if fault == "stall":
+            self.rfile.read(1)  # This returns when the client hangs up.
 
     def log_message(self, *_):
         pass
@@ -53,8 +73,11 @@ def server(monkeypatch, tmp_path):
     """A loopback server that holds the corpus `toy`, and an empty cache."""
     monkeypatch.setenv("KERAS_NLI_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(transfer, "_PAUSES", 0)
+    monkeypatch.setattr(transfer, "_CHUNK_BYTES", 10)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.status, server.downloads, server.faults = 200, 0, []
+        server.takes_ranges, server.starts, server.agents = True, [], []
         server.file = Download(
             "toy.zip",
             f"http://127.0.0.1:{server.server_port}/toy.zip",
@@ -96,6 +119,68 @@ def test_a_bad_download_is_tried_again_and_never_kept(server, fault):
         resolve("toy:all")
     assert not cache_path(server.file).exists()
     assert len(read_pairs("toy:all")) == 2
+
+
+def test_a_stalled_or_dropped_download_resumes(server, monkeypatch):
+    monkeypatch.setattr(transfer, "_STALL_SECONDS", 1)
+    server.faults = ["stall", "busy", *["drop"] * 7]
+    assert fetch(server.file).read_bytes() == ARCHIVE
+    assert sorted(set(server.starts)) == list(range(0, 9 * PIECE, PIECE))
+    assert server.starts == sorted(server.starts)
+
+
+def test_a_failed_download_is_kept_for_the_next_command(server):
+    server.faults = ["drop", *["busy"] * 9]
+    with pytest.raises(UserError, match=r"answered 503\.\nWhat arrived is kept"):
+        fetch(server.file)
+    assert (fetch(server.file).read_bytes(), server.starts[-1]) == (ARCHIVE, PIECE)
+    assert not list(cache_path(server.file).parent.glob("*.part"))
+
+
+@pytest.mark.parametrize(("left", "starts"), [(ARCHIVE, [len(ARCHIVE)]), (b"wrong", [5, 0])])
+def test_a_leftover_that_is_whole_or_wrong(server, left, starts):
+    server.faults = ["busy"] * 5
+    with pytest.raises(UserError, match="503"):
+        fetch(server.file)
+    (unfinished,) = cache_path(server.file).parent.glob("*.part")
+    unfinished.write_bytes(left)
+    assert (fetch(server.file).read_bytes(), server.starts[5:]) == (ARCHIVE, starts)
+
+
+def test_a_server_that_ignores_ranges(server):
+    server.takes_ranges, server.faults = False, ["drop"] * 10
+    with pytest.raises(UserError, match="stopped sending"):
+        fetch(server.file)
+    assert (fetch(server.file).read_bytes(), server.starts[10:]) == (ARCHIVE, [PIECE])
+
+
+def test_requests_name_this_program(server):
+    obstacle("toy:all")
+    resolve("toy:all")
+    assert [agent.split("/")[0] for agent in server.agents] == ["keras-nli"] * 2
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_a_second_address_has_its_own_checksum_or_its_crcs(server, recorded, capsys):
+    mirror = Address(server.file.url, server.file.checksum if recorded else None)
+    file = replace(server.file, url=server.file.url + ".gone", checksum="md5:0", mirror=mirror)
+    assert download_obstacle(file) is None
+    server.faults = [None, *[ARCHIVE.replace(b"NEUTRAL", b"NATURAL")] * 2]
+    with pytest.raises(UserError, match="answered 404; what arrived was truncated"):
+        fetch(file)
+    assert fetch(file).read_bytes() == ARCHIVE
+    assert ("No checksum is on record" in capsys.readouterr().err) != recorded
+
+    downloads = server.downloads
+    cache_path(file).with_name("toy.zip.seal").unlink()  # As if it had been saved there by hand.
+    assert (fetch(file).read_bytes(), server.downloads) == (ARCHIVE, downloads)
+
+
+def test_download_size_is_limited(server, monkeypatch):
+    monkeypatch.setattr(transfer, "MAX_ARCHIVE_BYTES", 30)
+    with pytest.raises(UserError, match="over the limit"):
+        fetch(server.file)
+    assert not list(cache_path(server.file).parent.glob("*.part"))
 
 
 def test_damaged_cache_entries_are_named_and_rebuilt(server, capsys):
