@@ -1,12 +1,14 @@
 """Files that survive a crash: atomic writes, checksums, locks, and where the cache is."""
 
+import errno
+import glob
 import hashlib
 import json
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +20,17 @@ from keras_nli.errors import UserError
 
 
 def cache_folder(*parts: str) -> Path:
-    """A folder under `KERAS_NLI_CACHE`, or under the system's usual cache. Created if need be."""
+    """A folder under `KERAS_NLI_CACHE`, or under the system's usual cache. Created if possible."""
     root = os.environ.get("KERAS_NLI_CACHE") or pooch.os_cache("keras-nli")
     folder = Path(root).expanduser().joinpath(*parts)
-    folder.mkdir(parents=True, exist_ok=True)
+    # A read-only cache can still be read. Whatever tries to write there meets the error itself.
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def checksum(path: Path) -> str:
@@ -52,6 +60,11 @@ def atomic(path: Path) -> Iterator[Path]:
             with written.open("rb+") as file:
                 os.fsync(file.fileno())
         scratch.replace(path)
+    except OSError as error:
+        # A failed write names no file, or only the scratch one, which the user never sees.
+        if is_disk_full(error) and (error.filename is None or scratch.name in str(error)):
+            raise OSError(error.errno, os.strerror(error.errno or 0), str(path)) from error
+        raise
     finally:
         remove(scratch)
 
@@ -81,7 +94,7 @@ def locked(path: Path) -> Iterator[None]:
         notice(f"Waiting for another process to finish with {path}.")
         lock.acquire()
     try:
-        remove_partial(path.parent, path.name)
+        remove_partial(path.parent, glob.escape(path.name))
         yield
     finally:
         lock.release()

@@ -1,12 +1,13 @@
 """The `keras-nli` command. Subcommands import TensorFlow only once they need it."""
 
-import errno
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
+from keras_nli import storage
 from keras_nli.cli.data import data
 from keras_nli.cli.evaluate import evaluate
 from keras_nli.cli.explain import explain
@@ -17,7 +18,13 @@ from keras_nli.cli.recipes import recipes
 from keras_nli.cli.reproduce import reproduce
 from keras_nli.console import notice
 from keras_nli.errors import UserError
+from keras_nli.escaping import visible
 from keras_nli.version import VERSION
+
+_AFTER_A_FULL_DISK = {
+    "fit": "add --resume to go on from the last checkpoint",
+    "reproduce": "run the command again to go on from the last checkpoint",
+}
 
 
 class _Commands(click.Group):
@@ -35,9 +42,19 @@ class _Commands(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(141)
         except OSError as error:
-            full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-            advice = " Free some space; `fit --resume` then goes on from its last checkpoint."
-            raise click.ClickException(f"{error}.{advice if full else ''}") from None
+            if storage.is_disk_full(error):
+                raise click.ClickException(_full_disk(error, ctx.invoked_subcommand)) from None
+            raise click.ClickException(visible(f"{error}.")) from None
+
+
+def _full_disk(error: OSError, command: str | None) -> str:
+    """Where the space ran out, and how this command goes on afterwards."""
+    place = error.filename or "the command's output"
+    advice = "Free some space"
+    if Path(place).absolute().is_relative_to(storage.cache_folder().absolute()):
+        advice += " or set KERAS_NLI_CACHE to a folder on another disk"
+    next_step = _AFTER_A_FULL_DISK.get(str(command), "run the command again")
+    return visible(f"Cannot write {place}: {error.strerror}. {advice}, then {next_step}.")
 
 
 @click.group(

@@ -7,6 +7,7 @@ from typing import Any
 
 import keras
 
+from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.errors import UserError
 from keras_nli.recipe.resolving import Overrides, parse_overrides, resolve
@@ -45,6 +46,8 @@ def reproduce(name: str | Path, overrides: Overrides, out: Path, seeds: int) -> 
                 file = locate(outcome.row.recipe, path.parent)
                 _run(outcome, file, table, changes, seed, out)
             except Exception as error:  # Whatever one model does, the other rows still count.
+                if storage.is_disk_full(error):
+                    raise
                 message = str(error) if isinstance(error, UserError) else repr(error)
                 notice(f"Failed: {message}")
                 outcome.errors.append(message)
