@@ -1,6 +1,7 @@
 """A frozen network with all that surrounds it: bytes in, region features out."""
 
 import hashlib
+import math
 import shutil
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -59,9 +60,7 @@ class Backbone:
         """Decoded photos to `[batch, regions, channels]`, rounded to float16 as the cache is."""
         features = self._run(self.pixels(pixels))
         if self.pool > 1:
-            if features.shape.rank != 4:
-                raise UserError("images.pool needs a backbone whose output is a grid.")
-            features = tf.nn.avg_pool2d(features, self.pool, self.pool, "VALID")
+            features = _pooled(features, self.pool)
         shape = tf.shape(features)
         features = tf.reshape(features, [shape[0], tf.reduce_prod(shape[1:-1]), shape[-1]])
         if self.unit_length:
@@ -142,6 +141,20 @@ class Backbone:
         if len(outputs) != 1:
             raise UserError(f"{self.folder} has {len(outputs)} outputs; a backbone needs one.")
         return outputs[0]
+
+
+def _pooled(features: tf.Tensor, pool: int) -> tf.Tensor:
+    """Average squares of a convolutional grid, or of a vision transformer's patches."""
+    if features.shape.rank == 4:
+        return tf.nn.avg_pool2d(features, pool, pool, "VALID")
+    if features.shape.rank != 3:
+        raise UserError("images.pool needs a backbone whose output is a grid or a row of patches.")
+    # The class token, and any others that are not patches, come first and are kept as they are.
+    _, tokens, channels = features.shape
+    side = math.isqrt(tokens)
+    leading, patches = tf.split(features, [tokens - side**2, side**2], axis=1)
+    grid = _pooled(tf.reshape(patches, [-1, side, side, channels]), pool)
+    return tf.concat([leading, tf.reshape(grid, [-1, (side // pool) ** 2, channels])], axis=1)
 
 
 def _load_saved_model(folder: Path) -> Any:
