@@ -1,5 +1,6 @@
 """LSTMs and GRUs that read several sentences at once."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import keras
@@ -8,6 +9,7 @@ from keras import ops, tree
 from keras_nli.layers.base import Layer, check_choice, serializable
 from keras_nli.layers.block_orthogonal import BlockOrthogonal
 from keras_nli.layers.kernels import recurrence, switch
+from keras_nli.layers.kernels.cudnn import without_cudnn
 from keras_nli.layers.masking import (
     Shape,
     Tensor,
@@ -69,7 +71,10 @@ class RecurrentEncoder(Layer):
         if switch.fast():
             states = recurrence.encode(self.directions, sentences, masks, bool(training))
         else:
-            states = [self._stock(x, m, training) for x, m in zip(sentences, masks, strict=True)]
+            with without_cudnn(self) if switch.under_xla() else nullcontext():
+                states = [
+                    self._stock(x, m, training) for x, m in zip(sentences, masks, strict=True)
+                ]
         return tree.pack_sequence_as(inputs, states)
 
     def _stock(self, sentence: Tensor, mask: Tensor, training: bool) -> Tensor:

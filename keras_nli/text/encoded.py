@@ -1,17 +1,20 @@
 """The preprocessor's output for many pairs, without padding, from which batches are cut."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
 from keras_nli.data.pair import Pair
+from keras_nli.text.dividing import group_by_length
 from keras_nli.text.features import SIDES
 from keras_nli.text.preprocessor import SENTENCES, Preprocessor
 from keras_nli.text.trees import given_gaps
 
-_CHUNK = 256
+# Pairs are sorted by length within a window, and encoded a chunk at a time.
+_WINDOW, _CHUNK = 4096, 256
 
 
 class Encoded:
@@ -19,7 +22,10 @@ class Encoded:
 
     def __init__(self, values: dict[str, np.ndarray], lengths: dict[str, np.ndarray]) -> None:
         self.values, self.lengths = values, lengths
-        self._starts = {name: np.cumsum(n, dtype=np.int64) - n for name, n in lengths.items()}
+
+    @cached_property
+    def _starts(self) -> dict[str, np.ndarray]:
+        return {name: np.cumsum(n, dtype=np.int64) - n for name, n in self.lengths.items()}
 
     def __len__(self) -> int:
         return len(next(iter(self.lengths.values())))
@@ -31,6 +37,26 @@ class Encoded:
             next((n for name, n in self.lengths.items() if name.startswith(side)), zeros)
             for side in SIDES
         ]
+
+    @cached_property
+    def longest_sides(self) -> np.ndarray:
+        """The length of each pair's longer sentence."""
+        return np.maximum(*self.sentence_lengths())
+
+    def take(self, rows: np.ndarray) -> "Encoded":
+        """Those rows, in that order."""
+        values, lengths = {}, {name: n[rows] for name, n in self.lengths.items()}
+        for name, n in lengths.items():
+            shifts = np.repeat(self._starts[name][rows] - (np.cumsum(n) - n), n)
+            values[name] = self.values[name][np.arange(len(shifts)) + shifts]
+        return Encoded(values, lengths)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Encoded"]) -> "Encoded":
+        names = parts[0].values
+        values = {name: np.concatenate([part.values[name] for part in parts]) for name in names}
+        lengths = {name: np.concatenate([part.lengths[name] for part in parts]) for name in names}
+        return cls(values, lengths)
 
     def batch(self, rows: np.ndarray, round_up: bool = False) -> dict[str, np.ndarray]:
         """Those rows, padded. `round_up` pads to a power of two, so that shapes are few."""
@@ -71,18 +97,20 @@ class Encoder:
     def __call__(self, pairs: Sequence[Pair], given_parses: bool = False) -> Encoded:
         """With `given_parses`, a pair's own binary parses are used in place of the parser's."""
         given = given_parses and self._reads_trees
-        chunks = [
-            dict(self._chunk(pairs[i : i + _CHUNK], given)) for i in range(0, len(pairs), _CHUNK)
-        ]
-        values, lengths = (
-            {name: np.concatenate([chunk[name][part] for chunk in chunks]) for name in chunks[0]}
-            for part in (0, 1)
+        return Encoded.concatenate(
+            [self._window(pairs[i : i + _WINDOW], given) for i in range(0, len(pairs), _WINDOW)]
         )
-        return Encoded(values, lengths)
 
-    def _chunk(
-        self, pairs: Sequence[Pair], given: bool
-    ) -> Iterator[tuple[str, tuple[np.ndarray, np.ndarray]]]:
+    def _window(self, pairs: Sequence[Pair], given: bool) -> Encoded:
+        sizes = [
+            max(len(getattr(pair, side).encode(errors="replace")) for side in SIDES)
+            for pair in pairs
+        ]
+        groups = group_by_length(sizes, _CHUNK)
+        chunks = [self._chunk([pairs[row] for row in rows], given) for rows in groups]
+        return Encoded.concatenate(chunks).take(np.argsort(np.concatenate(groups)))
+
+    def _chunk(self, pairs: Sequence[Pair], given: bool) -> Encoded:
         texts = ([getattr(pair, side).encode(errors="replace") for pair in pairs] for side in SIDES)
         parses = [
             getattr(p, f"{side}_binary_parse") if given else None for side in SIDES for p in pairs
@@ -91,7 +119,9 @@ class Encoder:
             *map(tf.constant, texts), *given_gaps(parses, self._max_tokens)
         )
         self.truncated += int(truncated)
+        values, lengths = {}, {}
         for name, padded in inputs.items():
-            values, lengths = padded.values.numpy(), padded.lengths.numpy()
-            real = values[np.arange(values.shape[1]) < lengths[:, None]]
-            yield name, (real.astype(np.min_scalar_type(real.max(initial=0))), lengths)
+            array, lengths[name] = padded.values.numpy(), padded.lengths.numpy()
+            real = array[np.arange(array.shape[1]) < lengths[name][:, None]]
+            values[name] = real.astype(np.min_scalar_type(real.max(initial=0)))
+        return Encoded(values, lengths)

@@ -14,13 +14,15 @@ PAD, UNKNOWN, START, END, NODE = range(5)
 RESERVED = ("", "<unk>", "<s>", "</s>", "<node>")
 CHARACTER_IDS = 100
 
-_CHUNK = 4096
+# A chunk is padded to its longest sentence, so it has fewer rows where they may be longer.
+_CHUNK_TOKENS = 4096 * 256
 
 
 def count_words(sentences: Sequence[str], max_tokens: int) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for start in range(0, len(sentences), _CHUNK):
-        tokens, _ = tokenize(tf.constant(sentences[start : start + _CHUNK]), max_tokens)
+    size = _CHUNK_TOKENS // max(max_tokens, 256)
+    for start in range(0, len(sentences), size):
+        tokens, _ = tokenize(tf.constant(sentences[start : start + size]), max_tokens)
         words, _, times = tf.unique_with_counts(tf.reshape(tokens, [-1]))
         counts.update(
             dict(zip(map(bytes.decode, words.numpy()), times.numpy().tolist(), strict=True))

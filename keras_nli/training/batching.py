@@ -2,18 +2,30 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from keras_nli.images.cache import FeatureCache
+from keras_nli.text.dividing import divide
 from keras_nli.training.corpus import Split
 
 # Lengths are sorted within pools of this many batches, so that batches differ between epochs.
 _POOL = 50
+# A batch no longer than this is never divided. At the default `text.max_tokens` none is longer,
+# even as trees, which have two nodes for each token.
+_ORDINARY_LENGTH = 512
 
 Item = TypeVar("Item")
+Shard = dict[str, Any]
+
+
+class Part(NamedTuple):
+    """This process's shards of rows that run together, and the fraction of a batch they are."""
+
+    shards: list[Shard]
+    fraction: float
 
 
 @dataclass(frozen=True)
@@ -21,7 +33,8 @@ class Batches:
     """A split, as batches of the `inputs` named.
 
     Attributes:
-        fixed_shapes: Fill every batch to `size` rows and a power-of-two length, for XLA.
+        fixed_shapes: Fill every batch to `size` rows and a power-of-two length, for XLA. The
+            parts of a divided batch are filled to a power-of-two number of rows.
     """
 
     split: Split
@@ -43,10 +56,26 @@ class Batches:
         return [batches[i] for i in random.permutation(len(batches))]
 
     def in_order(self) -> list[np.ndarray]:
-        return _cut(self._by_length(np.arange(len(self.split.gold))), self.size)
+        """The rows of each batch for validation, with the long batches already divided."""
+        batches = _cut(self._by_length(np.arange(len(self.split.gold))), self.size)
+        return [part for rows in batches for part in self._divide(rows)]
 
-    def shard(self, rows: np.ndarray, replica: int, replicas: int) -> dict[str, Any]:
-        """One replica's part of a batch. The weights of all parts make a mean over `rows`."""
+    def parts(
+        self, rows: np.ndarray, replica_ids: Sequence[int], replicas: int, min_rows: int = 1
+    ) -> list[Part]:
+        """A training batch as one part or, if its sentences are long, as several."""
+        divided = self._divide(rows, replicas, min_rows)
+        parts = []
+        for part in divided:
+            source = self
+            if len(divided) > 1:
+                source = replace(self, size=min(self.size, 1 << (len(part) - 1).bit_length()))
+            shards = [source.shard(part, replica, replicas) for replica in replica_ids]
+            parts.append(Part(shards, len(part) / len(rows)))
+        return parts
+
+    def shard(self, rows: np.ndarray, replica: int, replicas: int) -> Shard:
+        """One replica's share of a batch. The weights of all shards make a mean over `rows`."""
         each = -(-(self.size if self.fixed_shapes else len(rows)) // replicas)
         places = np.arange(replica * each, (replica + 1) * each)
         mine = rows[places % len(rows)]  # Filler repeats real rows, and weighs nothing.
@@ -60,6 +89,12 @@ class Batches:
             "share": share,
             "weight": share * self.class_weights[self.split.gold[mine]].astype(np.float32),
         }
+
+    def _divide(self, rows: np.ndarray, replicas: int = 1, min_rows: int = 1) -> list[np.ndarray]:
+        lengths = self.split.encoded.longest_sides
+        if lengths[rows].max(initial=0) <= _ORDINARY_LENGTH:
+            return [rows]
+        return divide(rows, lengths, replicas, min_rows)
 
     def _by_length(self, rows: np.ndarray) -> np.ndarray:
         premise, hypothesis = (lengths[rows] for lengths in self.split.encoded.sentence_lengths())

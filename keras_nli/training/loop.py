@@ -10,12 +10,12 @@ from keras_nli.console import notice, progress
 from keras_nli.errors import UserError
 from keras_nli.evaluation import metrics
 from keras_nli.recipe.schema import Recipe
-from keras_nli.training.batching import Batches, prefetched
+from keras_nli.training.batching import Batches, Part, Shard, prefetched
 from keras_nli.training.checkpoints import Checkpoints
 from keras_nli.training.interruption import Interrupted, deferred_signals
 from keras_nli.training.recorder import Recorder
 from keras_nli.training.state import State
-from keras_nli.training.steps import Shard, Steps
+from keras_nli.training.steps import Steps
 
 _STEPS_BETWEEN_SUMMARIES = 50
 
@@ -63,9 +63,9 @@ class Loop:
         recent: list[dict[str, float]] = []
         with progress(f"Epoch {state.epoch + 1}", len(order), state.batch) as advance:
             started = time.monotonic()
-            for rows, shards in self._shards("train", order[state.batch :]):
+            for rows, parts in prefetched(self._parts, order[state.batch :]):
                 rate = state.rate(settings, len(self.batches["train"]))
-                figures = self.steps.train(shards, rate, state.loss_scale)
+                figures = self.steps.train_in_parts(parts, rate, state.loss_scale)
                 state.after_step(figures, len(rows), settings)
                 seconds = time.monotonic() - started
                 state.seconds += seconds
@@ -78,6 +78,10 @@ class Loop:
                 advance(1, f"loss {state.means()['loss/total']:.3f}")
                 yield len(rows)
                 started = time.monotonic()
+
+    def _parts(self, rows: np.ndarray) -> list[Part]:
+        steps, replicas = self.steps, self.steps.strategy.num_replicas_in_sync
+        return self.batches["train"].parts(rows, steps.replica_ids, replicas, steps.min_rows)
 
     def _shards(
         self, split: str, order: list[np.ndarray]

@@ -1,5 +1,7 @@
 """The training and validation steps, as graphs that run through `strategy.run`."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -8,12 +10,15 @@ import tensorflow as tf
 
 from keras_nli.layers import Transformer
 from keras_nli.layers.kernels import switch
+from keras_nli.layers.kernels.cudnn import without_cudnn
 from keras_nli.recipe.schema import Train
 from keras_nli.runs.pipeline import input_specs
+from keras_nli.training.batching import Part, Shard
 from keras_nli.training.distribution import Cluster
 from keras_nli.training.optimizers import make_optimizer
 
-Shard = dict[str, Any]
+# Batch normalization would erase a row that it saw alone.
+_MIN_ROWS_TO_NORMALIZE = 8
 
 
 def heads(model: keras.Model) -> dict[str, str]:
@@ -25,7 +30,11 @@ def heads(model: keras.Model) -> dict[str, str]:
 
 
 class Steps:
-    """Steps on a batch, given as the list of this process's shards."""
+    """Steps on a batch, given as the list of this process's shards.
+
+    Attributes:
+        min_rows: The fewest rows that a replica should be given when a batch is divided.
+    """
 
     def __init__(self, model: keras.Model, settings: Train, cluster: Cluster, xla: bool) -> None:
         self.model, self.settings, self.strategy = model, settings, cluster.strategy
@@ -34,10 +43,17 @@ class Steps:
             self.optimizer = make_optimizer(settings.optimizer, settings.learning_rate)
             self.optimizer.build(model.trainable_variables)
         self._weights = [variable.value for variable in model.trainable_variables]
+        self._scales_loss = settings.precision == "mixed_float16"
         self._rate_factors = _rate_factors(model, settings)
+        normalizes = any(
+            isinstance(layer, keras.layers.BatchNormalization) for layer in model._flatten_layers()
+        )
+        self.min_rows = _MIN_ROWS_TO_NORMALIZE if normalizes else 1
         self._gradients = self._differentiate
         if xla:
-            self._gradients = tf.function(self._differentiate, jit_compile=True, autograph=False)
+            self._gradients = tf.function(
+                self._differentiate_for_xla, jit_compile=True, autograph=False
+            )
 
         rows = tf.TensorSpec([None])
         target = tf.TensorSpec(model.output["probabilities"].shape)
@@ -45,11 +61,31 @@ class Steps:
         shards = [shard] * len(self.replica_ids)
         scalar = tf.TensorSpec([])
         self._train = tf.function(self._train_graph, [shards, scalar, scalar], autograph=False)
+        self._part = tf.function(self._part_graph, [shards, scalar], autograph=False)
+        self._finish = tf.function(self._finish_graph, autograph=False, reduce_retracing=True)
         self._validate = tf.function(self._validation_graph, [shards], autograph=False)
 
     def train(self, shards: list[Shard], rate: float, loss_scale: float = 1.0) -> dict[str, float]:
         """Update the weights, and return the batch's losses, accuracies and gradient norm."""
         return {name: float(x) for name, x in self._train(shards, rate, loss_scale).items()}
+
+    def train_in_parts(
+        self, parts: Sequence[Part], rate: float, loss_scale: float = 1.0
+    ) -> dict[str, float]:
+        """The same single update, from a batch whose parts run one after another."""
+        if len(parts) == 1:
+            return self.train(parts[0].shards, rate, loss_scale)
+        total: list[Any] = []
+        figures: dict[str, float] = defaultdict(float)
+        for shards, fraction in parts:
+            gradients, means = self._part(shards, loss_scale * fraction)
+            total = list(map(_add, total, gradients)) if total else gradients
+            for name, mean in means.items():
+                figures[name] += fraction * float(mean)
+        norm = self._finish(
+            total, tf.constant(rate, tf.float32), tf.constant(loss_scale, tf.float32)
+        )
+        return {**figures, "gradient_norm": float(norm)}
 
     def validate(self, shards: list[Shard]) -> dict[str, np.ndarray]:
         """Each level's probabilities, and the prediction's under "", for all replicas' rows."""
@@ -74,17 +110,37 @@ class Steps:
 
     def _train_graph(self, shards: list[Shard], rate: tf.Tensor, scale: tf.Tensor) -> Any:
         def replica(shard: Shard) -> dict[str, tf.Tensor]:
-            gradients, figures = self._gradients(shard, scale)
-            context = tf.distribute.get_replica_context()
-            if self.strategy.num_replicas_in_sync > 1:
-                gradients, figures = context.all_reduce("SUM", (gradients, figures))
-            # Keras's `apply` would clip each replica's gradient before the sum, not the sum.
-            gradients, norm = self._clip([_sum_repeated_rows(g) for g in gradients], scale)
-            context.merge_call(self._apply, (gradients, rate))
-            return {**figures, "gradient_norm": norm}
+            gradients, figures = self._sum_over_replicas(shard, scale)
+            return {**figures, "gradient_norm": self._update(gradients, rate, scale)}
 
-        figures = self.strategy.run(replica, (self._spread(shards),))
-        return self.strategy.experimental_local_results(figures)[0]
+        return self._first(self.strategy.run(replica, (self._spread(shards),)))
+
+    def _part_graph(self, shards: list[Shard], scale: tf.Tensor) -> Any:
+        return self._first(
+            self.strategy.run(self._sum_over_replicas, (self._spread(shards), scale))
+        )
+
+    def _finish_graph(self, gradients: list[Any], rate: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
+        return self._first(self.strategy.run(self._update, (gradients, rate, scale)))
+
+    def _first(self, values: Any) -> Any:
+        """One replica's values. After the all-reduce, every replica holds the same."""
+        return self.strategy.experimental_local_results(values)[0]
+
+    def _sum_over_replicas(self, shard: Shard, scale: tf.Tensor) -> Any:
+        gradients, figures = self._gradients(shard, scale)
+        if self.strategy.num_replicas_in_sync > 1:
+            context = tf.distribute.get_replica_context()
+            gradients, figures = context.all_reduce("SUM", (gradients, figures))
+        return gradients, figures
+
+    def _update(self, gradients: list[Any], rate: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
+        """Clip and apply the whole batch's gradients, and return their norm."""
+        # Keras's `apply` would clip each replica's gradient before the sum, not the sum.
+        gradients, norm = self._clip([_sum_repeated_rows(g) for g in gradients], scale)
+        context = tf.distribute.get_replica_context()
+        context.merge_call(self._apply_unless_overflowed, (gradients, rate, norm))
+        return norm
 
     def _differentiate(self, shard: Shard, scale: tf.Tensor) -> tuple[list[Any], dict[str, Any]]:
         figures = {}
@@ -103,6 +159,10 @@ class Steps:
             scaled = figures["loss/total"] * scale
         return tape.gradient(scaled, self._weights, unconnected_gradients="zero"), figures
 
+    def _differentiate_for_xla(self, shard: Shard, scale: tf.Tensor) -> Any:
+        with without_cudnn(self.model):
+            return self._differentiate(shard, scale)
+
     def _l2(self) -> list[tf.Tensor]:
         kernels = [v.value for v in self.model.trainable_variables if v.name.endswith("kernel")]
         return [2 * self.settings.l2 * tf.nn.l2_loss(k) for k in kernels if self.settings.l2]
@@ -113,9 +173,7 @@ class Steps:
         factor = (limit / tf.maximum(norm, limit) if limit else 1.0) / scale
 
         def shrink(x: tf.Tensor) -> tf.Tensor:
-            if self.settings.precision == "mixed_float16":  # An overflow is routine there.
-                return tf.where(tf.math.is_finite(norm), x * factor, 0.0)
-            return x * factor if limit else x
+            return x * factor if limit or self._scales_loss else x
 
         return [
             tf.IndexedSlices(shrink(g.values), g.indices, g.dense_shape)
@@ -123,6 +181,20 @@ class Steps:
             else shrink(g)
             for g in gradients
         ], norm
+
+    def _apply_unless_overflowed(
+        self,
+        strategy: tf.distribute.Strategy,
+        gradients: list[Any],
+        rate: tf.Tensor,
+        norm: tf.Tensor,
+    ) -> None:
+        """Overflows are routine in float16. Even a zero gradient would move Adam, by momentum."""
+        if self._scales_loss:
+            finite = tf.math.is_finite(self._first(norm))
+            tf.cond(finite, lambda: self._apply(strategy, gradients, rate), lambda: None)
+        else:
+            self._apply(strategy, gradients, rate)
 
     def _apply(
         self, strategy: tf.distribute.Strategy, gradients: list[Any], rate: tf.Tensor
@@ -133,8 +205,7 @@ class Steps:
         for weight, gradient, factor in zip(
             self._weights, gradients, self._rate_factors, strict=True
         ):
-            # After the all-reduce every replica holds the same gradient.
-            first = strategy.experimental_local_results(gradient)[0]
+            first = self._first(gradient)
             strategy.extended.update(weight, update, (first, rate * factor), group=False)
         self.optimizer.iterations.assign_add(1)
 
@@ -155,6 +226,15 @@ def _rate_factors(model: keras.Model, settings: Train) -> list[float]:
     encoder = {id(w) for x in model.layers if isinstance(x, Transformer) for w in x.weights}
     factor = (settings.encoder_learning_rate or settings.learning_rate) / settings.learning_rate
     return [factor if id(weight) in encoder else 1.0 for weight in model.trainable_variables]
+
+
+def _add(first: Any, second: Any) -> Any:
+    """The sum of two gradients. Sparse ones stay sparse, as lazy Adam needs."""
+    if not isinstance(first, tf.IndexedSlices):
+        return first + second
+    values = tf.concat([first.values, second.values], 0)
+    indices = tf.concat([first.indices, second.indices], 0)
+    return _sum_repeated_rows(tf.IndexedSlices(values, indices, first.dense_shape))
 
 
 def _sum_repeated_rows(gradient: Any) -> Any:

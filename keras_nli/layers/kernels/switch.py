@@ -11,6 +11,7 @@ import tensorflow as tf
 @dataclass(frozen=True)
 class _Mode:
     plain: bool = False
+    on_cpu: bool = False
     exporting: bool = False
     forward_only: bool = False
 
@@ -25,6 +26,7 @@ def tracing(**changes: bool) -> Iterator[None]:
 
     Args:
         plain: Use stock Keras operations only.
+        on_cpu: The graph will run on the CPU, even if there is a GPU.
         exporting: The weights are final, and the graph must run on any CPU.
         forward_only: No gradient will be taken, so repeated inputs may be computed once.
     """
@@ -41,9 +43,17 @@ def fast() -> bool:
     return (
         not _mode.plain
         and keras.backend.backend() == "tensorflow"
-        and tf.__internal__.get_enclosing_xla_context() is None
-        and (_mode.exporting or not tf.config.get_visible_devices("GPU"))
+        and not under_xla()
+        and (_mode.on_cpu or _mode.exporting or not tf.config.get_visible_devices("GPU"))
     )
+
+
+def under_xla() -> bool:
+    return tf.__internal__.get_enclosing_xla_context() is not None
+
+
+def exporting() -> bool:
+    return _mode.exporting
 
 
 def from_weights(function: Callable[[], list[tf.Tensor]]) -> list[tf.Tensor]:
