@@ -37,6 +37,8 @@ def needs_tensorflow(command: Callable[..., None]) -> Callable[..., None]:
 def start_tensorflow() -> None:
     """Setting TF_CPP_MIN_LOG_LEVEL yourself brings TensorFlow's messages back."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    # TensorFlow would otherwise take all of every GPU's memory at once.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if "TF_CPP_MIN_LOG_LEVEL" in os.environ or "tensorflow" in sys.modules:
         return
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"

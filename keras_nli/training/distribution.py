@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from keras_nli.errors import UserError
 from keras_nli.layers.kernels.threading import share_cores
+from keras_nli.training.devices import announce_devices
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ class Cluster:
 def join_cluster(name: str) -> Cluster:
     """Must come before any other TensorFlow work, which would fix the process's devices."""
     share_cores()
+    cluster = _choose_cluster(name)
+    announce_devices(len(cluster.replica_ids), cluster.strategy.num_replicas_in_sync)
+    return cluster
+
+
+def _choose_cluster(name: str) -> Cluster:
     gpus = tf.config.get_visible_devices("GPU")
     if name == "multi_worker" or (name == "auto" and os.environ.get("TF_CONFIG")):
         return _multi_worker()

@@ -1,5 +1,6 @@
 """`fit`: from a recipe to a finished run folder."""
 
+import shlex
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -93,7 +94,8 @@ def _train(parts: Assembly, run: RunFolder, cluster: Cluster, resume: bool) -> N
         recorder = RunRecorder(run, checkpoints, parts.current_model, parts.read_samples)
     notice(
         f"Training {parts.recipe.model.name}: {count_parameters(parts.model):,} parameters, not "
-        f"counting word vectors. Follow it with: tensorboard --logdir {run.tensorboard}"
+        "counting word vectors. Follow it with: "
+        + shlex.join(["tensorboard", "--logdir", str(run.tensorboard)])
     )
     loop = Loop(parts.recipe, parts.corpus.labels, parts.steps, parts.batches, recorder)
     if resume:
