@@ -4,6 +4,7 @@ import hashlib
 import os
 import random
 import re
+import struct
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,6 +19,9 @@ from keras_nli.errors import UserError
 
 _EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp")
 _ENDINGS = ("", *_EXTENSIONS, *(extension.upper() for extension in _EXTENSIONS))
+# Pillow's names for what the graph decodes. MPO is the JPEG of many cameras.
+_FORMATS = ("JPEG", "MPO", "PNG", "WEBP", "GIF", "BMP")
+_MISSING_EXAMPLES = 5
 # Flickr8k's 1000268201_693b08cb0e.jpg is Flickr30k's, and so SNLI's, 1000268201.jpg.
 _FLICKR8K_NAME = re.compile(r"(\d+)_[0-9a-f]{10}(\.jpg)?")
 
@@ -55,6 +59,14 @@ class PhotoFolder:
         if name not in self._found:
             self._found[name] = self._search(name) or self._search_by_flickr_id(name)
         return self._found[name]
+
+    @property
+    def missing(self) -> list[str]:
+        """The names that were looked for and not found, in that order."""
+        return [name for name, file in self._found.items() if file is None]
+
+    def tell_missing(self) -> None:
+        tell_missing(self.missing, self.folder)
 
     def keep_with_photo(self, pairs: Sequence[Pair], source: str | Path) -> list[Pair]:
         """The pairs of the file `source` that name a photo in this folder."""
@@ -95,18 +107,30 @@ def _key(pair: Pair) -> str:
     return hashlib.blake2b(pair.premise.encode(errors="replace"), digest_size=8).hexdigest()
 
 
+def tell_missing(names: Sequence[str], folder: Path) -> None:
+    """Name the first few photos that are not in their folder."""
+    if names:
+        more = " and others" if len(names) > _MISSING_EXAMPLES else ""
+        notice(f"Photos missing from {folder}: {', '.join(names[:_MISSING_EXAMPLES])}{more}.")
+
+
 def shuffled(photos: Sequence[Path | None], seed: int) -> list[Path | None]:
     """The same photos, dealt out to the pairs at random."""
     return random.Random(seed).sample(photos, len(photos))
 
 
 def photo_problem(path: Path) -> str | None:
-    """Why a photo cannot be used, or None. The size is checked before any pixel is decoded."""
+    """Why a photo cannot be used, or None. The size is checked before any pixel is decoded.
+
+    `images.decoding.decode` must give the same verdict, in training and in the export.
+    """
     too_large = f"over the limit of {MAX_PIXELS:,} pixels"
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as photo:
             if photo.width * photo.height > MAX_PIXELS:
                 return too_large
+            if kind := _unsupported_kind(photo, path):
+                return f"{kind} is not read; save it as a JPEG or a PNG"
             photo.load()
     except Image.DecompressionBombError:
         return too_large
@@ -117,3 +141,23 @@ def photo_problem(path: Path) -> str | None:
     except Exception as error:  # Pillow's decoders raise many kinds.
         return f"truncated or corrupt ({error})"
     return None
+
+
+def _unsupported_kind(photo: Image.Image, path: Path) -> str | None:
+    """The kind of this image, if Pillow reads it but TensorFlow does not."""
+    if photo.format not in _FORMATS:
+        return f"the {photo.format} format"
+    if photo.format == "WEBP" and getattr(photo, "is_animated", False):
+        return "an animated WebP"
+    if photo.format == "BMP" and not _is_plain_bmp(photo, path):
+        return "this kind of BMP"
+    return None
+
+
+def _is_plain_bmp(photo: Image.Image, path: Path) -> bool:
+    """Whether it has 8, 24 or 32 bits a pixel, uncompressed, and nothing after the pixels."""
+    with path.open("rb") as file:
+        start, header_size, bits = struct.unpack("<10xII10xH", file.read(30))
+    row_bytes = (bits * photo.width + 31) // 32 * 4
+    spare_bytes = path.stat().st_size - start - row_bytes * photo.height
+    return header_size >= 40 and bits in (8, 24, 32) and 0 <= spare_bytes < 4

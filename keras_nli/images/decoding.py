@@ -6,22 +6,65 @@ from keras_nli.data.limits import MAX_PIXELS
 
 # EXIF sits ahead of the pixels, and is at most 64 KiB; colour profiles may come first.
 _HEADER_BYTES = 1 << 18
+# Each format's first byte.
+_JPEG, _PNG, _WEBP, _GIF, _BMP = b"\xff\x89RGB"
+# What stands before EXIF's TIFF block, with the distance back to it. A JPEG has "Exif\0\0" and a
+# PNG has "eXIf". A WebP has "EXIF" and a length, to which some programs add JPEG's mark.
+_EXIF_MARKS = {b"if\0\0": 4, b"eXIf": 4}
+_WEBP_EXIF_MARKS = {b"if\0\0": 4, b"EXIF": 8}
 
 
 def decode(encoded: tf.Tensor, size: int) -> tf.Tensor:
-    """One JPEG, PNG, GIF or BMP file, whole, as `[size, size, 3]` floats from 0 to 255."""
-    header = tf.cast(tf.io.decode_raw(encoded, tf.uint8, fixed_length=_HEADER_BYTES), tf.int64)
+    """One JPEG, PNG, WebP, GIF or BMP file, whole, as `[size, size, 3]` floats from 0 to 255.
+
+    `data.photos.photo_problem` must give the same verdict on a file, without TensorFlow.
+    """
+    header = _first_bytes(encoded)
     allowed = tf.debugging.Assert(
         _pixel_count(encoded, header) <= MAX_PIXELS, [f"The photo has over {MAX_PIXELS:,} pixels."]
     )
-    with tf.control_dependencies([allowed]):
+
+    def webp() -> tuple[tf.Tensor, tf.Tensor]:
+        return _webp(encoded, header)
+
+    def other() -> tuple[tf.Tensor, tf.Tensor]:
         pixels = tf.io.decode_image(encoded, channels=3, expand_animations=False)
+        return _with_bmp_palette(pixels, header), _orientation(header, _EXIF_MARKS)
+
+    with tf.control_dependencies([allowed]):
+        pixels, orientation = tf.cond(header[0] == _WEBP, webp, other)
     pixels = tf.image.resize(tf.ensure_shape(pixels, [None, None, 3]), [size, size], antialias=True)
 
-    orientation = _orientation(header)
     pixels = tf.where(orientation >= 5, tf.transpose(pixels, [1, 0, 2]), pixels)
     pixels = tf.where(tf.reduce_any(orientation == [2, 3, 6, 7]), tf.reverse(pixels, [1]), pixels)
     return tf.where(tf.reduce_any(orientation == [3, 4, 7, 8]), tf.reverse(pixels, [0]), pixels)
+
+
+def _first_bytes(encoded: tf.Tensor) -> tf.Tensor:
+    return tf.cast(tf.io.decode_raw(encoded, tf.uint8, fixed_length=_HEADER_BYTES), tf.int64)
+
+
+def _webp(encoded: tf.Tensor, header: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """A WebP's pixels and orientation. TensorFlow would decode every frame of an animation."""
+    animated = (header[15] == ord("X")) & (header[20] // 2 % 2 == 1)
+    with tf.control_dependencies([tf.debugging.Assert(~animated, ["The WebP is animated."])]):
+        # This decoder cannot drop an alpha channel itself.
+        pixels = tf.io.decode_image(encoded, channels=0, expand_animations=False)[..., :3]
+    # Here, EXIF comes after the pixels.
+    start = tf.maximum(tf.strings.length(encoded) - _HEADER_BYTES, 0)
+    ending = _first_bytes(tf.strings.substr(encoded, start, _HEADER_BYTES))
+    return pixels, _orientation(ending, _WEBP_EXIF_MARKS)
+
+
+def _with_bmp_palette(pixels: tf.Tensor, header: tf.Tensor) -> tf.Tensor:
+    """TensorFlow returns an 8-bit BMP's palette indices as if they were shades of grey."""
+
+    def look_up() -> tf.Tensor:
+        start = 14 + _number(header, tf.constant(14), 4, False)
+        palette = tf.reshape(header[start : start + 1024], [256, 4])[:, 2::-1]  # Stored as BGRX.
+        return tf.gather(tf.cast(palette, tf.uint8), tf.cast(pixels[..., 0], tf.int32))
+
+    return tf.cond((header[0] == _BMP) & (header[28] == 8), look_up, lambda: pixels)
 
 
 def _number(header: tf.Tensor, at: tf.Tensor, size: int, big_endian: tf.Tensor) -> tf.Tensor:
@@ -42,23 +85,39 @@ def _pixel_count(encoded: tf.Tensor, header: tf.Tensor) -> tf.Tensor:
     def jpeg() -> tf.Tensor:
         return tf.reduce_prod(tf.cast(tf.image.extract_jpeg_shape(encoded)[:2], tf.float32))
 
-    areas = {0x89: area([16, 20], 4, True), ord("G"): area([6, 8], 2, False)}
-    areas[ord("B")] = area([18, 22], 4, False)
+    areas = {
+        _PNG: area([16, 20], 4, True),
+        _WEBP: _webp_area(header),
+        _GIF: area([6, 8], 2, False),
+        _BMP: area([18, 22], 4, False),
+    }
     others = tf.add_n([tf.where(header[0] == first, value, 0.0) for first, value in areas.items()])
     known = tf.debugging.Assert(
-        tf.reduce_any(header[0] == [0xFF, *areas]), ["The photo is not a JPEG, PNG, GIF or BMP."]
+        tf.reduce_any(header[0] == [_JPEG, *areas]),
+        ["The photo is not a JPEG, PNG, WebP, GIF or BMP."],
     )
     with tf.control_dependencies([known]):
-        return tf.cond(header[0] == 0xFF, jpeg, lambda: tf.identity(others))
+        return tf.cond(header[0] == _JPEG, jpeg, lambda: tf.identity(others))
 
 
-def _orientation(header: tf.Tensor) -> tf.Tensor:
+def _webp_area(header: tf.Tensor) -> tf.Tensor:
+    """The first chunk is "VP8X" (extended), "VP8L" (lossless) or "VP8 " (lossy)."""
+    extended = _number(header, tf.constant([24, 27]), 3, False) + 1
+    packed = _number(header, tf.constant(21), 4, False)
+    lossless = tf.stack([packed, packed // 2**14]) % 2**14 + 1
+    lossy = _number(header, tf.constant([26, 28]), 2, False) % 2**14
+    sides = tf.where(header[15] == ord("L"), lossless, lossy)
+    sides = tf.where(header[15] == ord("X"), extended, sides)
+    return tf.reduce_prod(tf.cast(sides, tf.float32))
+
+
+def _orientation(header: tf.Tensor, marks: dict[bytes, int]) -> tf.Tensor:
     """The EXIF orientation, from 1 to 8, or 0 if there is none."""
-    # A TIFF block follows "Exif\0\0" in a JPEG and "eXIf" in a PNG.
+    # A TIFF block starts with "II" or "MM".
     starts = tf.where((header[:-1] == header[1:]) & ((header[1:] == 73) | (header[1:] == 77)))[:, 0]
-    before = _number(header, tf.maximum(starts - 4, 0), 4, True)
-    marks = tf.constant([int.from_bytes(mark) for mark in (b"if\0\0", b"eXIf")], tf.int64)
-    starts = tf.boolean_mask(starts, tf.reduce_any(before[:, None] == marks, 1))
+    before = _number(header, tf.maximum(starts[:, None] - list(marks.values()), 0), 4, True)
+    expected = tf.constant([int.from_bytes(mark) for mark in marks], tf.int64)
+    starts = tf.boolean_mask(starts, tf.reduce_any(before == expected, 1))
     start = tf.concat([starts, [_HEADER_BYTES - 1]], 0)[0]
     big_endian = header[start] == 77
     directory = start + _number(header, start + 4, 4, big_endian)

@@ -77,6 +77,7 @@ def attach_photos(recipe: Recipe, corpus: Corpus) -> Photos:
     if corpus.captions:
         files["captions"] = [folder.locate(photo) for photo in corpus.captions.photo_names]
 
+    folder.tell_missing()
     cache = FeatureCache(make_backbone(images))
     keys, faults = cache.add(file for found in files.values() for file in found if file)
     refuse("These photos cannot be used:", (f"{file}: {why}" for file, why in faults.items()))

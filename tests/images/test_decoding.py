@@ -6,6 +6,8 @@ import pytest
 import tensorflow as tf
 from PIL import Image, ImageOps
 
+from keras_nli.data.photos import photo_problem
+from keras_nli.images import decoding
 from keras_nli.images.decoding import decode
 
 decode_32 = tf.function(lambda x: decode(x, 32), [tf.TensorSpec([], tf.string)], autograph=False)
@@ -27,7 +29,9 @@ def assert_decodes_to(content, expected):
     np.testing.assert_allclose(decode_32(content).numpy()[corners], wanted, atol=6)
 
 
-@pytest.mark.parametrize(("format", "endian"), [("JPEG", "<"), ("JPEG", ">"), ("PNG", ">")])
+@pytest.mark.parametrize(
+    ("format", "endian"), [("JPEG", "<"), ("JPEG", ">"), ("PNG", ">"), ("WEBP", "<")]
+)
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_exif_rotation(format, endian, orientation):
     exif = Image.Exif()
@@ -46,6 +50,11 @@ def test_exif_rotation(format, endian, orientation):
         ("P", "PNG"),
         ("P", "GIF"),
         ("RGB", "BMP"),
+        ("P", "BMP"),
+        ("L", "BMP"),
+        ("RGBA", "BMP"),
+        ("RGB", "WEBP"),
+        ("RGBA", "WEBP"),
     ],
 )
 def test_every_mode_becomes_rgb(mode, format):
@@ -62,3 +71,51 @@ def test_a_huge_photo_is_refused_from_its_header():
     content = encode(quadrants(), "PNG")
     with pytest.raises(tf.errors.InvalidArgumentError, match="pixels"):
         decode_32(content[:16] + struct.pack(">II", 20_000, 20_000) + content[24:])
+
+
+def translucent():
+    photo = quadrants()
+    photo.putalpha(128)
+    return photo
+
+
+TWO_FRAMES = {"save_all": True, "append_images": [quadrants().rotate(180)]}
+USABLE = {
+    "lossy WebP": encode(quadrants(), "WEBP"),
+    "lossless WebP": encode(quadrants(), "WEBP", lossless=True),
+    "translucent WebP": encode(translucent(), "WEBP"),
+    "animated GIF": encode(quadrants(), "GIF", **TWO_FRAMES),
+    "animated PNG": encode(quadrants(), "PNG", **TWO_FRAMES),
+    "MPO": encode(quadrants(), "MPO", **TWO_FRAMES),
+    "palette BMP": encode(quadrants().convert("P"), "BMP"),
+}
+UNUSABLE = {
+    "animated WebP": encode(quadrants(), "WEBP", **TWO_FRAMES),
+    "TIFF": encode(quadrants(), "TIFF"),
+    "ICO": encode(quadrants(), "ICO"),
+    "one-bit BMP": encode(quadrants().convert("1"), "BMP"),
+    "BMP with a trailer": encode(quadrants(), "BMP") + bytes(50),
+    "RIFF sound": b"RIFF" + bytes(4) + b"WAVEfmt " + bytes(50),
+    **{
+        f"truncated {format}": encode(Image.effect_noise((64, 64), 50), format)[:1000]
+        for format in ("JPEG", "PNG", "WEBP", "GIF", "BMP")
+    },
+}
+
+
+@pytest.mark.parametrize("kind", [*USABLE, *UNUSABLE])
+def test_the_check_and_the_graph_give_one_verdict(kind, tmp_path):
+    content = (USABLE | UNUSABLE)[kind]
+    (tmp_path / "photo").write_bytes(content)
+    assert (photo_problem(tmp_path / "photo") is None) == (kind in USABLE)
+    if kind in USABLE:
+        assert_decodes_to(content, quadrants())
+    else:
+        with pytest.raises(tf.errors.InvalidArgumentError):
+            decode_32(content)
+
+
+@pytest.mark.parametrize("kind", ["lossy WebP", "lossless WebP", "translucent WebP"])
+def test_a_webps_size_is_read_from_its_header(kind):
+    header = decoding._first_bytes(USABLE[kind])
+    assert decoding._pixel_count(USABLE[kind], header) == 96 * 64
