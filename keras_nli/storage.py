@@ -1,12 +1,14 @@
 """Files that survive a crash: atomic writes, checksums, locks, and where the cache is."""
 
 import errno
+import functools
 import glob
 import hashlib
 import json
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -27,6 +29,21 @@ def cache_folder(*parts: str) -> Path:
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def temporary_twin(path: Path) -> Path:
+    """Where this process keeps an entry that it cannot write at `path`, in a read-only cache."""
+    root = cache_folder()
+    return Path(_temporary_cache(root).name, path.relative_to(root))
+
+
+@functools.cache  # This also keeps the folder until the process ends.
+def _temporary_cache(root: Path) -> tempfile.TemporaryDirectory[str]:
+    notice(
+        f"Cannot write to the cache in {root}, so what is computed now will not be kept. "
+        "KERAS_NLI_CACHE names another folder."
+    )
+    return tempfile.TemporaryDirectory(prefix="keras-nli-")
 
 
 def is_disk_full(error: BaseException) -> bool:
@@ -77,9 +94,9 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def remove_partial(folder: Path, name: str = "*") -> None:
-    """Delete what killed processes left half written. The caller holds the lock."""
-    for leftover in folder.glob(f".partial-*-{name}"):
+def remove_partial(folder: Path, name: str | None = None) -> None:
+    """Delete what killed processes left half written, of that name or any. Hold the lock first."""
+    for leftover in folder.glob(f".partial-*-{glob.escape(name) if name else '*'}"):
         remove(leftover)
 
 
@@ -94,10 +111,15 @@ def locked(path: Path) -> Iterator[None]:
         notice(f"Waiting for another process to finish with {path}.")
         lock.acquire()
     try:
-        remove_partial(path.parent, glob.escape(path.name))
+        remove_partial(path.parent, path.name)
         yield
     finally:
         lock.release()
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic(path) as scratch:
+        scratch.write_bytes(content)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,5 +1,6 @@
 """Remembers that a cache entry was whole, so that gigabytes are not hashed at every use."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,6 +12,8 @@ def built(path: Path, origin: str, build: Callable[[Path], None]) -> Path:
     """The cache entry at `path`, built first unless it is there and unchanged."""
     if is_sealed(path, origin):
         return path
+    if not os.access(path.parent, os.W_OK):
+        path = storage.temporary_twin(path)
     with storage.locked(path):
         if not is_sealed(path, origin):
             if path.exists():

@@ -2,8 +2,11 @@
 
 A file appears only when whole, so extraction resumes where it stopped and processes can share the
 cache. Files are mapped only while a batch is copied out, so memory does not grow with the corpus.
+If the cache is read-only, new features go in a temporary folder until the process ends.
 """
 
+import os
+import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -24,6 +27,8 @@ class FeatureCache:
     def __init__(self, backbone: Backbone) -> None:
         self.backbone = backbone
         self.folder = storage.cache_folder("features", backbone.key[:24])
+        self._temporary: Path | None = None
+        self._writing = threading.Lock()
         size = backbone.pixels.size
         self._decode = tf.function(
             lambda photo: decode(photo, size), [tf.TensorSpec([], tf.string)], autograph=False
@@ -61,15 +66,32 @@ class FeatureCache:
         return batch
 
     def _path(self, key: str) -> Path:
-        return self.folder / key[:2] / f"{key}.f16"
+        """Where this photo's features are, or will be written."""
+        path = self.folder / key[:2] / f"{key}.f16"
+        if self._temporary and not self._is_whole(path):
+            return self._temporary / path.name
+        return path
+
+    def _is_whole(self, path: Path) -> bool:
+        size = 2 * self.backbone.shape[0] * self.backbone.shape[1]
+        return os.access(path, os.R_OK) and path.stat().st_size == size
 
     def _holds(self, key: str) -> bool:
         path = self._path(key)
-        if not path.exists():
-            return False
-        if not (whole := path.stat().st_size == 2 * np.prod(self.backbone.shape)):
+        whole = self._is_whole(path)
+        if not whole and os.access(path, os.R_OK):
             notice(f"{path} is truncated, and is being rebuilt.")
-        return bool(whole)
+        return whole
+
+    def _store(self, key: str, content: bytes) -> None:
+        with self._writing:
+            try:
+                storage.write_bytes(self._path(key), content)
+            except OSError as error:
+                if self._temporary or storage.is_disk_full(error):
+                    raise
+                self._temporary = storage.temporary_twin(self.folder)
+                storage.write_bytes(self._path(key), content)
 
     def _extract(self, photos: dict[Path, str]) -> dict[Path, str]:
         pixels, faults = {}, {}
@@ -81,6 +103,5 @@ class FeatureCache:
         if pixels:
             features = self._regions(tf.stack(list(pixels.values()))).numpy()
             for key, regions in zip(pixels, features, strict=True):
-                with storage.atomic(self._path(key)) as scratch:
-                    scratch.write_bytes(regions.astype("<f2").tobytes())
+                self._store(key, regions.astype("<f2").tobytes())
         return faults

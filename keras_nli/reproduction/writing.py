@@ -32,8 +32,7 @@ def write_all(results: dict[str, Any], stem: Path) -> list[Path]:
     if not results["majority"]:
         storage.remove(file(".png"))  # An earlier chart would not match these results.
         return written
-    with storage.atomic(file(".png")) as scratch:
-        scratch.write_bytes(chart(results))
+    storage.write_bytes(file(".png"), chart(results))
     return [*written, file(".png")]
 
 

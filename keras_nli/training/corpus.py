@@ -87,7 +87,7 @@ def prepare(recipe: Recipe, inputs: Sequence[str], earlier: Tables | None = None
     )
 
     folder = storage.cache_folder("prepared") / key[:24]
-    built(folder, key, lambda scratch: _prepare(scratch, recipe, inputs, earlier, checksums))
+    folder = built(folder, key, lambda new: _prepare(new, recipe, inputs, earlier, checksums))
 
     about = storage.read_json(folder / "about.json")
     for note in about["notes"]:
