@@ -28,8 +28,8 @@ def main_set(names: Iterable[str]) -> str:
 
 def answers(run: RunFolder) -> dict[str, dict[str, np.ndarray]]:
     """For each set and control, the `gold` labels and whether each answer is `right`."""
-    recipe = members_of(run.recipe())[0]
-    data = recipe.data
+    recipes = members_of(run.recipe())
+    data = recipes[0].data
     files = {**({VALIDATION: data.validation} if data.validation else {}), **data.test}
     if not files:
         return {}
@@ -37,7 +37,8 @@ def answers(run: RunFolder) -> dict[str, dict[str, np.ndarray]]:
     if VALIDATION in files:
         wanted.append(SHUFFLED_PREMISES)
     # A run trained as the shuffled-photo control is already tested with shuffled photos.
-    if any(member.backbone.exists() for member in run.members()) and not recipe.images.shuffle:
+    members = zip(run.members(), recipes, strict=True)
+    if any(member.backbone.exists() and not own.images.shuffle for member, own in members):
         wanted.append(SHUFFLED_PHOTOS)
 
     sources = [

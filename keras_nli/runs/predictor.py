@@ -14,11 +14,12 @@ from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.data import corpora
 from keras_nli.data.pair import Pair
-from keras_nli.data.photos import PhotoFolder
+from keras_nli.data.photos import PhotoFolder, tell_missing
 from keras_nli.errors import UserError, refuse
 from keras_nli.layers.kernels.threading import share_cores
 from keras_nli.recipe.loading import members_of
 from keras_nli.runs.folder import RunFolder
+from keras_nli.runs.member_photos import as_one_photo, photo_of_member
 from keras_nli.runs.pipeline import Pipeline
 from keras_nli.runs.pretrained import find_run
 
@@ -54,13 +55,16 @@ class Predictor:
         share_cores()
         manifest = run.manifest()
         self.run, self._members = run, run.members()
-        self.recipe = members_of(run.recipe())[0]  # Members share their data.
+        self._recipes = members_of(run.recipe())
         self.labels, self.temperature = manifest.labels, manifest.temperature
         self.pipelines = list(map(Pipeline.load, self._members))
         self._member_temperatures = [
             1.0 if m is run else m.manifest().temperature for m in self._members
         ]
-        self.uses_photos = any(pipeline.backbone for pipeline in self.pipelines)
+        self._photo_readers = [i for i, pipeline in enumerate(self.pipelines) if pipeline.backbone]
+        self.uses_photos = bool(self._photo_readers)
+        # Members share their data, but only one that reads photos has the photo settings.
+        self.recipe = self._recipes[self._photo_readers[0] if self.uses_photos else 0]
         self.uses_premise = self.recipe.data.premise
         if not manifest.finished:
             notice(f"{run.path} has not finished training. This is its best model so far.")
@@ -91,8 +95,12 @@ class Predictor:
             batch_size: How many pairs the model reads at once.
         """
         stream, tally = iter(pairs), Counter[str]()
+        missing: dict[Path, list[str]] = {}
         while chunk := list(itertools.islice(stream, _CHUNK)):
-            photos = self.find_photos(chunk, images)
+            photos, folders = self._look_for_photos(chunk, images, by_premise=False)
+            for folder in folders:
+                names = dict.fromkeys([*missing.get(folder.folder, []), *folder.missing])
+                missing[folder.folder] = list(names)[:_CHUNK]  # Memory must stay constant.
             tally.update(pairs=len(chunk), bare=photos.count(None))
             scores, faults = self._score(chunk, photos, batch_size)
             for pair, photo, row in zip(chunk, photos, scores, strict=True):
@@ -102,6 +110,8 @@ class Predictor:
                     yield self._prediction(pair, row)
         if self.uses_photos and tally["bare"]:
             notice(f"No photo was found for {tally['bare']:,} of {tally['pairs']:,} pairs.")
+        for path, absent in missing.items():
+            tell_missing(absent, path)
         self.tell_truncated()
 
     def probabilities(
@@ -141,14 +151,10 @@ class Predictor:
         self, pairs: Sequence[Pair], images: str | Path | None, by_premise: bool = False
     ) -> list[Path | None]:
         """Each pair's photo. `by_premise` gives a pair that names none its premise's."""
-        links = self._photo_links if self.uses_photos and by_premise else {}
-        if not self.uses_photos or not (links or any(pair.image for pair in pairs)):
-            return [None] * len(pairs)
-        source = images or self.recipe.images.folder or "."
-        if problem := corpora.obstacle(source):
-            raise UserError(f"{problem} Name the folder of photos with --images.")
-        folder = PhotoFolder(corpora.resolve(source), links)
-        return [folder.find(pair) for pair in pairs]
+        photos, folders = self._look_for_photos(pairs, images, by_premise)
+        for folder in folders:
+            folder.tell_missing()
+        return photos
 
     def tell_truncated(self) -> None:
         first = self.pipelines[0]
@@ -158,8 +164,26 @@ class Predictor:
 
     @cached_property
     def _photo_links(self) -> dict[str, str | None]:
-        run = next(m for m, p in zip(self._members, self.pipelines, strict=True) if p.backbone)
-        return storage.read_json(run.photo_links_file)
+        return storage.read_json(self._members[self._photo_readers[0]].photo_links_file)
+
+    def _look_for_photos(
+        self, pairs: Sequence[Pair], images: str | Path | None, by_premise: bool
+    ) -> tuple[list[Path | None], list[PhotoFolder]]:
+        """Each pair's photo, from `images` or each member's own folder; and the folders used."""
+        links = self._photo_links if self.uses_photos and by_premise else {}
+        if not self.uses_photos or not (links or any(pair.image for pair in pairs)):
+            return [None] * len(pairs), []
+        sources = {i: images or self._recipes[i].images.folder or "." for i in self._photo_readers}
+        folders = {}
+        for source in dict.fromkeys(sources.values()):
+            if problem := corpora.obstacle(source):
+                raise UserError(f"{problem} Name the folder of photos with --images.")
+            folders[source] = PhotoFolder(corpora.resolve(source), links)
+        photos = [
+            as_one_photo({i: folders[source].find(pair) for i, source in sources.items()})
+            for pair in pairs
+        ]
+        return photos, list(folders.values())
 
     def _score(
         self,
@@ -172,11 +196,15 @@ class Predictor:
             pairs = [replace(pair, premise="") for pair in pairs]
         scores = []
         faults: dict[Path, str] = {}
-        for pipeline in self.pipelines:
-            keys: dict[Path, str] = {}
+        for i, pipeline in enumerate(self.pipelines):
+            photo_keys = [""] * len(pairs)
             if pipeline.cache:
-                keys, faults = pipeline.cache.add(filter(None, photos))
-            photo_keys = [keys.get(photo, "") if photo else "" for photo in photos]
+                own = [photo_of_member(photo, i) for photo in photos]
+                keys, found = pipeline.cache.add(filter(None, own))
+                photo_keys = [keys.get(file, "") if file else "" for file in own]
+                for photo, file in zip(photos, own, strict=True):
+                    if photo and file in found:
+                        faults[photo] = found[file] + ("" if file == photo else f", in {file}")
             scores.append(pipeline.probabilities(pairs, photo_keys, batch_size, given_parses))
         return self.combine(scores).numpy(), faults
 
