@@ -1,5 +1,6 @@
 """The page that `evaluate --report` writes."""
 
+import heapq
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,10 @@ from keras_nli.evaluation.pages import data_uri, render_page
 from keras_nli.recipe.loading import members_of
 from keras_nli.runs.predictor import Predictor
 
+# With more classes, a confusion matrix is unreadable, and it grows with their square.
+_MAX_MATRIX_CLASSES = 30
+_MAX_CONFUSIONS = 100
+
 
 def write_report(path: Path, predictor: Predictor, results: dict[str, dict[str, Any]]) -> None:
     page = render_page(
@@ -17,11 +22,27 @@ def write_report(path: Path, predictor: Predictor, results: dict[str, dict[str, 
         recipe=predictor.recipe,
         models=[member.model.name for member in members_of(predictor.run.recipe())],
         results=results,
+        confusions={
+            name: _commonest_confusions(figures["confusion"])
+            for name, figures in results.items()
+            if len(figures["confusion"]) > _MAX_MATRIX_CLASSES
+        },
         plots={
             name: _calibration_plot(figures["calibration"]) for name, figures in results.items()
         },
     )
     storage.write_text(path, page)
+
+
+def _commonest_confusions(confusion: dict[str, dict[str, int]]) -> list[tuple[str, str, int]]:
+    """The gold label, the answer and the number of pairs, for the commonest kinds of mistake."""
+    mistakes = (
+        (gold, answer, count)
+        for gold, row in confusion.items()
+        for answer, count in row.items()
+        if count and answer != gold
+    )
+    return heapq.nlargest(_MAX_CONFUSIONS, mistakes, key=lambda mistake: mistake[2])
 
 
 def _calibration_plot(calibration: dict[str, Any]) -> str:

@@ -1,0 +1,33 @@
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+from keras_nli.evaluation import metrics
+from keras_nli.evaluation.report import write_report
+from keras_nli.recipe.loading import load_recipe
+
+
+def report_on(labels, path):
+    """The page for a model that is right except on the second class, which it calls the first."""
+    gold = np.arange(len(labels))
+    scores = np.eye(len(labels))[np.where(gold == 1, 0, gold)]
+    calibration = metrics.calibration(gold, scores)
+    pair = {"id": "1", "premise": labels[1], "hypothesis": "h", "confidence": 1.0}
+    figures = {
+        **metrics.summarise(gold, scores, labels),
+        "calibration": {"temperature": 1.0, "before": calibration, "after": calibration},
+        "slices": {},
+        "mistakes": [{**pair, "gold": labels[1], "label": labels[0]}],
+    }
+    recipe = load_recipe("esim_snli")
+    run = SimpleNamespace(path=Path("run"), recipe=lambda: recipe)
+    write_report(path, SimpleNamespace(run=run, recipe=recipe), {"test": figures})
+    return path.read_text(encoding="utf-8")
+
+
+def test_a_thousand_labels_give_a_small_page(tmp_path):
+    page = report_on([f"class {i}" for i in range(1000)], tmp_path / "report.html")
+    assert len(page.encode()) < 1e6
+    assert '<td>class 1</td><td>class 0</td><td class="number">1</td>' in page
+    assert '<td>class 999</td><td class="number">1</td><td class="number">100.0%</td>' in page
