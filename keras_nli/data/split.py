@@ -3,6 +3,10 @@
 import random
 from collections.abc import Sequence
 
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
 
@@ -34,23 +38,17 @@ def hold_out(pairs: Sequence[Pair], share: float, seed: int) -> tuple[list[Pair]
 
 
 def _groups(pairs: Sequence[Pair]) -> list[list[int]]:
-    """The positions of pairs that are connected through premises or photos, by union-find."""
-    parent = list(range(len(pairs)))
-
-    def root(index: int) -> int:
-        while parent[index] != index:
-            parent[index] = parent[parent[index]]
-            index = parent[index]
-        return index
-
-    by_premise: dict[str, int] = {}
-    by_photo: dict[str, int] = {}
+    """The positions of pairs that are connected through premises or photos."""
+    first: dict[tuple[str, str], int] = {}
+    links = []
     for index, pair in enumerate(pairs):
-        if premise := " ".join(pair.premise.casefold().split()):
-            parent[index] = root(by_premise.setdefault(premise, index))
-        if pair.image:
-            parent[root(index)] = root(by_photo.setdefault(pair.image, index))
+        shared = {"premise": " ".join(pair.premise.casefold().split()), "photo": pair.image}
+        links += [
+            (index, first.setdefault((kind, key), index)) for kind, key in shared.items() if key
+        ]
+    ends = np.array(links, dtype=int).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(len(pairs), len(pairs)))
     groups: dict[int, list[int]] = {}
-    for index in range(len(pairs)):
-        groups.setdefault(root(index), []).append(index)
+    for index, group in enumerate(connected_components(graph, directed=False)[1].tolist()):
+        groups.setdefault(group, []).append(index)
     return list(groups.values())
