@@ -1,8 +1,7 @@
 """What a student learns from: more pairs, and a teacher's probabilities for all of them."""
 
-import sqlite3
+import zipfile
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -63,44 +62,40 @@ def soft_labels(
         storage.fingerprint([pair.premise, pair.hypothesis, photo and contents[photo]])[:32]
         for pair, photo in zip(pairs, photos, strict=True)
     ]
-    path = storage.cache_folder("soft_labels") / f"{key[:24]}.sqlite"
-    with storage.locked(path), closing(_open(path)) as cache:
-        known = dict(cache.execute("SELECT pair, probabilities FROM labels"))
+    folder = storage.cache_folder("soft_labels", key[:24])
+    with storage.locked(folder):
+        known = _cached(folder)
         missing = list({name: row for row, name in enumerate(names) if name not in known}.values())
         missing.sort(key=lambda row: len(pairs[row].premise) + len(pairs[row].hypothesis))
         with progress("Asking the teacher", len(pairs), len(pairs) - len(missing)) as advance:
             for start in range(0, len(missing), _SAVED_EVERY):
                 rows = missing[start : start + _SAVED_EVERY]
                 scores = teacher.probabilities([pairs[r] for r in rows], [photos[r] for r in rows])
-                new = {names[r]: x.tobytes() for r, x in zip(rows, scores, strict=True)}
-                with cache:
-                    cache.executemany("INSERT INTO labels VALUES (?, ?)", new.items())
-                known |= new
+                asked = [names[row] for row in rows]
+                with storage.atomic(folder / f"{asked[0]}.npz") as scratch:
+                    np.savez(scratch, pairs=np.array(asked, "S"), scores=scores)
+                known.update(zip(asked, scores, strict=True))
                 advance(len(rows))
-    return np.stack([np.frombuffer(known[name], np.float32) for name in names])
+    return np.stack([known[name] for name in names])
+
+
+def _cached(folder: Path) -> dict[str, np.ndarray]:
+    storage.remove_partial(folder)
+    known: dict[str, np.ndarray] = {}
+    for path in folder.glob("*.npz"):
+        try:
+            with path.open("rb") as file, np.load(file) as saved:
+                known.update(zip(saved["pairs"].astype(str).tolist(), saved["scores"], strict=True))
+        except (ValueError, EOFError, KeyError, zipfile.BadZipFile):
+            notice(f"{path} is damaged. Asking the teacher again.")
+            path.unlink()
+    return known
 
 
 def _unlabelled(source: str, recipe: Recipe) -> list[Pair]:
-    pairs = list(reader_for(source, recipe.data, None))
-    usable = [pair for pair in pairs if pair.premise.strip() and pair.hypothesis.strip()]
+    needs_premise = recipe.data.premise
+    pairs = list(reader_for(source, recipe.data, None, needs_premise=needs_premise))
+    usable = [pair for pair in pairs if pair.hypothesis and (pair.premise or not needs_premise)]
     if len(usable) < len(pairs):
         notice(f"{source}: skipped {len(pairs) - len(usable):,} (an empty sentence).")
     return usable
-
-
-def _open(path: Path) -> sqlite3.Connection:
-    cache = sqlite3.connect(path)
-    try:
-        cache.execute(
-            "CREATE TABLE IF NOT EXISTS labels (pair TEXT PRIMARY KEY, probabilities BLOB)"
-        )
-        if cache.execute("PRAGMA quick_check").fetchone() == ("ok",):
-            return cache
-    except sqlite3.OperationalError as error:
-        raise UserError(f"Cannot write {path}: {error}.") from None
-    except sqlite3.DatabaseError:
-        pass
-    cache.close()
-    notice(f"{path} is damaged. Asking the teacher again.")
-    path.unlink()
-    return _open(path)

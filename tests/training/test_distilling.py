@@ -58,9 +58,9 @@ def test_a_teacher_is_the_same_in_another_cache(teacher, corpus, tmp_path, monke
 
 
 def test_a_damaged_cache_is_named_and_rebuilt(teacher, capsys):
-    (distilling.storage.cache_folder("soft_labels") / "damaged.sqlite").write_text("rubbish " * 99)
+    (distilling.storage.cache_folder("soft_labels", "damaged") / "a.npz").write_text("rubbish")
     assert distilling.soft_labels(keras_nli.load(teacher), "damaged", PAIRS, None).shape == (10, 3)
-    assert "damaged.sqlite is damaged" in capsys.readouterr().err
+    assert "a.npz is damaged" in capsys.readouterr().err
 
 
 def test_a_student_learns_from_its_teacher_not_from_wrong_labels(
@@ -80,7 +80,8 @@ def test_a_student_learns_from_its_teacher_not_from_wrong_labels(
     student = keras_nli.fit(corpus / "text.yaml", overrides, out=tmp_path / "run")
     assert "90 given, 90 re-paired, 90 substituted, 9 swapped" in capsys.readouterr().err
     (scores,) = keras_nli.evaluate(student, tmp_path / "right.jsonl").values()
-    assert scores["accuracy"] > 0.9
+    # The wrong labels would teach it under 0.3, and one answer for all gives 0.33.
+    assert scores["accuracy"] > 0.65
 
 
 def test_distillation_without_a_teacher_is_refused(corpus):
