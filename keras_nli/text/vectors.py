@@ -1,10 +1,8 @@
 """Streams word vectors from GloVe, word2vec and fastText text files."""
 
-import gzip
 import zipfile
-import zlib
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,6 +10,7 @@ import numpy as np
 
 from keras_nli.console import progress
 from keras_nli.data import corpora
+from keras_nli.data.compression import DAMAGE, ZIP_SIGNATURE, decompressed
 from keras_nli.errors import UserError
 from keras_nli.recipe.schema import TextSettings
 
@@ -42,7 +41,7 @@ def read_vectors(
                     found.setdefault(word.decode(errors="replace"), vector)
                 if index % 10_000 == 9_999:
                     advance(10_000)
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+    except (*DAMAGE, OSError, zipfile.BadZipFile) as error:
         raise UserError(f"{path} is truncated or damaged: {error}") from None
     if not found:
         raise UserError(f"{path} has no vector for any word of the training pairs.")
@@ -51,18 +50,17 @@ def read_vectors(
 
 @contextmanager
 def _open(path: Path, member: str | None) -> Iterator[Any]:
-    with ExitStack() as stack:
-        file: Any = stack.enter_context(path.open("rb"))
-        magic = file.peek(4)[:4]
-        if magic.startswith(b"\x1f\x8b"):
-            file = stack.enter_context(gzip.open(file))
-        elif magic == b"PK\x03\x04":
-            archive = stack.enter_context(zipfile.ZipFile(file))
+    with path.open("rb") as file:
+        if not file.peek().startswith(ZIP_SIGNATURE):
+            with decompressed(file) as content:
+                yield content
+            return
+        with zipfile.ZipFile(file) as archive:
             names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
             if member is None and len(names) != 1:
                 raise UserError(f"{path} holds {names}. Unzip it, and name one in text.vectors.")
-            file = stack.enter_context(archive.open(member or names[0]))
-        yield file
+            with archive.open(member or names[0]) as content:
+                yield content
 
 
 def _entries(file: IO[bytes], path: Path) -> Iterator[tuple[int, bytes, bytes]]:
