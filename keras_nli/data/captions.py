@@ -1,22 +1,21 @@
 """Reads captions of photos."""
 
-import json
+import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from keras_nli.console import notice
+from keras_nli.data.cells import CellError, cell_text
 from keras_nli.data.columns import Columns, fold_name
-from keras_nli.data.corpora import resolve
-from keras_nli.data.formats.detection import read_rows
-from keras_nli.data.formats.source import Row, Source
-from keras_nli.data.formats.text import lines, pieces
+from keras_nli.data.conventions import PHOTO_NAME, photo_name
+from keras_nli.data.formats.detection import open_table
+from keras_nli.data.formats.source import Source
 
-_IMAGE = "image imagefile imagename imagepath filename photo picture img imageid captionid"
-_TEXT = "caption captions comment sentence sentences text raw description"
-_TOKEN_LINE = re.compile(r"([^\t]+)#\d+\t(.*)")
+_NUMBERED = re.compile(r"(caption|sentence)\d+")
+_WRITTEN_LIST = re.compile(r"""\[\s*["'].*["']\s*\]""", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,53 +27,71 @@ class Caption:
 
 
 class _CaptionColumns(Columns):
-    def match(self, header: Any) -> dict[str, str]:
-        folded = {fold_name(name): name for name in header}
-        found = {}
-        for field, usual in (("image", _IMAGE), ("hypothesis", _TEXT)):
-            if names := [folded[key] for key in usual.split() if key in folded]:
-                found[field] = names[0]
-        return found
+    texts = ("caption",)
+    usual_names = {
+        "image": "filename image imagefile imagename imagepath photo picture img frame file "
+        "filepath path imageid captionid",
+        "caption": "caption captions comment raw sentence sentences text description "
+        "caption0 caption1",
+    }
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.required = ("image", "caption")
+
+    def is_header(self, cells: Iterable[str]) -> bool:
+        return self.match(cells).keys() >= set(self.required)
+
+    def without_header(self, rows: Sequence[Sequence[str]]) -> list[str] | None:
+        """Flickr's token file, and its like: a photo's name and then a caption."""
+        is_plain = len(rows[0]) > 1 and PHOTO_NAME.fullmatch(rows[0][0]) and not any(rows[0][2:])
+        return list(self.required) if is_plain else None
+
+    def header_complaint(self, cells: Sequence[str]) -> str:
+        names = ", ".join(repr(name[:40]) for name in cells[:30])
+        return f"expected the columns 'image' and 'caption', but found {names}."
 
 
-def read_captions(source: str | Path, encoding: str | None = None) -> list[Caption]:
-    """Every caption in a table of image and caption, Flickr's token file, or COCO's JSON."""
-    file = Source(resolve(source), _CaptionColumns())
+def read_captions(
+    source: str | Path, encoding: str | None = None, legacy_encoding: str | None = None
+) -> list[Caption]:
+    """Every caption in a table of image and caption, Flickr's token file, or COCO's JSON.
+
+    A row may hold a list of captions. Blank ones are skipped, with a notice.
+    `legacy_encoding`, unlike `encoding`, is used only if the file is not in Unicode.
+    """
+    file, columns = Source(source, encoding, legacy_encoding), _CaptionColumns()
+    table = open_table(file, columns)
     captions, blank = [], 0
-    for number, row in _rows(file):
-        found = file.columns.match(row)
-        if len(found) < 2:
-            raise file.error(number, f"expected an image and a caption, but found {list(row)}.")
-        image, texts = str(row[found["image"]] or "").strip(), row[found["hypothesis"]]
-        for text in texts if isinstance(texts, list) else [texts]:
-            text = str((text.get("raw") if isinstance(text, dict) else text) or "").strip()
-            if image and text:
-                captions.append(Caption(image, text))
-            else:
-                blank += 1
+    for number, row in table.rows():
+        found = columns.match(row)
+        # A JSON row may omit a blank cell, but the first must show the columns.
+        if not columns.is_header(row) and not (captions or blank):
+            raise file.error(number, columns.header_complaint(list(row)), table.unit)
+        try:
+            name = cell_text(row.get(found.get("image", "")), "image")
+            texts = [cell_text(text, "caption") for text in _cells(row, found.get("caption", ""))]
+        except CellError as error:
+            raise file.error(number, str(error), table.unit) from None
+        photo = name and photo_name(name, found["image"])
+        usable = [Caption(photo, text) for text in texts if photo and text]
+        captions += usable
+        blank += len(texts) - len(usable)
     if blank:
-        notice(f"{file.path}: skipped blank captions ({blank:,}).")
+        file.tell(f"skipped captions that are blank or name no photo: {blank:,}.")
     if not captions:
         raise file.error(None, "the file holds no captions.")
     return captions
 
 
-def _rows(file: Source) -> Iterator[Row]:
-    first = next(pieces(file), "")
-    if _TOKEN_LINE.match(first):
-        for number, line in enumerate(lines(file), 1):
-            if match := _TOKEN_LINE.match(line):
-                yield number, {"image": match[1], "caption": match[2]}
-        return
-    try:
-        document = json.loads("".join(pieces(file))) if first.startswith("{") else {}
-    except ValueError:
-        document = {}
-    if "annotations" in document and "images" in document:
-        names = {image["id"]: image["file_name"] for image in document["images"]}
-        for number, each in enumerate(document["annotations"], 1):
-            yield number, {"image": names.get(each["image_id"]), "caption": each["caption"]}
-    elif "images" in document:
-        yield from enumerate(document["images"], 1)
-    else:
-        yield from read_rows(file)
+def _cells(row: dict[str, Any], column: str) -> list[Any]:
+    """A row's captions: one, a list of them, or one in each of several numbered columns."""
+    if _NUMBERED.fullmatch(fold_name(column)):
+        return [cell for name, cell in row.items() if _NUMBERED.fullmatch(fold_name(name))]
+    cell = row.get(column)
+    if isinstance(cell, str) and _WRITTEN_LIST.fullmatch(cell.strip()):
+        with suppress(SyntaxError, ValueError, MemoryError, RecursionError, TypeError):
+            cell = ast.literal_eval(cell.strip())  # A list that pandas wrote into a CSV cell.
+    cells = cell if isinstance(cell, list) else [cell]
+    # Karpathy's splits keep each caption's text under "raw".
+    return [each.get("raw", each) if isinstance(each, dict) else each for each in cells]

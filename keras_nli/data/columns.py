@@ -1,9 +1,10 @@
 """Which of a file's columns holds which field of a `Pair`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
+from keras_nli.data.labels import is_class_word, looks_like_label
 from keras_nli.errors import UserError, did_you_mean
 
 # In order of preference, as `fold_name` spells them.
@@ -20,10 +21,24 @@ _USUAL_NAMES = {
     "premise_binary_parse": "premisebinaryparse sentence1binaryparse",
     "hypothesis_binary_parse": "hypothesisbinaryparse sentence2binaryparse",
 }
+# Names that mean a premise and a hypothesis only when a file has both.
+_PAIRED_NAMES = [
+    *((name, "claim") for name in ("premise", "evidence", "context", "document", "passage")),
+    *((name, "statement") for name in ("premise", "evidence", "context")),
+    ("premise", "conclusion"),
+    ("text", "hypothesis"),
+    ("sentence", "question"),
+]
 FIELDS = tuple(_USUAL_NAMES)
 SENTENCES = ("premise", "hypothesis")
 HOW_TO_NAME = "data.columns in a recipe, or --column FIELD=NAME"
 PHOTO_AS_PREMISE = "If the photo is the premise, train with the recipe visual_entailment_custom."
+
+_SENTENCE = re.compile(
+    r"\S\s+\S+\s+\S"  # Three words,
+    r"|\w[.!?]$|[。！？।؟۔։።။។]$"  # or a sentence's end,
+    r"|[\u3040-\u9fff]{4}|[\u0e00-\u109f\u1780-\u17ff]{12}"  # or a script that has no spaces.
+)
 
 
 @lru_cache(maxsize=256)
@@ -33,11 +48,32 @@ def fold_name(name: str) -> str:
 
 
 class Columns:
-    """Finds columns by the names that the user gave, and otherwise by their usual names."""
+    """Finds columns by the names that the user gave, and otherwise by their usual names.
 
-    def __init__(self, given: Mapping[str, str] | None = None, needs_premise: bool = True) -> None:
+    Args:
+        given: The column of each field. A file must have these.
+        preferred: The same, for use only where a file has them.
+
+    Attributes:
+        required: The fields without which a row is not the header.
+        texts: The fields that hold running text.
+    """
+
+    texts: tuple[str, ...] = SENTENCES
+    usual_names: Mapping[str, str] = _USUAL_NAMES
+
+    def __init__(
+        self,
+        given: Mapping[str, str] | None = None,
+        preferred: Mapping[str, str] | None = None,
+        needs_premise: bool = True,
+    ) -> None:
         self.required: tuple[str, ...] = SENTENCES if needs_premise else ("hypothesis",)
         self.given = {field: str(name) for field, name in (given or {}).items()}
+        self._named = self.given | {
+            field: name for field, name in (preferred or {}).items() if field not in self.given
+        }
+        self._cached_match = lru_cache(maxsize=128)(self._match)
         for field in self.given:
             if field not in FIELDS:
                 raise UserError(
@@ -45,28 +81,65 @@ class Columns:
                     f"The fields are {', '.join(FIELDS)}."
                 )
 
-    def match(self, header: Iterable[str]) -> dict[str, str]:
+    def match(self, header: Iterable[str]) -> Mapping[str, str]:
         """The column of each field that the header has."""
-        names = list(header)
+        return self._cached_match(tuple(header))
+
+    def _match(self, names: tuple[str, ...]) -> dict[str, str]:
         folded = {fold_name(name): name for name in reversed(names)}
-        found = {}
-        for field, name in self.given.items():
-            if name in names:
-                found[field] = name
-            elif fold_name(name) in folded:
-                found[field] = folded[fold_name(name)]
+        found: dict[str, str] = {}
+        for field, name in self._named.items():
+            column = name if name in names else folded.get(fold_name(name))
+            if column is not None and (field in self.given or column not in found.values()):
+                found[field] = column
         free = {key: name for key, name in folded.items() if name not in found.values()}
-        for field, usual in _USUAL_NAMES.items():
-            if field not in self.given:
-                for key in usual.split():
-                    if key in free:
-                        found[field] = free[key]
-                        break
+        for field, usual in self.usual_names.items():
+            key = next((key for key in usual.split() if key in free), None)
+            if key and field not in self.given:
+                found.setdefault(field, free[key])
+        for keys in _PAIRED_NAMES:
+            trial = {
+                field: free[key]
+                for field, key in zip(SENTENCES, keys, strict=True)
+                if key in free and field not in self.given
+            } | found
+            if tuple(fold_name(trial.get(field, "")) for field in SENTENCES) == keys:
+                return trial
         return found
 
     def is_header(self, cells: Iterable[str]) -> bool:
-        found = self.match(cells)
-        return all(field in found for field in self.required) or {*found} >= {"hypothesis", "image"}
+        found = self.match(cells).keys()
+        return found >= set(self.required) or found >= {"hypothesis", "image"}
+
+    def label_columns(self, header: Sequence[str]) -> list[str]:
+        """The label's column and, unless the user named it, any others that are named like one."""
+        found, usual = self.match(header), self.usual_names["label"].split()
+        if "label" not in found:
+            return []
+        if fold_name(self._named.get("label", "")) == fold_name(found["label"]):
+            return [found["label"]]
+        others = [name for name in header if name not in found.values()]
+        return [found["label"], *(name for name in others if fold_name(name) in usual)]
+
+    def without_header(self, rows: Sequence[Sequence[str]]) -> list[str] | None:
+        """Names for a table's columns: the user's numbers, or what its shape makes certain."""
+        width = max(place for row in rows for place, cell in enumerate(row, 1) if cell)
+        numbers = [str(number) for number in range(1, width + 1)]
+        if self.is_header(numbers):
+            return numbers
+        if self.given or width > 3 or any(len(row) < 2 for row in rows):
+            return None
+        grid = list(zip(*([*row, ""][:width] for row in rows), strict=True))
+        labels = [all(map(looks_like_label, column)) and any(column) for column in grid]
+        texts = [column for column, is_label in zip(grid, labels, strict=True) if not is_label]
+        if len(texts) != 2 or not all(map(_holds_sentences, texts)):
+            return None
+        # The first row is no header if it holds a class, or two cells that are not names.
+        signs = sum(bool(_SENTENCE.search(column[0])) for column in texts) + sum(labels)
+        if signs < 2 and not any(map(is_class_word, rows[0])):
+            return None
+        sentences = iter(SENTENCES)
+        return ["label" if is_label else next(sentences) for is_label in labels]
 
     def complaint(self, field: str, header: Iterable[str]) -> str:
         """What to say when the header has no column for `field`."""
@@ -79,3 +152,15 @@ class Columns:
         if field == "premise" and {"hypothesis", "image"} <= self.match(names).keys():
             advice += f" {PHOTO_AS_PREMISE}"
         return f"there is no {field} column. {listing} {advice}"
+
+    def header_complaint(self, cells: Sequence[str]) -> str:
+        """What to say of the row that is nearest to being a table's header."""
+        found = self.match(cells)
+        field = next((field for field in self.required if field not in found), self.required[0])
+        return f"{self.complaint(field, cells)} In a file with no header, NAME is a number from 1."
+
+
+def _holds_sentences(column: Sequence[str]) -> bool:
+    """Whether most cells are text, in any script, rather than identifiers or numbers."""
+    is_text = (" " in cell or not cell.isascii() or bool(_SENTENCE.search(cell)) for cell in column)
+    return 2 * sum(is_text) > len(column)

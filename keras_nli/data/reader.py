@@ -1,18 +1,22 @@
 """Reads pairs from a file of any supported format."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from keras_nli.console import notice
-from keras_nli.data.columns import FIELDS, PHOTO_AS_PREMISE, Columns, fold_name
-from keras_nli.data.corpora import resolve
-from keras_nli.data.formats.detection import read_rows
-from keras_nli.data.formats.source import Source
-from keras_nli.data.labels import LabelError, Labels, fold_label
+from keras_nli.data import label_checks
+from keras_nli.data.cells import CellError, cell_text
+from keras_nli.data.columns import FIELDS, HOW_TO_NAME, PHOTO_AS_PREMISE, Columns, fold_name
+from keras_nli.data.conventions import photo_name
+from keras_nli.data.formats.detection import open_table
+from keras_nli.data.formats.source import Source, Table
+from keras_nli.data.labelling import HOW_TO_LIST, HOW_TO_MAP, Labeller
+from keras_nli.data.labels import fold_label
 from keras_nli.data.limits import MAX_LABELS
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
@@ -20,27 +24,54 @@ from keras_nli.errors import UserError
 NO_GOLD_LABEL = "no gold label"
 BLANK_SENTENCE = "blank sentence"
 
-_PARSES = [field for field in FIELDS if field.endswith("_parse")]
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_CAPTION_ID = re.compile(r"(.+\.\w{3,4})#\w+")
+_PARSES = [name for name in FIELDS if name.endswith("_parse")]
+# Rows that show which of several columns holds the labels.
+_HEAD_ROWS = 200
+_STRAYS_TOLD = 5
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """How a run's training file was written, for use wherever it fits another file.
+
+    Attributes:
+        columns: Used where the file has them.
+        label_map: Used unless the file states its own classes.
+        encoding: Used unless the file is in Unicode.
+    """
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    label_map: Mapping[str, str] = field(default_factory=dict)
+    encoding: str | None = None
+
+
+@dataclass(frozen=True)
+class _Match:
+    """The column of each field, the other columns, and those of them that also hold labels."""
+
+    found: Mapping[str, str]
+    others: list[str]
+    rivals: list[str]
 
 
 class PairReader:
-    """Streams the pairs of a file in constant memory, as often as it is iterated.
+    """Streams the pairs of a file, as often as it is iterated.
 
     Args:
-        source: A file, or a named corpus such as `snli:dev`.
-        columns: The file's column for each field that is not found by its usual name.
-        labels: The class names, in the order of integer labels. Any other label is an error.
+        source: A file, a named corpus such as `snli:dev`, or `-` for standard input.
+        columns, labels, label_map, encoding: As for `read_pairs`.
         accepted: The only classes allowed. Unlike `labels`, it implies no order.
         labelled: If true, rows with no gold label or a blank sentence are skipped and counted.
             If false, every row is yielded, and a label that cannot be used becomes None.
+            None is like true, except that a file with no labels at all gives unlabelled pairs.
         needs_premise: If false, as for a model whose premise is the photo, the premise may be
             absent or blank. If None, it may be so only in a file that has photos and no premises.
 
     Attributes:
         path: The local file.
         skipped: The rows left out in the last pass, by reason.
+        strays: The unexpected classes of the last pass, each with the place of its first row.
+        numbers: The class of each integer label met so far.
     """
 
     def __init__(
@@ -49,19 +80,27 @@ class PairReader:
         *,
         columns: Mapping[str, str] | None = None,
         labels: Sequence[str] | None = None,
+        label_map: Mapping[Any, str] | None = None,
+        encoding: str | None = None,
         accepted: Collection[str] | None = None,
-        labelled: bool = True,
+        labelled: bool | None = True,
         needs_premise: bool | None = True,
+        defaults: Defaults | None = None,
     ) -> None:
-        self._columns = Columns(columns, needs_premise is not False)
-        self._needs_premise = needs_premise
-        if labels is not None and len(set(map(fold_label, labels))) < len(labels):
-            raise UserError(f"The labels name a class twice: {', '.join(map(str, labels))}.")
-        self.path = resolve(source)
+        defaults = defaults or Defaults()
+        self._columns = Columns(columns, defaults.columns, needs_premise is not False)
+        self._source = Source(source, encoding, defaults.encoding)
+        self._labeller = Labeller(
+            self._source, labels, accepted, label_map or {}, defaults.label_map, self._survey_labels
+        )
+        self._labelled, self._needs_premise = labelled, needs_premise
+        self._any_class_goes = labels is None and accepted is None
+        self._mapped_classes = {fold_label(name) for name in (label_map or {}).values()}
+        self._match = lru_cache(maxsize=128)(self._match_header)
+        self.path = self._source.path
+        self.numbers = self._labeller.numbers
         self.skipped: Counter[str] = Counter()
-        self._labelled = labelled
-        self._source = Source(self.path, self._columns)
-        self._labels = Labels(self._source, labels, accepted, self._survey_labels)
+        self.strays: dict[str, str] = {}
 
     def __iter__(self) -> Iterator[Pair]:
         return (pair for pair, _ in self.rows())
@@ -69,31 +108,25 @@ class PairReader:
     def rows(self) -> Iterator[tuple[Pair, dict[str, Any]]]:
         """Each pair, with its row's original columns in order."""
         self.skipped = Counter()
-        wanted = [*self._columns.given, *self._columns.required, "label"]
-        unseen = dict.fromkeys(field for field in wanted if self._labelled or field != "label")
-        header: list[str] = []
-        position = 0
-        for position, (number, row, found, others) in enumerate(self._matched_rows(), 1):
-            if unseen:
-                # JSON rows may omit a column, so only its absence from all of them is an error.
-                header = header or list(row)
-                unseen = {field: None for field in unseen if field not in found}
-                if "premise" in unseen and self._premise_is_optional():
-                    del unseen["premise"]
-                for field in self._columns.required:
-                    if field in unseen:
-                        raise self._source.error(number, self._columns.complaint(field, row))
-            pair = self._pair(number, position, row, found, others)
-            if self._labelled and pair.label is None:
-                self.skipped[NO_GOLD_LABEL] += 1
-            elif self._labelled and not self._has_sentences(pair):
-                self.skipped[BLANK_SENTENCE] += 1
-            else:
+        counts: Counter[str] = Counter()
+        first_rows: dict[str, int] = {}
+        for position, (number, row, match) in enumerate(self._checked_rows(), 1):
+            try:
+                pair = self._pair(position, row, match)
+            except CellError as error:
+                raise self._error(number, str(error)) from None
+            if self._labelled is False:
                 yield pair, row
-        if not position:
-            self._source.tell("the file has no rows.")
-        elif unseen:
-            raise self._source.error(None, self._columns.complaint(next(iter(unseen)), header))
+            elif reason := self._reason_to_skip(pair):
+                self.skipped[reason] += 1
+            else:
+                if pair.label is not None:
+                    counts[pair.label] += 1
+                    first_rows.setdefault(pair.label, number)
+                    self._compare_label_columns(row, match)
+                yield pair, row
+        if self._any_class_goes:
+            self._tell_strays(counts, first_rows)
 
     def tell_skipped(self) -> None:
         """Give a notice of the rows left out in the last pass, if there were any."""
@@ -101,109 +134,140 @@ class PairReader:
             reasons = ", ".join(f"{why} ({rows:,})" for why, rows in self.skipped.items())
             notice(f"{self.path}: skipped rows: {reasons}.")
 
-    def _has_sentences(self, pair: Pair) -> bool:
-        return bool(pair.hypothesis and (pair.premise or self._premise_is_optional()))
+    @cached_property
+    def _table(self) -> Table:
+        return open_table(self._source, self._columns)
 
-    def _premise_is_optional(self) -> bool:
-        if self._needs_premise is False:
-            return True
-        if self._needs_premise or "premise" in self._columns.given or not self._has_only_photos:
-            return False
-        self._source.tell(f"the pairs have photos but no premises. {PHOTO_AS_PREMISE}")
-        return True
+    def _error(self, number: int | None, problem: str) -> UserError:
+        return self._source.error(number, problem, self._table.unit)
+
+    def _matched_rows(self) -> Iterator[tuple[int, dict[str, Any], _Match]]:
+        return ((number, row, self._match(tuple(row))) for number, row in self._table.rows())
+
+    def _match_header(self, header: tuple[str, ...]) -> _Match:
+        found, labels = dict(self._columns.match(header)), self._columns.label_columns(header)
+        if len(labels) > 1:
+            labels = label_checks.comparable_columns(labels, self._head)
+            found["label"] = labels[0]
+        if fold_name(found.get("hypothesis", "")) == "question" and not self._columns.given:
+            self._source.tell("the question is taken as the hypothesis.")
+        return _Match(found, [name for name in header if name not in found.values()], labels[1:])
 
     @cached_property
-    def _has_only_photos(self) -> bool:
-        """Whether the file has a column of photos, and no premise in any row."""
-        photos = False
-        for _, row, found, _ in self._matched_rows():
-            if "premise" in found and str(row[found["premise"]] or "").strip():
-                return False
-            photos = photos or "image" in found
-        return photos
+    def _head(self) -> list[dict[str, Any]]:
+        return [row for _, row in islice(self._table.rows(), _HEAD_ROWS)]
 
-    def _matched_rows(self) -> Iterator[tuple[int, dict[str, Any], dict[str, str], list[str]]]:
-        """Each row's number, its values, the column of each field, and the other columns."""
-        layouts: dict[tuple[str, ...], tuple[dict[str, str], list[str]]] = {}
-        for number, row in read_rows(self._source):
-            header = tuple(row)
-            if header not in layouts:
-                if len(layouts) > 100:
-                    layouts.clear()
-                found = self._columns.match(header)
-                layouts[header] = found, [name for name in header if name not in found.values()]
-            yield number, row, *layouts[header]
+    def _checked_rows(self) -> Iterator[tuple[int, dict[str, Any], _Match]]:
+        """The rows, provided that the file has the columns that are needed."""
+        wanted = [*self._columns.given, *self._columns.required]
+        unseen = [name for name in wanted if name != "label" or self._labelled is not False]
+        if self._labelled:
+            unseen.append("label")
+        header: list[str] | None = None
+        for number, row, match in self._matched_rows():
+            header = header or list(row)
+            if unseen:
+                # JSON rows may omit a column, so only its absence from all of them is an error.
+                unseen = [name for name in unseen if name not in match.found]
+                if "premise" in unseen and not self._needs_premise and self._premise_is_optional:
+                    unseen.remove("premise")
+                for name in self._columns.required:
+                    if name in unseen:
+                        raise self._error(number, self._columns.complaint(name, row))
+            yield number, row, match
+        if header is None:
+            self._source.tell("the file has no rows.")
+        elif unseen:
+            raise self._error(None, self._columns.complaint(unseen[0], header))
 
-    def _survey_labels(self) -> set[str]:
-        seen: set[str] = set()
-        for _, row, found, _ in self._matched_rows():
-            if "label" in found:
-                seen.add(fold_label(row[found["label"]]))
-            # Either settles every question that a survey is asked.
-            if "contradiction" in seen or len(seen) > MAX_LABELS:
-                break
-        return seen
-
-    def _pair(
-        self,
-        number: int,
-        position: int,
-        row: dict[str, Any],
-        found: dict[str, str],
-        others: list[str],
-    ) -> Pair:
-        text = {}
-        for field, column in found.items():
-            value = row[column]
-            if type(value) is str and value.isascii():
-                text[field] = value.strip()
-            else:
-                text[field] = self._text(number, field, column, value)
-        label = None
-        if "label" in found:
-            try:
-                label = self._labels.name(row[found["label"]], found["label"])
-            except LabelError as error:
-                if self._labelled:
-                    raise self._source.error(number, str(error)) from None
+    def _pair(self, position: int, row: dict[str, Any], match: _Match) -> Pair:
+        found = match.found
+        text = {name: cell_text(row[at], at) for name, at in found.items() if name != "label"}
         image = text.get("image")
         return Pair(
             text.get("premise", ""),
             text.get("hypothesis", ""),
-            label,
+            self._label(row, found["label"]) if "label" in found else None,
             text.get("id") or str(position),
-            _photo_name(image, found["image"]) if image else None,
-            **{field: text.get(field) or None for field in _PARSES},
-            extra={name: row[name] for name in others},
+            photo_name(image, found["image"]) if image else None,
+            **{name: text.get(name) or None for name in _PARSES},
+            extra={name: row[name] for name in match.others},
         )
 
-    def _text(self, number: int, field: str, column: str, value: Any) -> str:
-        if field == "label" and not self._labelled:
-            return ""
-        if field == "image" and isinstance(value, dict) and "path" in value:
-            value = value["path"]  # Hugging Face's Image feature
-        if value is None or value != value:
-            return ""
-        if isinstance(value, list | dict | bytes):
-            if field == "label":
-                return ""
-            raise self._source.error(number, f"'{column}' must be text, not {str(value)[:60]}.")
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
-        text = str(value).strip()
-        if _SURROGATE.search(text):
-            raise self._source.error(number, f"'{column}' holds half of a Unicode character.")
-        return text
+    def _label(self, row: dict[str, Any], column: str) -> str | None:
+        try:
+            return self._labeller.name(row[column], self._table.class_names.get(column, ()))
+        except CellError:
+            if self._labelled is False:
+                return None
+            raise
 
+    def _reason_to_skip(self, pair: Pair) -> str | None:
+        if pair.label is None and not self._label_is_optional:
+            return NO_GOLD_LABEL
+        if not pair.hypothesis or not (pair.premise or self._premise_is_optional):
+            return BLANK_SENTENCE
+        return None
 
-def _photo_name(value: str, column: str) -> str | None:
-    if fold_name(column) == "captionid":
-        # SNLI's vg ids are Visual Genome captions, which have no Flickr30k photo.
-        return None if value.startswith("vg") else value.partition("#")[0] or None
-    if value.isdecimal() and fold_name(column) == "flickr30kid":
-        return f"{value}.jpg"
-    caption = _CAPTION_ID.fullmatch(value) if "#" in value[-12:] else None
-    return caption[1] if caption else value
+    @cached_property
+    def _label_is_optional(self) -> bool:
+        if self._labelled or self._has_any("label"):
+            return False
+        self._source.tell(
+            f"the pairs have no labels. If a column holds them, name it with {HOW_TO_NAME}."
+        )
+        return True
+
+    @cached_property
+    def _premise_is_optional(self) -> bool:
+        if self._needs_premise is False:
+            return True
+        if "premise" in self._columns.given or self._has_any("premise"):
+            return False
+        if self._has_any("image") and self._has_any("hypothesis"):
+            self._source.tell(f"the pairs have photos but no premises. {PHOTO_AS_PREMISE}")
+            return self._needs_premise is None
+        return False
+
+    def _has_any(self, name: str) -> bool:
+        """Whether any row has a value for this field."""
+        rows = self._matched_rows()
+        return any(
+            fold_label(row[match.found[name]]) for _, row, match in rows if name in match.found
+        )
+
+    def _survey_labels(self) -> set[str]:
+        seen: set[str] = set()
+        for _, row, match in self._matched_rows():
+            if "label" in match.found:
+                seen.add(fold_label(row[match.found["label"]]))
+            # A file with this word, or this many labels, is not numbered, abbreviated or SciTail.
+            if "contradiction" in seen or len(seen) > MAX_LABELS:
+                break
+        return seen
+
+    def _compare_label_columns(self, row: dict[str, Any], match: _Match) -> None:
+        for rival in match.rivals:
+            column = match.found["label"]
+            if label_checks.disagree(row[column], row[rival]):
+                self._source.tell(
+                    f"the columns '{column}' and '{rival}' disagree, and '{column}' is used. "
+                    f"To use the other, name it with {HOW_TO_NAME}."
+                )
+
+    def _tell_strays(self, counts: Counter[str], first_rows: Mapping[str, int]) -> None:
+        names = [
+            name for name in label_checks.stray_classes(counts) if name not in self._mapped_classes
+        ]
+        self.strays = {name: f"{self._table.unit} {first_rows[name]}" for name in names}
+        for name in names[:_STRAYS_TOLD]:
+            intended = label_checks.intended_class(name)
+            self._source.tell(
+                f"'{name[:60]}' is read as a class of its own"
+                + (f", not as {intended}" if intended else "")
+                + f" (rows: {counts[name]:,}, from {self.strays[name]}). If that is meant, list "
+                f"the classes with {HOW_TO_LIST}. If not, correct it with {HOW_TO_MAP}."
+            )
 
 
 def read_pairs(
@@ -212,21 +276,33 @@ def read_pairs(
     columns: Mapping[str, str] | None = None,
     labels: Sequence[str] | None = None,
     labelled: bool = True,
+    label_map: Mapping[Any, str] | None = None,
+    encoding: str | None = None,
 ) -> list[Pair]:
     """Read every pair of a file, or of a named corpus such as `snli:dev`.
 
     A file with photos and no premises gives pairs whose premise is empty, with a notice.
 
     Args:
-        source: JSON Lines, a JSON array, CSV, TSV, Parquet or xlsx, gzipped or not.
+        source: JSON Lines, JSON, CSV, TSV, Parquet or xlsx, compressed or not. `"-"` is standard
+            input.
         columns: The file's column for each field that is not found by its usual name,
             such as `{"premise": "text"}`.
         labels: The class names, in the order of integer labels. Any other label is an error.
         labelled: If true, rows with no gold label or a blank sentence are skipped, with a
             notice. If false, every row is returned.
+        label_map: The class of each value that needs one, such as `{"SUPPORTS": "entailment"}`.
+            The class `"-"` means no gold label.
+        encoding: The encoding of a text file, such as `"cp1250"`. By default it is detected.
     """
     reader = PairReader(
-        source, columns=columns, labels=labels, labelled=labelled, needs_premise=None
+        source,
+        columns=columns,
+        labels=labels,
+        label_map=label_map,
+        encoding=encoding,
+        labelled=bool(labelled),
+        needs_premise=None,
     )
     pairs = list(reader)
     reader.tell_skipped()

@@ -41,6 +41,7 @@ def summarise(reader: PairReader, photos: PhotoFolder | None = None) -> dict[str
         "skipped": reader.skipped.total(),
         "skipped_by_reason": dict(reader.skipped),
         "labels": {label: count for label, count in labels.most_common() if label is not None},
+        "unlabelled": labels[None],
         "words": {sentence: _spread(counts) for sentence, counts in lengths.items()},
         "duplicates": duplicates,
         "conflicts": len(conflicts),

@@ -8,6 +8,8 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from keras_nli.console import notice
+from keras_nli.data.encoding import Sample, is_unicode
 from keras_nli.errors import UserError
 
 MAX_BYTES = 256 * 1024
@@ -24,19 +26,26 @@ def read_document(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from None
     if len(content) > MAX_BYTES:
         raise UserError(f"{path} is over {MAX_BYTES // 1024} KiB, too large for a recipe.")
-    try:
-        text = content.decode(
-            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        )
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise UserError(
-            f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8."
-        ) from None
-    document = parse(text, str(path))
+    document = parse(_decoded(content, path), str(path))
     if not isinstance(document, dict):
         raise UserError(f"{path} should hold keys and values, such as `model: {{name: esim}}`.")
     return document
+
+
+def _decoded(content: bytes, path: Path) -> str:
+    sample = Sample.of(io.BytesIO(content))
+    encoding = sample.encoding() or "utf-8"
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path}, line {line}: this is not {encoding}. Save it as UTF-8.") from None
+    if not is_unicode(encoding):
+        example = sample.example(encoding)
+        notice(
+            f"{path}: read as {encoding}, as in «{example}». If that is garbled, save it as UTF-8."
+        )
+    return text
 
 
 def parse(text: str, origin: str) -> Any:

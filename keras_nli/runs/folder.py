@@ -37,11 +37,17 @@ def _upgraded(recipe: dict[str, Any]) -> dict[str, Any]:
 
 
 class Manifest(BaseModel):
-    """The contents of run.json. `data` holds the checksum of everything the run learned from."""
+    """The contents of run.json. `data` holds the checksum of everything the run learned from.
+
+    `numbered_labels` holds the class of each integer label in the training file. It and
+    `tables_checksum` are None in a run from before they were recorded.
+    """
 
     format: int = FORMAT
     labels: list[str] = Field(min_length=2)
     data: dict[str, str]
+    numbered_labels: dict[str, str] | None = None
+    tables_checksum: str | None = None
     finished: bool = False
     temperature: PositiveFloat = 1.0
     versions: dict[str, str] = Field(default_factory=_versions)

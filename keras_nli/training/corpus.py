@@ -15,13 +15,14 @@ from keras_nli.data import corpora
 from keras_nli.data.labels import THREE_CLASSES
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import PhotoFolder
+from keras_nli.data.reader import PairReader
 from keras_nli.data.seals import built
 from keras_nli.data.split import hold_out
 from keras_nli.errors import UserError
 from keras_nli.pretrained.checkpoint import Checkpoint
 from keras_nli.pretrained.tokenizers import with_pieces
 from keras_nli.recipe.schema import Data, Recipe
-from keras_nli.runs.files import reader_for, training_reader
+from keras_nli.runs.files import numbers_to_keep, reader_for, training_reader
 from keras_nli.text.encoded import Encoded, Encoder
 from keras_nli.text.features import features_of
 from keras_nli.text.preprocessor import Preprocessor
@@ -30,8 +31,10 @@ from keras_nli.training import sources
 from keras_nli.training.distilling import distil
 from keras_nli.training.photo_selection import PhotoSelection
 
-# Part of the cache's key. Raise it whenever the same recipe and files would be prepared differently.
-_CACHE_FORMAT = 2
+# Part of the cache's key. Raise it when the same recipe and files would be prepared differently.
+_CACHE_FORMAT = 3
+# A stray class with a smaller share of the pairs than this is taken for a fault in the file.
+_RARE = 0.01
 _SAMPLES = 3
 _NOTHING: dict[str, Any] = {}
 
@@ -59,11 +62,13 @@ class Corpus:
     """All that training needs of the data.
 
     Attributes:
+        numbered_labels: The class of each integer label in the training file.
         samples: A few validation pairs, by row, for pictures.
         checksums: Of the files read, by recipe key.
     """
 
     labels: list[str]
+    numbered_labels: dict[str, str]
     tables: Tables
     vectors: np.ndarray
     train: Split
@@ -107,6 +112,7 @@ def prepare(recipe: Recipe, inputs: Sequence[str], earlier: Tables | None = None
     return Corpus(
         captions=captions,
         labels=about["labels"],
+        numbered_labels=about["numbered_labels"],
         tables=Tables.load(folder / "tables.json"),
         vectors=np.load(folder / "vectors.npy"),
         samples={row: Pair(premise, hypothesis) for row, premise, hypothesis in about["samples"]},
@@ -126,7 +132,7 @@ def _prepare(
     # The reader's notices, such as an assumed label order, hold for every run that uses the cache.
     with console.recording() as notes:
         selection = PhotoSelection(recipe)
-        labels, splits = _read_splits(recipe, selection)
+        labels, numbered_labels, splits = _read_splits(recipe, selection)
         captions = selection.captions(splits["validation"])
     targets = {}
     if teacher := checksums.get("train.teacher"):
@@ -163,6 +169,7 @@ def _prepare(
     rows = np.random.default_rng(0).permutation(len(validation))[:_SAMPLES].tolist()
     about: dict[str, Any] = {
         "labels": labels,
+        "numbered_labels": numbered_labels,
         "notes": notes + remarks,
         "samples": [(row, validation[row].premise, validation[row].hypothesis) for row in rows],
         "photo_names": {name: list(map(photos.name, pairs)) for name, pairs in splits.items()},
@@ -174,11 +181,11 @@ def _prepare(
 
 def _read_splits(
     recipe: Recipe, selection: PhotoSelection
-) -> tuple[list[str], dict[str, list[Pair]]]:
+) -> tuple[list[str], dict[str, str], dict[str, list[Pair]]]:
+    """The classes, the class of each integer label, and the pairs of each split."""
     data = recipe.data
 
-    def read(source: str, accepted: list[str] | None = None) -> list[Pair]:
-        reader = training_reader(source, data, accepted, needs_premise=data.premise)
+    def read(source: str, reader: PairReader) -> list[Pair]:
         pairs = [replace(pair, extra=_NOTHING) for pair in reader]
         if not pairs:
             raise UserError(f"{reader.path} holds no labelled pairs.")
@@ -186,8 +193,11 @@ def _read_splits(
         notice(f"{source}: {len(pairs):,} pairs{skips}.")
         return selection.required(pairs, source)
 
-    train = read(data.train)
+    reader = training_reader(data.train, data, needs_premise=data.premise)
+    train = read(data.train, reader)
     counts = Counter(str(pair.label) for pair in train)
+    _refuse_rare_strays(reader, counts)
+    numbered = numbers_to_keep(reader, data)
     if len(counts) < 2:
         raise UserError(
             f"{data.train} has only the label '{train[0].label}'. It takes two to learn."
@@ -199,14 +209,25 @@ def _read_splits(
             "train.class_weights=balanced and train.metric=macro_f1 may help."
         )
     if data.validation:
-        validation = read(data.validation, labels)
+        reader = training_reader(data.validation, data, labels, data.premise, numbered)
+        validation = read(data.validation, reader)
     else:
         train, validation = hold_out(train, data.validation_share, recipe.seed)
         notice(f"Held out {len(validation):,} pairs for validation.")
     splits = {"train": selection.disjoint(train, validation), "validation": validation}
     if not data.premise:
         splits = {name: list(map(_without_premise, pairs)) for name, pairs in splits.items()}
-    return labels, splits
+    return labels, numbered, splits
+
+
+def _refuse_rare_strays(reader: PairReader, counts: Counter[str]) -> None:
+    for name, place in reader.strays.items():
+        if counts[name] == 1 or 0 < counts[name] < _RARE * counts.total():
+            raise UserError(
+                f"{reader.path}, {place}: '{name[:60]}' is not one of the usual classes, and is "
+                f"the label of only {counts[name]:,} of {counts.total():,} pairs. Correct it, give "
+                "its class in data.label_map ('-' skips it), or list every class in data.labels."
+            )
 
 
 def _without_premise(pair: Pair) -> Pair:

@@ -121,4 +121,5 @@ def _open_run(parts: Assembly, run: RunFolder) -> None:
             parts.backbone.save(scratch)
             storage.remove(run.backbone)
     if not run.exists():
-        run.write_manifest(Manifest(labels=parts.corpus.labels, data=parts.checksums))
+        labels, numbered = parts.corpus.labels, parts.corpus.numbered_labels
+        run.write_manifest(Manifest(labels=labels, numbered_labels=numbered, data=parts.checksums))

@@ -57,7 +57,7 @@ class PhotoSelection:
         if not (source := self.images.used_captions):
             return []
         captions, scored = (
-            read_captions(source, self.data.encoding),
+            read_captions(source, legacy_encoding=self.data.encoding),
             self._scored_photos(validation),
         )
         photos = [self._folder.locate(caption.image) for caption in captions]

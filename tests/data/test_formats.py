@@ -115,18 +115,11 @@ def test_chinese_saved_by_excel(write):
     assert triples(write(table(rows), encoding="gbk")) == rows
 
 
-@pytest.mark.parametrize("encoding", ["cp1251", "shift_jis"])
-def test_other_encodings_are_not_guessed(write, encoding):
-    path = write(table([("Собака бежит", "Кошка спит", "neutral")]), encoding=encoding)
-    with pytest.raises(UserError, match=r"line 2: .*Save the file as UTF-8"):
-        read_pairs(path)
-
-
 def test_assumptions_are_told_once(write, capsys):
     reader = PairReader(write('"Our pairs, 2024\n\n' + table(ROWS), encoding="cp1252"))
     assert list(reader) == list(reader)
     told = capsys.readouterr().err
-    assert told.count("Windows-1252") == told.count("above the header in line 3") == 1
+    assert told.count("read as cp1252") == told.count("above the header in line 3") == 1
 
 
 def test_an_untidy_table(write):
@@ -189,7 +182,7 @@ GOOD = json.dumps(objects(ROWS)[2])
         ('{"premise": ' + "[" * 100_000, "line 1: .* nested too deeply"),
         ('{"premise": ["a"], "hypothesis": "b"}', "line 1: 'premise' must be text"),
         ('{"premise": "\\ud83d", "hypothesis": "b"}', "line 1: 'premise' holds half"),
-        (table(ROWS).encode() + b"caf\xe9,b,neutral", "line 5: earlier lines are in UTF-8"),
+        (table(ROWS).encode() + b"caf\xe9,b,neutral", "line 5: .*not .*(UTF|utf)-8"),
         (gzip.compress(table(ROWS).encode(), mtime=0)[:-20], "truncated or damaged"),
         (parquet(ROWS)[:-20], "truncated or damaged"),
         (workbook(pairs=[HEADER])[:-20], "truncated or damaged"),
@@ -206,7 +199,7 @@ def test_errors_name_the_file_and_the_line(write, content, message):
 @pytest.mark.parametrize("start", ['{"premise": "', '[{"premise": "', "premise,hypothesis\n"])
 def test_row_size_is_limited(write, start):
     with pytest.raises(UserError, match="over the limit"):
-        read_pairs(write(start + "a" * (MAX_ROW_CHARACTERS + 1)))
+        read_pairs(write(start + "a" * (MAX_ROW_CHARACTERS + 1) + '", "hypothesis": "b"}'))
 
 
 def test_a_one_line_array_may_be_longer_than_a_row(write):

@@ -2,21 +2,17 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 
-from keras_nli.data.formats.source import Row, Source
-from keras_nli.data.formats.table import (
-    HEAD_ROWS,
-    Cells,
-    Layout,
-    find_header,
-    find_shape,
-    is_blank,
-    named_rows,
-    no_layout,
-)
-from keras_nli.data.formats.text import TOO_LONG, lines
+from keras_nli.data.alignment import Aligner
+from keras_nli.data.cells import CellError
+from keras_nli.data.columns import Columns
+from keras_nli.data.conventions import quotes_are_text
+from keras_nli.data.formats import table
+from keras_nli.data.formats.source import TOO_LONG, Source, Table
+from keras_nli.data.formats.table import HEAD_ROWS, Cells, Layout, is_blank
 from keras_nli.data.limits import MAX_ROW_CHARACTERS
 from keras_nli.errors import UserError
 
@@ -25,24 +21,28 @@ _CELL = r'(?:"(?:[^"]++|"")*+"|[^"\t\n]*+)'
 _WELL_QUOTED_TSV = re.compile(rf"{_CELL}(?:\t{_CELL})*+\n?")
 
 
-def delimited_rows(source: Source) -> Iterator[Row]:
+def delimited_table(source: Source, columns: Columns) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
-    separator, layout = _dialect(source)
-    if separator == "\t" and not _is_quoted_tsv(source, layout):
-        grid = _split_at_tabs(source)
-    else:
-        # A title is not CSV, and may hold a stray quote.
-        text = enumerate(lines(source), 1)
-        safe = (line if at >= layout.header_at else line.replace('"', "") for at, line in text)
-        grid = _parse(source, safe, separator)
-    return named_rows(source, layout, grid)
+    separator, layout = _dialect(source, columns)
+    grid = _grid(source, separator, layout)
+    head = islice(table.body(source, layout, grid(), "line"), HEAD_ROWS)
+    align = Aligner(columns, layout.names, [cells for _, cells in head])
+
+    def aligned() -> Iterator[Cells]:
+        for number, cells in table.body(source, layout, grid(), "line"):
+            try:
+                yield number, align(cells)
+            except CellError as error:
+                raise source.error(number, str(error)) from None
+
+    return Table(lambda: table.named_rows(source, columns, layout, aligned(), "line"))
 
 
-def _dialect(source: Source) -> tuple[str, Layout]:
+def _dialect(source: Source, columns: Columns) -> tuple[str, Layout]:
     """The separator under which the first lines show a header or, failing that, a plain shape."""
     start: list[tuple[int, str]] = []
     size = 0
-    for number, line in enumerate(lines(source), 1):
+    for number, line in enumerate(source.lines(), 1):
         if line.strip(f'{_SEPARATORS}" \n'):
             start.append((number, line))
             size += len(line)
@@ -52,17 +52,18 @@ def _dialect(source: Source) -> tuple[str, Layout]:
     headers = [
         (separator, layout)
         for separator, head in heads.items()
-        if (layout := find_header(source.columns, head))
+        if (layout := table.find_header(columns, head))
     ]
     if headers:
         return min(headers, key=lambda found: found[1].header_at)
     # A sentence may hold commas, but hardly a tab.
     tabbed = all("\t" in line for _, line in start)
     for separator in "\t" if tabbed else _SEPARATORS:
-        if layout := find_shape(source.columns, _first_rows(source, separator, heads[separator])):
+        rows = _first_rows(source, separator, heads[separator])
+        if layout := table.find_shape(columns, rows):
             return separator, layout
     likeliest = max(_SEPARATORS, key=lambda mark: sum(mark in line for _, line in start))
-    raise no_layout(source, heads[likeliest])
+    raise table.no_layout(source, columns, heads[likeliest], "line")
 
 
 def _line_by_line(start: list[tuple[int, str]], separator: str) -> list[Cells]:
@@ -75,9 +76,7 @@ def _line_by_line(start: list[tuple[int, str]], separator: str) -> list[Cells]:
 
 def _first_rows(source: Source, separator: str, by_line: list[Cells]) -> list[Cells]:
     """The first rows, with cells that span lines joined, where the quotes allow that."""
-    grid = _parse(source, lines(source), separator)
-    if separator == "\t" and not _is_quoted_tsv(source, Layout([""] * 2, 0)):
-        grid = _split_at_tabs(source)
+    grid = _grid(source, separator, Layout([""] * 2, 0))()
     try:
         return list(islice((row for row in grid if not is_blank(row[1])), len(by_line)))
     except UserError:
@@ -92,7 +91,7 @@ def _is_quoted_tsv(source: Source, layout: Layout) -> bool:
     quoted = False
     held: list[str] = []
     quotes = size = 0
-    for line in islice(lines(source), max(layout.header_at - 1, 0), None):
+    for line in islice(source.lines(), max(layout.header_at - 1, 0), None):
         if not held and '"' not in line:
             continue
         held.append(line)
@@ -108,21 +107,23 @@ def _is_quoted_tsv(source: Source, layout: Layout) -> bool:
     return quoted and not held
 
 
-def _split_at_tabs(source: Source) -> Iterator[Cells]:
-    for number, line in enumerate(lines(source), 1):
-        yield number, line.removesuffix("\n").split("\t")
+def _grid(source: Source, separator: str, layout: Layout) -> Callable[[], Iterator[Cells]]:
+    if quotes_are_text(layout.names) or (separator == "\t" and not _is_quoted_tsv(source, layout)):
+        return lambda: enumerate((line.rstrip("\n").split(separator) for line in source.lines()), 1)
+    return partial(_parse, source, separator, layout.header_at)
 
 
-def _parse(source: Source, text: Iterable[str], separator: str) -> Iterator[Cells]:
+def _parse(source: Source, separator: str, header_at: int) -> Iterator[Cells]:
     number, size = 1, 0
 
     def bounded() -> Iterator[str]:
         nonlocal size
-        for line in text:
+        for at, line in enumerate(source.lines(), 1):
             size += len(line)
             if size > MAX_ROW_CHARACTERS:
                 raise source.error(number, f"{TOO_LONG} Is a quote left open?")
-            yield line
+            # A title is not CSV, and may hold a stray quote.
+            yield line if at >= header_at else line.replace('"', "")
 
     spaced = separator != "\t"
     reader = csv.reader(bounded(), delimiter=separator, skipinitialspace=spaced, strict=True)

@@ -1,58 +1,49 @@
 """Chooses a reader by what a file holds, since names mislead: OCNLI's .json is JSON Lines."""
 
 import re
-from collections.abc import Iterator
+from itertools import islice
 
-from keras_nli.data.formats.delimited import delimited_rows
-from keras_nli.data.formats.json_rows import json_array, json_lines, json_objects
-from keras_nli.data.formats.source import Row, Source
-from keras_nli.data.formats.text import pieces
+from keras_nli.data.columns import Columns
+from keras_nli.data.compression import ZIP_SIGNATURE
+from keras_nli.data.formats.delimited import delimited_table
+from keras_nli.data.formats.json_rows import json_lines, json_object, json_values
+from keras_nli.data.formats.source import READABLE, Source, Table
 
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as .xlsx or CSV",
-    b"ARROW1": "an Arrow file. Save it as Parquet",
-    b"\xff\xff\xff\xff": "an Arrow file. Save it as Parquet",
-    b"\xfd7zXZ": "packed with xz. Unpack it first",
-    b"BZh91AY": "packed with bzip2. Unpack it first",
+    (b"ARROW1", b"\xff\xff\xff\xff"): "an Arrow file. Save it as Parquet",
     b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first",
     b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
 }
+_MARKUP = re.compile(r"<[?!]\w|<[\w:-]+(\s+[\w:-]+=[^>]*)?>\s*<")
 
 
-def read_rows(source: Source) -> Iterator[Row]:
-    if not source.path.is_file():
-        raise source.error(None, "expected a file of pairs, not a folder or a pipe.")
+def open_table(source: Source, columns: Columns) -> Table:
     with source.open() as file:
         start = file.read(32)
-    for mark, kind in _UNREADABLE.items():
-        if start.startswith(mark):
+    for signature, kind in _UNREADABLE.items():
+        if start.startswith(signature):
             raise source.error(None, f"this is {kind}.")
     # These two libraries are slow to import, so only their own files pay for them.
     if start.startswith(b"PAR1"):
-        from keras_nli.data.formats.parquet import parquet_rows
+        from keras_nli.data.formats.parquet import parquet_table
 
-        return parquet_rows(source)
-    if start.startswith(b"PK\x03\x04"):
-        from keras_nli.data.formats.workbook import workbook_rows
+        return parquet_table(source)
+    if start.startswith(ZIP_SIGNATURE):
+        from keras_nli.data.formats.workbook import workbook_table
 
-        return workbook_rows(source)
-    opening = _opening(source)
-    if not opening:
+        return workbook_table(source, columns)
+    lines = list(islice(filter(None, map(str.strip, source.lines(whole=False))), 5))
+    if not lines:
         raise source.error(None, "the file is empty.")
+    opening = "\n".join(line[:1000] for line in lines)
     named_json = bool({".json", ".jsonl", ".ndjson"} & set(source.path.suffixes))
-    if re.match(r"\[\s*(\{|\]\s*$)", opening) or (named_json and opening.startswith("[")):
-        return json_array(source)
-    if re.match(r"\{[ \t]*\n", opening):
-        return json_objects(source)
+    if _MARKUP.match(opening):
+        raise source.error(None, f"this is XML or HTML, which is not read. {READABLE}")
+    if re.match(r"\[\s*(\{|\]$)", opening) or (named_json and opening.startswith("[")):
+        return json_values(source, columns)
     if re.match(r'\{\s*["}]', opening) or (named_json and "{" in opening):
-        return json_lines(source)
-    return delimited_rows(source)
-
-
-def _opening(source: Source) -> str:
-    opening = ""
-    for piece in pieces(source):
-        opening = (opening + piece).lstrip()
-        if len(opening) > 1000:
-            break
-    return opening
+        continues = lines[0].endswith(("{", "[", ",", ":"))
+        one_a_line = not continues and any(line.startswith("{") for line in lines[1:2])
+        return json_lines(source, columns) if one_a_line else json_object(source, columns)
+    return delimited_table(source, columns)

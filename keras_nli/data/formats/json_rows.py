@@ -1,113 +1,112 @@
-"""JSON Lines, and JSON arrays of objects, read an object at a time."""
+"""JSON. Lines and arrays are streamed; an object that holds a whole table is read whole.
 
+Streaming parsers such as ijson give no line numbers, and refuse the NaN that Python writes for a
+missing value. So the standard decoder is given one value at a time.
+"""
+
+import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
-from keras_nli.data.formats.source import Row, Source
-from keras_nli.data.formats.text import TOO_LONG, lines, pieces
-from keras_nli.data.limits import MAX_ROW_CHARACTERS
+from keras_nli.data.columns import Columns
+from keras_nli.data.formats.source import Row, Source, Table
+from keras_nli.data.limits import MAX_JSON_CHARACTERS, MAX_ROW_CHARACTERS
+from keras_nli.data.nesting import flattened, tables_in
+from keras_nli.errors import UserError
 
 # Not strict: a raw tab inside a string can only mean a tab.
 _DECODER = json.JSONDecoder(strict=False)
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S|\Z")
 
 
-def json_lines(source: Source) -> Iterator[Row]:
-    for number, line in enumerate(lines(source), 1):
-        if line := line.strip():
+def json_lines(source: Source, columns: Columns) -> Table:
+    def values() -> Iterator[tuple[int, Any]]:
+        for number, line in enumerate(source.lines(), 1):
             try:
-                value = _DECODER.decode(line)
+                if line := line.strip():
+                    yield number, _DECODER.decode(line)
             except (ValueError, RecursionError) as error:
-                raise source.error(number, _invalid(error)) from None
-            yield _row(source, number, value)
+                raise _invalid(source, number, error) from None
+
+    return Table(lambda: _rows(source, columns, values(), "line"))
 
 
-def json_array(source: Source) -> Iterator[Row]:
-    text = _Text(source)
-    text.take("[")
-    while text.peek() != "]":
-        yield text.row()
-        if text.peek() != "]":
-            text.take(",")
-    text.take("]")
-    if text.peek():
-        raise source.error(text.line, "there is more text after the JSON array.")
+def json_values(source: Source, columns: Columns) -> Table:
+    """An array of rows, or rows one after another over several lines, as `jq` prints them."""
+    return Table(lambda: _rows(source, columns, _values(source, MAX_ROW_CHARACTERS), "line"))
 
 
-def json_objects(source: Source) -> Iterator[Row]:
-    """Objects one after another, each over several lines, as `jq` prints them."""
-    text = _Text(source)
-    while text.peek():
-        yield text.row()
+def json_object(source: Source, columns: Columns) -> Table:
+    """A file that starts with an object, which is either a row or a whole table."""
+    try:
+        first = list(islice(_values(source, MAX_ROW_CHARACTERS), 2))
+    except UserError:
+        first = list(islice(_values(source, MAX_JSON_CHARACTERS), 2))
+    tables = tables_in(first[0][1], columns) if len(first) == 1 else {}
+    if not tables:
+        return json_values(source, columns)
+    if len(tables) > 1:
+        raise source.error(None, f"{', '.join(tables)} each hold a table. Save each as a file.")
+    [items] = tables.values()
+    return Table(lambda: _rows(source, columns, enumerate(items, 1), "item"), "item")
 
 
-class _Text:
-    """A window that moves over the file. Unlike streaming parsers, it knows its line number."""
+def _values(source: Source, limit: int) -> Iterator[tuple[int, Any]]:
+    """The items of an array, or the values in a row, with their lines. None is over `limit`."""
+    pieces, text, at, line = source.lines(whole=False), "", 0, 1
 
-    def __init__(self, source: Source) -> None:
-        self.line = 1
-        self._source = source
-        self._pieces = pieces(source)
-        self._window = ""
-        self._at = 0
-
-    def peek(self) -> str:
-        """The next character that is not a space, or nothing at the end of the file."""
+    def next_mark(start: int) -> str:
+        """Move to the next character that is not a space, with room for a value after it."""
+        nonlocal text, at, line
         while True:
-            space = _SPACE.match(self._window, self._at)
-            self._move(space.end() if space else self._at)
-            if self._at < len(self._window) or not self._extend():
-                return self._window[self._at : self._at + 1]
+            end = next(_NOT_SPACE.finditer(text, start)).start()
+            line, at = line + text.count("\n", at, end), end
+            if len(text) - at > limit or not (more := _read(pieces, limit)):
+                return text[at : at + 1]
+            text, at, start = text[at:] + more, 0, 0
 
-    def take(self, mark: str) -> None:
-        if (found := self.peek()) != mark:
-            what = repr(found) if found else "the end of the file"
-            raise self._source.error(self.line, f"invalid JSON: expected '{mark}', found {what}.")
-        self._at += 1
-
-    def row(self) -> Row:
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._window, self._at)
-            except json.JSONDecodeError as error:
-                line = self.line + self._window.count("\n", self._at, error.pos)
-                cut_short = "Unterminated" in error.msg or len(self._window) - error.pos < 16
-                if cut_short and len(self._window) - self._at > MAX_ROW_CHARACTERS:
-                    raise self._source.error(self.line, TOO_LONG) from None
-                if not (cut_short and self._extend()):
-                    raise self._source.error(line, _invalid(error)) from None
-            except (ValueError, RecursionError) as error:
-                raise self._source.error(self.line, _invalid(error)) from None
-            else:
-                row = _row(self._source, self.line, value)
-                self._move(end)
-                return row
-
-    def _move(self, to: int) -> None:
-        self.line += self._window.count("\n", self._at, to)
-        self._at = to
-
-    def _extend(self) -> bool:
-        more, size = [], 0
-        for piece in self._pieces:
-            more.append(piece)
-            size += len(piece)
-            if size > 2**16:
-                break
-        self._window, self._at = self._window[self._at :] + "".join(more), 0
-        return size > 0
+    is_array = next_mark(0) == "["
+    mark = next_mark(at + is_array)
+    while mark != ("]" if is_array else ""):
+        try:
+            value, end = _DECODER.raw_decode(text, at)
+        except (ValueError, RecursionError) as error:
+            end = len(text) if "Unterminated" in str(error) else getattr(error, "pos", at)
+            if end - at <= limit:
+                line += text.count("\n", at, getattr(error, "pos", at))
+                raise _invalid(source, line, error) from None
+        if end - at > limit:
+            raise source.error(line, f"this object is over the limit of {limit:,} characters.")
+        yield line, value
+        if (mark := next_mark(end)) == "," and is_array:
+            mark = next_mark(at + 1)
+        elif mark != "]" and is_array:
+            found = repr(mark) if mark else "the end of the file"
+            raise source.error(line, f"invalid JSON: expected ',' or ']', found {found}.")
+    if is_array and next_mark(at + 1):
+        raise source.error(line, "there is more text after the JSON array.")
 
 
-def _row(source: Source, number: int, value: Any) -> Row:
-    if not isinstance(value, dict):
-        example = '{"premise": ..., "hypothesis": ...}'
-        raise source.error(number, f"expected a JSON object, such as {example}.")
-    return number, value
+def _read(pieces: Iterator[str], size: int) -> str:
+    text = io.StringIO()
+    while text.tell() <= size and text.write(next(pieces, "")):
+        pass
+    return text.getvalue()
 
 
-def _invalid(error: Exception) -> str:
-    if isinstance(error, json.JSONDecodeError):
-        return f"invalid JSON: {error.msg.removesuffix(' at').removesuffix(' starting')}."
-    return "invalid JSON: it is nested too deeply, or a number is too long."
+def _rows(
+    source: Source, columns: Columns, values: Iterable[tuple[int, Any]], unit: str
+) -> Iterator[Row]:
+    for number, value in values:
+        if not isinstance(value, dict):
+            example = '{"premise": ..., "hypothesis": ...}'
+            raise source.error(number, f"expected a JSON object, such as {example}.", unit)
+        yield number, flattened(value, columns)
+
+
+def _invalid(source: Source, number: int, error: Exception) -> UserError:
+    reason = getattr(error, "msg", "it is nested too deeply, or a number is too long")
+    return source.error(number, f"invalid JSON: {re.sub('( starting)? at$', '', reason)}.")

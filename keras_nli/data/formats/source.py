@@ -1,37 +1,66 @@
-"""A file being read, and the means to say where in it something is wrong."""
+"""A file or a pipe being read, and the means to say where in it something is wrong."""
 
-import gzip
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+import io
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from keras_nli.console import notice
-from keras_nli.data.columns import Columns
+from keras_nli.data.compression import DAMAGE, decompressed
+from keras_nli.data.corpora import resolve
+from keras_nli.data.encoding import Sample, check_encoding, is_garbled_utf8, is_unicode
+from keras_nli.data.limits import MAX_PIPE_BYTES, MAX_ROW_CHARACTERS
 from keras_nli.errors import UserError
 
 Row = tuple[int, dict[str, Any]]
 
+TOO_LONG = f"this row is over the limit of {MAX_ROW_CHARACTERS:,} characters."
+READABLE = "Save it as CSV, TSV, JSON Lines, JSON, Parquet or xlsx."
+_NAME_ENCODING = "name the encoding with --encoding, or data.encoding in a recipe."
+_MEND = f"Save the file as UTF-8, or {_NAME_ENCODING}"
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_SMALL_BYTES = 2**22
 
-@dataclass
-class Source:
-    """What the reader of a format is given, and where it leaves what it learns.
+
+@dataclass(frozen=True)
+class Table:
+    """What a format makes of a file.
 
     Attributes:
-        unit: What a row's number counts: lines of text, or rows of a sheet or table.
+        rows: Starts a pass over the numbered rows.
+        unit: What those numbers count.
         class_names: By column, the meaning of integer labels, where the file states it.
     """
 
-    path: Path
-    columns: Columns
+    rows: Callable[[], Iterator[Row]]
     unit: str = "line"
-    class_names: dict[str, list[str]] = field(default_factory=dict)
-    _told: set[str] = field(default_factory=set)
+    class_names: Mapping[str, list[str]] = field(default_factory=dict)
 
-    def error(self, number: int | None, problem: str) -> UserError:
-        place = "" if number is None else f", {self.unit} {number}"
+
+class Source:
+    """A path, a named corpus or `-` for standard input, which can be read many times.
+
+    `encoding` is always used. `legacy_encoding` is used only if the file is not in Unicode.
+    """
+
+    def __init__(
+        self, source: str | Path, encoding: str | None = None, legacy_encoding: str | None = None
+    ) -> None:
+        self._is_stdin = source == "-"
+        self.path = Path("standard input") if self._is_stdin else resolve(source)
+        self._given, self._legacy = encoding, legacy_encoding
+        self._told: set[str] = set()
+        for name in filter(None, (encoding, legacy_encoding)):
+            check_encoding(name)
+
+    def error(self, number: int | None, problem: str, unit: str = "line") -> UserError:
+        place = "" if number is None else f", {unit} {number}"
         return UserError(f"{self.path}{place}: {problem}")
 
     def tell(self, assumption: str) -> None:
@@ -42,15 +71,76 @@ class Source:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """The file's bytes, unpacked if it is gzipped, whatever its name."""
+        """The file's bytes, decompressed."""
         try:
-            with self.path.open("rb") as file:
-                if file.peek(2)[:2] == b"\x1f\x8b":
-                    with gzip.GzipFile(fileobj=file) as unpacked:
-                        yield cast(IO[bytes], unpacked)
-                else:
-                    yield file
-        except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+            with self._reopen() as file, decompressed(file) as content:
+                yield content
+        except (*DAMAGE, OSError) as error:
+            if reason := getattr(error, "strerror", None):
+                raise self.error(None, f"cannot be read ({reason}).") from None
             raise self.error(None, f"the file is truncated or damaged ({error}).") from None
-        except OSError as error:
-            raise self.error(None, f"cannot be read ({error.strerror or error}).") from None
+
+    def lines(self, whole: bool = True) -> Iterator[str]:
+        """Every line, ending in a newline. Unless `whole`, one over the limit comes in parts."""
+        invalid = f"the text is not valid {self._encoding}. {_MEND}"
+        may_be_mixed = not (self._given or is_unicode(self._encoding))
+        number = 1
+        with self.open() as file, io.TextIOWrapper(file, self._encoding, "surrogateescape") as text:
+            try:
+                while line := text.readline(MAX_ROW_CHARACTERS + 1):
+                    if "\0" in line:
+                        raise self.error(number, "a NUL byte: the file is damaged, or is not text.")
+                    if whole and len(line) > MAX_ROW_CHARACTERS:
+                        raise self.error(number, TOO_LONG)
+                    if not line.isascii() and _UNDECODED.search(line):
+                        raise self.error(number, invalid)
+                    if (
+                        may_be_mixed
+                        and not line.isascii()
+                        and is_garbled_utf8(line, self._encoding)
+                    ):
+                        raise self._mixed(number)
+                    # Files that were joined keep a byte-order mark at each seam.
+                    yield line.lstrip("\ufeff")
+                    number += line.endswith("\n")
+            except UnicodeError:
+                raise self.error(number, f"from about here, {invalid}") from None
+
+    def _mixed(self, utf8_line: int) -> UserError:
+        with self.open() as file, io.TextIOWrapper(file, "utf-8", "surrogateescape") as text:
+            lines = enumerate(iter(partial(text.readline, MAX_ROW_CHARACTERS), ""), 1)
+            other = next((number for number, line in lines if _UNDECODED.search(line)), None)
+        return self.error(other, f"this is not in UTF-8, although line {utf8_line} is. {_MEND}")
+
+    @cached_property
+    def _encoding(self) -> str:
+        if self._given:
+            return self._given
+        with self.open() as file:
+            sample = Sample.of(file)
+        detected = sample.encoding()
+        if detected and is_unicode(detected):
+            return detected
+        encoding = self._legacy or detected
+        if not encoding:
+            raise self.error(None, f"this is damaged, or is not text. {READABLE}")
+        example = sample.example(encoding)
+        self.tell(f"read as {encoding}, as in «{example}». If that is garbled, {_NAME_ENCODING}")
+        return encoding
+
+    @cached_property
+    def _reopen(self) -> Callable[[], IO[bytes]]:
+        """A small file is kept in memory, and a long pipe in a temporary file."""
+        with nullcontext(sys.stdin.buffer) if self._is_stdin else self.path.open("rb") as file:
+            block = file.read(_SMALL_BYTES)
+            if len(block) < _SMALL_BYTES:
+                return partial(io.BytesIO, block)
+            if not self._is_stdin and self.path.is_file():
+                return partial(self.path.open, "rb")
+            self._copy = tempfile.NamedTemporaryFile()  # noqa: SIM115 (deleted with this object)
+            while self._copy.write(block):
+                if self._copy.tell() > MAX_PIPE_BYTES:
+                    raise self.error(None, f"over a pipe's limit of {MAX_PIPE_BYTES:,} bytes.")
+                block = file.read(_SMALL_BYTES)
+            self._copy.flush()
+            return partial(Path(self._copy.name).open, "rb")

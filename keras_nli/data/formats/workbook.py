@@ -1,5 +1,6 @@
 """Excel workbooks (.xlsx)."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -8,32 +9,30 @@ from itertools import islice
 from typing import IO, Any
 
 import openpyxl
+from openpyxl.utils.escape import unescape
 
-from keras_nli.data.formats.source import Row, Source
-from keras_nli.data.formats.table import (
-    HEAD_ROWS,
-    Cells,
-    Layout,
-    find_header,
-    find_shape,
-    is_blank,
-    named_rows,
-    no_layout,
-)
+from keras_nli.data.columns import Columns
+from keras_nli.data.formats import table
+from keras_nli.data.formats.source import Row, Source, Table
+from keras_nli.data.formats.table import HEAD_ROWS, Cells, Layout, is_blank
 from keras_nli.data.limits import MAX_WORKBOOK_BYTES
 from keras_nli.errors import UserError
 
 
-def workbook_rows(source: Source) -> Iterator[Row]:
-    source.unit = "row"
+def workbook_table(source: Source, columns: Columns) -> Table:
+    return Table(lambda: _rows(source, columns), "row")
+
+
+def _rows(source: Source, columns: Columns) -> Iterator[Row]:
     with source.open() as file:
         try:
             with closing(_load(source, file)) as book:
-                sheet, layout = _sheet_of_pairs(source, book.worksheets)
+                sheet, layout = _sheet_of_pairs(source, columns, book.worksheets)
                 width = len(layout.names)
                 # A sheet's cells cannot slip, so a note beside the table does no harm.
                 grid = ((at, [*cells, *[None] * width][:width]) for at, cells in _cells(sheet))
-                yield from named_rows(source, layout, grid)
+                rows = table.body(source, layout, grid, "row")
+                yield from table.named_rows(source, columns, layout, rows, "row")
         except UserError:
             raise
         except Exception as error:  # openpyxl lets through whatever its parsers raise.
@@ -51,16 +50,16 @@ def _load(source: Source, file: IO[bytes]) -> Any:
         return openpyxl.load_workbook(file, read_only=True, data_only=True)
 
 
-def _sheet_of_pairs(source: Source, sheets: list[Any]) -> tuple[Any, Layout]:
+def _sheet_of_pairs(source: Source, columns: Columns, sheets: list[Any]) -> tuple[Any, Layout]:
     heads = [
         list(islice((row for row in _cells(sheet) if not is_blank(row[1])), HEAD_ROWS))
         for sheet in sheets
     ]
-    for find in (find_header, find_shape):
+    for find in (table.find_header, table.find_shape):
         found = [
             (sheet, layout)
             for sheet, head in zip(sheets, heads, strict=True)
-            if (layout := find(source.columns, head))
+            if (layout := find(columns, head))
         ]
         shown = [each for each in found if each[0].sheet_state == "visible"] or found
         if len(shown) > 1:
@@ -70,10 +69,15 @@ def _sheet_of_pairs(source: Source, sheets: list[Any]) -> tuple[Any, Layout]:
             if sum(map(bool, heads)) > 1:
                 source.tell(f"reading only the sheet '{shown[0][0].title}'.")
             return shown[0]
-    raise no_layout(source, max(heads, key=len))
+    raise table.no_layout(source, columns, max(heads, key=len), "row")
 
 
 def _cells(sheet: Any) -> Iterator[Cells]:
     # Some programs record a wrong size, at which openpyxl would stop.
     sheet.reset_dimensions()
-    return enumerate(sheet.iter_rows(values_only=True), 1)
+    return enumerate((list(map(_value, row)) for row in sheet.iter_rows(values_only=True)), 1)
+
+
+def _value(cell: Any) -> Any:
+    """Excel writes a control character as an escape, such as `_x000D_` for a carriage return."""
+    return re.sub("\r\n?", "\n", unescape(cell)) if isinstance(cell, str) else cell

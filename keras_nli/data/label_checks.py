@@ -1,0 +1,56 @@
+"""Signs that a file's labels are not what its author meant."""
+
+import difflib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from keras_nli.data.columns import fold_name
+from keras_nli.data.labels import (
+    INITIALS,
+    NO_GOLD,
+    THREE_CLASSES,
+    TWO_CLASSES,
+    is_class_word,
+    is_number,
+    meaning,
+)
+
+
+def comparable_columns(names: Sequence[str], head: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Of the columns named like labels, those that hold the same kind as the first. Best first.
+
+    `gold` beats `label`, which may be a model's answer, but not where it is only a flag.
+    """
+    values = {name: {meaning(row.get(name)) for row in head} - NO_GOLD for name in names}
+
+    def is_like_first(name: str) -> bool:
+        both_usual = all(any(map(is_class_word, values[each])) for each in (name, names[0]))
+        return name == names[0] or both_usual or bool(values[name] & values[names[0]])
+
+    alike = [name for name in names if is_like_first(name)]
+    return sorted(alike, key=lambda name: not fold_name(name).startswith("gold"))
+
+
+def disagree(first: Any, second: Any) -> bool:
+    return first != second and len({meaning(first), meaning(second)} - NO_GOLD) == 2
+
+
+def stray_classes(counts: Counter[str]) -> list[str]:
+    """The classes that stand beside a usual set of them, or look like a misspelt one."""
+    families = [THREE_CLASSES, TWO_CLASSES, tuple(INITIALS), ("0", "1", "2")]
+    family = max(families, key=lambda names: sum(counts[name] for name in names))
+    has_family = "entailment" in counts or sum(name in counts for name in family) > 1
+    return [
+        name
+        for name in counts
+        if name not in family
+        and not (is_number(name) and "0" in family)
+        and (has_family or intended_class(name))
+    ]
+
+
+def intended_class(name: str) -> str | None:
+    """The usual class that this name is nearly, but not exactly."""
+    near = difflib.get_close_matches(name[:60], {*THREE_CLASSES, *TWO_CLASSES}, 1, 0.8)
+    return near[0] if near and near != [name] else None
