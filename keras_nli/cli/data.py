@@ -2,20 +2,24 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
+from keras_nli.cli.options import encoding_option, labels_option, reading_options
+from keras_nli.cli.output import json_text
 from keras_nli.console import notice
 from keras_nli.data import corpora
 from keras_nli.data.caption_pairs import pairs_from_captions
 from keras_nli.data.captions import read_captions
+from keras_nli.data.pair import Pair
 from keras_nli.data.photos import PhotoFolder
 from keras_nli.data.reader import PairReader
 from keras_nli.data.summary import summarise
 from keras_nli.errors import UserError, did_you_mean
+from keras_nli.escaping import visible
 
 _PRINTED = ("id", "premise", "hypothesis", "label", "image")
 
@@ -23,46 +27,6 @@ _PRINTED = ("id", "premise", "hypothesis", "label", "image")
 @click.group()
 def data() -> None:
     """Fetch, check and convert files of pairs."""
-
-
-def _parse_columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    columns = {}
-    for text in given:
-        field, _equals, name = text.partition("=")
-        if not name:
-            raise click.BadParameter(f"'{text}' is not FIELD=NAME, as in premise=text.")
-        columns[field.strip()] = name
-    return columns
-
-
-def _parse_labels(_: click.Context, __: click.Parameter, given: str | None) -> list[str] | None:
-    if given is None:
-        return None
-    labels = [label.strip() for label in given.split(",")]
-    if len(labels) < 2 or not all(labels):
-        raise click.BadParameter("give two or more names, as in entailment,neutral,contradiction.")
-    return labels
-
-
-column_option = click.option(
-    "--column",
-    "columns",
-    metavar="FIELD=NAME",
-    multiple=True,
-    callback=_parse_columns,
-    help="The column that holds a field, such as premise=text. May be repeated.",
-)
-
-
-def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add `--column` and `--labels`, which arrive as `columns` and `labels`."""
-    labels = click.option(
-        "--labels",
-        metavar="A,B,...",
-        callback=_parse_labels,
-        help="The class names, in the order of integer labels.",
-    )
-    return column_option(labels(command))
 
 
 @data.command(epilog=f"Names: {', '.join(corpora.names())}")
@@ -85,31 +49,28 @@ def fetch(name: str) -> None:
 @data.command()
 @click.argument("file")
 @reading_options
+@labels_option
 @click.option("--images", metavar="FOLDER", help="Also check the photos, which are in this folder.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
-def check(
-    file: str, columns: dict[str, str], labels: list[str] | None, images: str | None, as_json: bool
-) -> None:
+def check(file: str, images: str | None, as_json: bool, **reading: Any) -> None:
     """Summarise FILE: pairs, skipped rows, labels, lengths, repeats and photos."""
     photos = PhotoFolder(_folder(images)) if images else None
-    summary = summarise(
-        PairReader(file, columns=columns, labels=labels, needs_premise=None), photos
-    )
+    summary = summarise(_reader(file, reading), photos)
     if as_json:
         click.echo(json.dumps(summary, indent=2))
     else:
         for heading, text in _report(summary):
-            _print(f"{heading:<18}{text}")
+            _print(visible(f"{heading:<18}{text}"))
 
 
 @data.command()
 @click.argument("file")
 @reading_options
-def convert(file: str, columns: dict[str, str], labels: list[str] | None) -> None:
-    """Print the usable pairs of FILE as JSON Lines."""
-    reader = PairReader(file, columns=columns, labels=labels, needs_premise=None)
-    for pair in reader:
-        _print(json.dumps({field: getattr(pair, field) for field in _PRINTED}, ensure_ascii=False))
+@labels_option
+def convert(file: str, **reading: Any) -> None:
+    """Print the usable pairs of FILE as JSON Lines. A FILE of - is standard input."""
+    reader = _reader(file, reading)
+    _print_pairs(reader, _PRINTED)
     reader.tell_skipped()
 
 
@@ -123,12 +84,13 @@ def convert(file: str, columns: dict[str, str], labels: list[str] | None) -> Non
     help="Whether the premise is another caption of the photo, or the photo alone.",
 )
 @click.option("--seed", type=int, default=0, show_default=True)
-def from_captions(file: str, premise: str, seed: int) -> None:
+@encoding_option
+def from_captions(file: str, premise: str, seed: int, encoding: str | None) -> None:
     """Print two-class pairs made from the captions in FILE, as JSON Lines.
 
     The hypothesis is a caption of the pair's photo (entailment) or of another (not_entailment).
     """
-    captions = read_captions(file)
+    captions = read_captions(file, encoding)
     pairs = pairs_from_captions(captions, premise == "caption", seed)
     needs = "two photos with different captions"
     if premise == "caption":
@@ -138,8 +100,17 @@ def from_captions(file: str, premise: str, seed: int) -> None:
     if unused := len(captions) - len(pairs) // 2:
         notice(f"{file}: left out {unused:,} of {len(captions):,} captions. Each needs {needs}.")
     fields = [field for field in _PRINTED if field != "premise" or premise == "caption"]
+    _print_pairs(pairs, fields)
+
+
+def _reader(file: str, reading: dict[str, Any]) -> PairReader:
+    """No model is named, so a file with no labels or no premises may be just what is wanted."""
+    return PairReader(file, labelled=None, needs_premise=None, **reading)
+
+
+def _print_pairs(pairs: Iterable[Pair], fields: Sequence[str]) -> None:
     for pair in pairs:
-        _print(json.dumps({field: getattr(pair, field) for field in fields}, ensure_ascii=False))
+        _print(json_text({field: getattr(pair, field) for field in fields}))
 
 
 def _print(line: str) -> None:
@@ -159,6 +130,8 @@ def _report(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Pairs", f"{pairs:,}"
     reasons = [f"{why}: {rows:,}" for why, rows in summary["skipped_by_reason"].items()]
     yield "Skipped rows", _count(summary["skipped"], reasons)
+    if summary["unlabelled"]:
+        yield "Unlabelled", f"{summary['unlabelled']:,}"
     for index, (label, count) in enumerate(summary["labels"].items()):
         yield "" if index else "Labels", f"{label}: {count:,} ({count / pairs:.1%})"
     for sentence, words in summary["words"].items():

@@ -1,6 +1,5 @@
 """`keras-nli evaluate`."""
 
-import json
 from typing import Any
 
 import click
@@ -8,7 +7,8 @@ from rich import box
 from rich.table import Table
 
 import keras_nli
-from keras_nli.cli.data import reading_options
+from keras_nli.cli.options import labels_option, reading_options
+from keras_nli.cli.output import json_text
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import notice, stdout
 from keras_nli.runs.folder import RunFolder
@@ -29,6 +29,7 @@ from keras_nli.runs.folder import RunFolder
 @click.option("--report", metavar="FILE", help="Also write a self-contained HTML page.")
 @click.option("--against", metavar="OTHER_RUN", help="Compare with another run, pair by pair.")
 @reading_options
+@labels_option
 @needs_tensorflow
 def evaluate(run: str | None, files: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Score RUN on each FILE. By default, the newest run on its recipe's test sets."""
@@ -37,7 +38,7 @@ def evaluate(run: str | None, files: tuple[str, ...], as_json: bool, **options: 
         notice(f"Evaluating {run}.")
     results = keras_nli.evaluate(run, files, **options)
     if as_json:
-        click.echo(json.dumps(results, indent=2, ensure_ascii=False))
+        click.echo(json_text(results, indent=2))
     else:
         for name, figures in results.items():
             _show(name, figures)

@@ -1,15 +1,15 @@
 """`keras-nli explain`."""
 
 import itertools
+from typing import Any
 
 import click
 
 import keras_nli
-from keras_nli.cli.data import column_option
-from keras_nli.cli.predict import check_input, pair_options
+from keras_nli.cli.options import reading_options
+from keras_nli.cli.predict import check_input, load_for, pair_options, rows_for
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import notice
-from keras_nli.runs.files import reader_for
 
 
 @click.command()
@@ -24,7 +24,7 @@ from keras_nli.runs.files import reader_for
     show_default=True,
     help="How many of FILE's rows.",
 )
-@column_option
+@reading_options
 @needs_tensorflow
 def explain(
     run: str,
@@ -35,16 +35,16 @@ def explain(
     images: str | None,
     out: str,
     limit: int,
-    columns: dict[str, str],
+    **reading: Any,
 ) -> None:
     """Show why RUN answers as it does, for one pair or for the rows of FILE."""
     from keras_nli.evaluation.explaining import check_format
 
     check_input(file, premise, hypothesis, image)
     check_format(out, 1)
-    predictor, pairs = keras_nli.load(run), None
+    predictor, pairs = load_for(run, file, premise), None
     if file:
-        rows = iter(reader_for(file, predictor.recipe.data, None, columns))
+        rows = iter(rows_for(predictor, file, reading))
         pairs = list(itertools.islice(rows, limit))
         if next(rows, None):
             notice(f"Explaining the first {limit} rows of {file}. --limit changes that.")

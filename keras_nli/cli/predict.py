@@ -1,7 +1,6 @@
 """`keras-nli predict`."""
 
 import itertools
-import json
 import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
@@ -9,16 +8,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import keras_nli
-from keras_nli.cli.data import column_option
+from keras_nli.cli.options import reading_options
+from keras_nli.cli.output import json_text
 from keras_nli.cli.startup import needs_tensorflow
+from keras_nli.data.reader import PairReader
 from keras_nli.data.spreadsheet import csv_writer
 from keras_nli.errors import UserError
 from keras_nli.runs.files import reader_for
 
 if TYPE_CHECKING:
-    from keras_nli import Prediction
+    from keras_nli import Prediction, Predictor
 
 Answers = Iterable[tuple["Prediction", dict[str, Any]]]
+
+_EITHER = "Give either FILE, or --premise and --hypothesis (and any --image)."
 
 
 def pair_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -26,8 +29,8 @@ def pair_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.argument("run"),
         click.argument("file", required=False),
-        click.option("--premise", help="With --hypothesis: one pair, instead of a FILE."),
-        click.option("--hypothesis"),
+        click.option("--premise", help="Not needed by a run whose premise is the photo."),
+        click.option("--hypothesis", help="With --premise: one pair, instead of a FILE."),
         click.option("--image", metavar="PATH", help="The photo of that one pair."),
         click.option(
             "--images", metavar="FOLDER", help="Where FILE's photos are, if not where they were."
@@ -41,9 +44,23 @@ def pair_options(command: Callable[..., None]) -> Callable[..., None]:
 def check_input(
     file: str | None, premise: str | None, hypothesis: str | None, image: str | None
 ) -> None:
-    given = [premise is not None, hypothesis is not None]
-    if (any(given) or image) if file else not all(given):
-        raise click.UsageError("Give either FILE, or --premise and --hypothesis (and any --image).")
+    has_pair = premise is not None or hypothesis is not None or bool(image)
+    if (file and has_pair) or (not file and hypothesis is None):
+        raise click.UsageError(_EITHER)
+
+
+def load_for(run: str, file: str | None, premise: str | None) -> "Predictor":
+    """The run, provided that it has been given a premise if it needs one."""
+    predictor = keras_nli.load(run)
+    if predictor.uses_premise and not file and premise is None:
+        raise click.UsageError(_EITHER)
+    return predictor
+
+
+def rows_for(predictor: "Predictor", file: str, reading: dict[str, Any]) -> PairReader:
+    """A reader of every row of the file, with the command's reading options."""
+    data = predictor.recipe.data
+    return reader_for(file, data, None, needs_premise=predictor.uses_premise, **reading)
 
 
 @click.command()
@@ -54,7 +71,7 @@ def check_input(
     default="jsonl",
     help="csv keeps the input's columns and adds the answer's.",
 )
-@column_option
+@reading_options
 @needs_tensorflow
 def predict(
     run: str,
@@ -64,25 +81,26 @@ def predict(
     image: str | None,
     images: str | None,
     format: str,
-    columns: dict[str, str],
+    **reading: Any,
 ) -> None:
-    """Print RUN's answer for every row of FILE, in order, or for one pair."""
+    """Print RUN's answer for every row of FILE, in order, or for one pair.
+
+    A FILE of - is standard input.
+    """
     check_input(file, premise, hypothesis, image)
-    predictor = keras_nli.load(run)
+    predictor = load_for(run, file, premise)
     answers: Answers
     if file:
-        reader = reader_for(file, predictor.recipe.data, None, columns)
+        reader = rows_for(predictor, file, reading)
         # JSON rows may differ in their keys, and a CSV header must name them all.
         header = {key: None for _, row in reader.rows() for key in row} if format == "csv" else {}
         ahead, behind = itertools.tee(reader.rows())
         predictions = predictor.predict_pairs((pair for pair, _ in ahead), images)
         answers = zip(predictions, (row for _, row in behind), strict=True)
     else:
-        row = {"premise": premise, "hypothesis": hypothesis}
-        answers, header = (
-            [(predictor.predict(premise or "", hypothesis or "", image), row)],
-            dict.fromkeys(row),
-        )
+        given = {"premise": premise, "hypothesis": hypothesis}
+        row = {name: text for name, text in given.items() if text is not None}
+        answers, header = [(predictor.predict(premise, hypothesis, image), row)], dict.fromkeys(row)
 
     written = (
         _as_csv(answers, list(header), predictor.labels) if format == "csv" else _as_json(answers)
@@ -97,7 +115,7 @@ def predict(
 def _as_json(answers: Answers) -> Iterable["Prediction"]:
     for prediction, _ in answers:
         fields = {k: v for k, v in vars(prediction).items() if k != "error" or v}
-        sys.stdout.write(json.dumps(fields, ensure_ascii=False) + "\n")
+        sys.stdout.write(json_text(fields) + "\n")
         yield prediction
 
 

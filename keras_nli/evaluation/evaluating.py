@@ -9,6 +9,7 @@ import numpy as np
 
 from keras_nli.errors import UserError
 from keras_nli.evaluation import metrics
+from keras_nli.evaluation.label_order import tell_better_order
 from keras_nli.evaluation.labelled import Files, Photos, TestSet, read_test_sets
 from keras_nli.evaluation.parsing import bracket_f1
 from keras_nli.evaluation.report import write_report
@@ -31,6 +32,8 @@ def evaluate(
     against: str | Path | Predictor | None = None,
     columns: Mapping[str, str] | None = None,
     labels: Sequence[str] | None = None,
+    label_map: Mapping[Any, str] | None = None,
+    encoding: str | None = None,
 ) -> dict[str, dict[str, Any]]:
     """Score a run, and return what `keras-nli evaluate --json` prints.
 
@@ -44,7 +47,7 @@ def evaluate(
         report: Where to write an HTML page. The figures then also list the most confident mistakes
             and, for a model with photos, its accuracy with shuffled and blank ones.
         against: Another run, to compare with pair by pair.
-        columns, labels: As for `read_pairs`.
+        columns, labels, label_map, encoding: As for `read_pairs`.
     """
     predictor, other = as_predictor(run), against and as_predictor(against)
     parsers = [p.tables for p in predictor.pipelines if p.preprocessor.reads_trees]
@@ -52,10 +55,11 @@ def evaluate(
     published = published_for(predictor.run.recipe(), lambda name: registry.find(name).options)
 
     results = {}
-    for test in read_test_sets(predictor, files, images, columns, labels):
+    for test in read_test_sets(predictor, files, images, columns, labels, label_map, encoding):
         raw = test.raw_scores(predictor, photos, given_parses)
         predictor.tell_truncated()
         scores = test.in_classes(raw, predictor.labels)
+        tell_better_order(test, scores.argmax(1))
         figures = results[test.name] = _figures(test, predictor, raw)
         if (
             photos == "true"

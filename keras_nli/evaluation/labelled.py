@@ -1,18 +1,19 @@
 """Labelled files, read for a run to be scored on."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from keras_nli.console import notice
+from keras_nli.data import corpora
 from keras_nli.data.labels import TWO_CLASSES
 from keras_nli.data.pair import Pair
-from keras_nli.data.photos import shuffled
+from keras_nli.data.photos import PhotoFolder, shuffled
 from keras_nli.errors import UserError
-from keras_nli.runs.files import reader_for
+from keras_nli.runs.files import numbered_labels_of, reader_for
 from keras_nli.runs.predictor import Predictor
 
 Files = str | Path | Sequence[str | Path] | Mapping[str, str | Path] | None
@@ -21,7 +22,10 @@ Photos = Literal["true", "shuffled", "blank"]
 
 @dataclass(frozen=True)
 class TestSet:
-    """Labelled pairs, each with its photo, and the classes in which they are scored."""
+    """Labelled pairs, each with its photo, and the classes in which they are scored.
+
+    `assumed_numbers` holds the class of each integer label, unless the user gave it for this file.
+    """
 
     name: str
     source: str | Path
@@ -29,6 +33,7 @@ class TestSet:
     photos: list[Path | None]
     labels: list[str]
     skipped: int
+    assumed_numbers: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def gold(self) -> np.ndarray:
@@ -64,14 +69,36 @@ def read_test_sets(
     images: str | Path | None = None,
     columns: Mapping[str, str] | None = None,
     labels: Sequence[str] | None = None,
+    label_map: Mapping[Any, str] | None = None,
+    encoding: str | None = None,
 ) -> Iterator[TestSet]:
+    recipe, numbered_labels = predictor.recipe, numbered_labels_of(predictor.run)
     for name, source in _named(predictor, files).items():
-        reader = reader_for(source, predictor.recipe.data, predictor.labels, columns, labels)
+        reader = reader_for(
+            source,
+            recipe.data,
+            predictor.labels,
+            columns,
+            labels,
+            label_map=label_map,
+            encoding=encoding,
+            needs_premise=predictor.uses_premise,
+            numbered_labels=numbered_labels,
+        )
         pairs = list(reader)
         reader.tell_skipped()
         classes = _classes({str(pair.label) for pair in pairs}, predictor.labels, reader.path)
+        if recipe.images.required:
+            pairs = _photo_folder(images or recipe.images.folder).keep_with_photo(pairs, source)
         photos = predictor.find_photos(pairs, images, by_premise=True)
-        yield TestSet(name, source, pairs, photos, classes, reader.skipped.total())
+        assumed = {} if labels or label_map else reader.numbers
+        yield TestSet(name, source, pairs, photos, classes, reader.skipped.total(), assumed)
+
+
+def _photo_folder(source: str | Path | None) -> PhotoFolder:
+    if problem := corpora.obstacle(source or "."):
+        raise UserError(f"{problem} Name the folder of photos with --images.")
+    return PhotoFolder(corpora.resolve(source or "."))
 
 
 def _classes(found: set[str], known: list[str], path: Path) -> list[str]:
