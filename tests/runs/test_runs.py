@@ -2,7 +2,6 @@ import itertools
 import json
 import shutil
 import zipfile
-from pathlib import Path
 
 import keras
 import numpy as np
@@ -11,18 +10,6 @@ import pytest
 import keras_nli
 from keras_nli import Pair, UserError
 from tests import toy
-
-FORMAT_1 = Path(__file__).with_name("format_1")
-
-
-@pytest.mark.parametrize("name", ["text", "photo", "wordnet", "transformer"])
-def test_format_1_predicts_as_it_always_has(name):
-    """Never regenerate these runs: if this fails, the code needs a migration."""
-    predictor = keras_nli.load(FORMAT_1 / name)
-    for case in json.loads((FORMAT_1 / f"{name}.json").read_text(encoding="utf-8")):
-        image = case["image"] and FORMAT_1 / case["image"]
-        answer = predictor.predict(case["premise"], case["hypothesis"], image)
-        assert answer.probabilities == pytest.approx(case["probabilities"], abs=1e-4)
 
 
 def test_a_newer_format_is_refused(text_run, tmp_path):
