@@ -23,13 +23,14 @@ def resolve(name: str | Path, overrides: Overrides = ()) -> dict[str, Any]:
 
 def override(values: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
     """Replace the value at each dotted key: in an ensemble, in every member unless one is named."""
-    for key, value in parse_overrides(overrides):
+    changes = parse_overrides(overrides)
+    for key, value in changes:
         path = key.split(".")
         if "members" in values and path[0] != "members":
             values = each_member(values, partial(_override_member, path=path, value=value))
         else:
             values = _replace(values, path, value, key)
-    return values
+    return _with_vgg19(values) if _asks_for_vgg19(dict(changes), "images.") else values
 
 
 def parse_overrides(overrides: Overrides) -> list[tuple[str, Any]]:
@@ -78,7 +79,7 @@ def _with_parents(path: Path, children: list[Path], as_member: bool = False) -> 
             parent_path = locate(parent, path.parent)
         except UserError as error:
             raise UserError(f"{path}: extends: {error}") from None
-        return _merge(_with_parents(parent_path, chain, as_member), values)
+        return _extend(_with_parents(parent_path, chain, as_member), values)
 
     values = documents.read_document(path)
     if "members" in values:
@@ -91,9 +92,31 @@ def _with_parents(path: Path, children: list[Path], as_member: bool = False) -> 
     # An ensemble's other keys apply to each of its members.
     shared = [(key, value) for key, value in values.items() if key not in ("members", "seed")]
     merged = each_member(
-        {"members": values["members"]}, lambda member: _merge(member, dict(shared))
+        {"members": values["members"]}, lambda member: _extend(member, dict(shared))
     )
     return override(merged, {"seed": values["seed"]} if "seed" in values else {})
+
+
+def _extend(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    merged = _merge(parent, child)
+    return _with_vgg19(merged) if _asks_for_vgg19(child.get("images")) else merged
+
+
+def _asks_for_vgg19(given: Any, prefix: str = "") -> bool:
+    """Only VGG19 takes `images.weights`, so giving them and no backbone chooses it."""
+    if not isinstance(given, dict):
+        return False
+    return bool(given.get(f"{prefix}weights")) and f"{prefix}backbone" not in given
+
+
+def _with_vgg19(values: dict[str, Any]) -> dict[str, Any]:
+    """VGG19 in place of any other backbone. A recipe without photos stays so."""
+    if "members" in values:
+        return each_member(values, _with_vgg19)
+    images = values.get("images")
+    if not isinstance(images, dict) or not (images.get("backbone") and images.get("weights")):
+        return values
+    return {**values, "images": {**images, "backbone": "vgg19"}}
 
 
 def _merge(parent: Any, child: Any) -> Any:

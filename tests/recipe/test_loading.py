@@ -132,3 +132,23 @@ def test_an_ensembles_own_keys_apply_to_its_members(tmp_path):
         UserError, match=r"(?s)\.\./a.*members\.b\.sed: unknown key\. Did you mean 'seed'"
     ):
         load_recipe(file)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "overrides", "backbone"),
+    [
+        ("", [], "hf://timm/resnet18.a1_in1k"),
+        ("", ["images.weights=v.h5"], "vgg19"),
+        ("images: {weights: v.h5}", [], "vgg19"),
+        ("", ["images.backbone=color_grid", "images.weights=v.h5"], "color_grid"),
+        ("images: {weights: v.h5}", ["images.backbone=color_grid"], "color_grid"),
+        ("images: {backbone: null}", ["images.weights=v.h5"], None),
+    ],
+)
+def test_vgg19s_weights_choose_it_unless_a_backbone_is_named(recipe, overrides, backbone, tmp_path):
+    (tmp_path / "one.yaml").write_text(f"extends: iemlrn_custom\n{recipe}")
+    members = "members: {a: {extends: iemlrn_custom}, b: {extends: iemlrn_custom}}"
+    (tmp_path / "all.yaml").write_text(f"{members}\n{recipe}")
+    overrides = ["data.train=pairs.csv", *overrides]
+    assert load_recipe(tmp_path / "one.yaml", overrides).images.backbone == backbone
+    assert load_recipe(tmp_path / "all.yaml", overrides).members["a"].images.backbone == backbone
