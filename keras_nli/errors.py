@@ -15,11 +15,14 @@ class UserError(Exception):
         return visible(super().__str__())  # Messages quote the user's files.
 
 
+def bulleted(heading: str, items: Iterable[str]) -> str:
+    return "\n".join([heading, *("  - " + item.replace("\n", "\n    ") for item in items)])
+
+
 def refuse(heading: str, problems: Iterable[str]) -> None:
     """Raise one error that lists every problem, if there is any."""
-    lines = ["  - " + problem.replace("\n", "\n    ") for problem in problems]
-    if lines:
-        raise UserError("\n".join([heading, *lines]))
+    if listed := list(problems):
+        raise UserError(bulleted(heading, listed))
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -10,7 +10,10 @@ _offline = ContextVar("offline", default=False)
 
 
 class NotDownloaded(UserError):
-    """A file was needed that is not in the cache, while no server may be contacted."""
+    """A file was needed that is not in the cache, while no server may be contacted.
+
+    The message names the file.
+    """
 
 
 @contextmanager

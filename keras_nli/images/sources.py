@@ -9,6 +9,8 @@ from keras_nli.data import corpora
 from keras_nli.errors import UserError, did_you_mean, import_extra
 from keras_nli.images.backbone import Backbone, Pixels
 from keras_nli.images.color_grid import ColorGrid
+from keras_nli.network import NotDownloaded
+from keras_nli.pretrained import files
 from keras_nli.recipe.schema import Images
 from keras_nli.storage import read_json
 
@@ -38,13 +40,13 @@ def obstacle(images: Images) -> str | None:
     """Why the backbone cannot be made, as far as a quick look can tell."""
     name = str(images.backbone)
     if name == "vgg19":
-        problem = corpora.obstacle(images.weights or name)
-        return problem and f"{problem}\nimages.weights=FILE names a copy of VGG19's weights."
+        return corpora.obstacle(images.weights or name)
     if images.weights:
         return "images.weights applies to the vgg19 backbone only."
     try:
         if name.startswith("hf://"):
             import_extra("keras_hub", "pretrained")
+            files.locate(name, files.CONFIG)
         elif name.startswith(_HUB_HANDLES):
             import_extra("tensorflow_hub", "hub")
         elif name != "color_grid" and not (Path(name) / "saved_model.pb").is_file():
@@ -52,6 +54,8 @@ def obstacle(images: Images) -> str | None:
                 f"'{name}' is not vgg19, color_grid, an hf:// preset, a TensorFlow Hub address or "
                 f"a SavedModel folder.{did_you_mean(name, ['vgg19', 'color_grid'])}"
             )
+    except NotDownloaded:
+        raise
     except UserError as error:
         return str(error)
     return None

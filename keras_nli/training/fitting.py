@@ -7,9 +7,9 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from keras_nli import storage
+from keras_nli import network, storage
 from keras_nli.console import notice
-from keras_nli.errors import UserError, refuse
+from keras_nli.errors import UserError
 from keras_nli.layers.kernels.threading import share_cores
 from keras_nli.models import registry
 from keras_nli.recipe.loading import load_recipe, members_of
@@ -17,7 +17,7 @@ from keras_nli.recipe.resolving import Overrides
 from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.runs.folder import FORMAT, RUNS, Manifest, RunFolder
 from keras_nli.training import preflight, resuming
-from keras_nli.training.assembly import Assembly, sketch
+from keras_nli.training.assembly import Assembly
 from keras_nli.training.checkpoints import Checkpoints
 from keras_nli.training.distribution import Cluster, join_cluster
 from keras_nli.training.ensembles import fit_ensemble
@@ -34,6 +34,7 @@ def fit(
     out: str | Path | None = None,
     resume: bool = False,
     dry_run: bool = False,
+    check_downloads: bool = False,
 ) -> Path:
     """Train a recipe, and return the run folder.
 
@@ -42,11 +43,16 @@ def fit(
         overrides: Values by dotted key, as a mapping or as `KEY=VALUE` strings.
         out: The run folder. By default, `runs/` and the recipe's name.
         resume: Continue the run in `out`, if there is one.
-        dry_run: Only check the recipe, build its model and see that its files can be had.
+        dry_run: Only check the recipe, build its model and look for its files. No server is
+            contacted.
+        check_downloads: In a dry run, also ask the servers whether they have what is not cached.
     """
+    if check_downloads and not dry_run:
+        raise UserError("--check-downloads goes with --dry-run. Training always checks first.")
     checked = read_recipe(recipe, overrides)
     run = RunFolder(out or RUNS / Path(recipe).stem)
-    fit_recipe(checked, run, resume, dry_run)
+    with network.offline() if dry_run and not check_downloads else nullcontext():
+        fit_recipe(checked, run, resume, dry_run)
     return run.path
 
 
@@ -63,8 +69,10 @@ def fit_recipe(
     if all(member.text.encoder for member in members):
         share_cores(ways=1)  # A transformer's step is one chain of large products.
     cluster = join_cluster("single" if dry_run else members[0].train.strategy)
-    models = [sketch(member) for member in members]
-    refuse("This recipe cannot be trained yet:", preflight.obstacles(members, models))
+    models = preflight.check(members)
+    if len(models) < len(members):
+        notice("The recipe is ready, but its model was not built: that needs the encoder's config.")
+        return
     if dry_run:
         notice(
             f"The recipe is ready. Its model has about {sum(map(count_parameters, models)):,} "

@@ -47,7 +47,7 @@ def test_every_shipped_recipe_passes_a_dry_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(corpora, "obstacle", lambda source: None)  # As if the data were at hand.
     own = ["data.train=mine.csv", "images.folder=photos"] if name.endswith("custom") else []
-    result = invoke("fit", name, *own, "--dry-run")
+    result = invoke("fit", name, *own, "--dry-run", "--check-downloads")
     assert "The recipe is ready" in result.stderr
     assert (result.exit_code, os.listdir()) == (0, [])  # noqa: PTH208
 

@@ -1,0 +1,97 @@
+"""Whether the files and pretrained models that recipes name can be had."""
+
+import functools
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from keras_nli import network
+from keras_nli.data import corpora
+from keras_nli.errors import UserError
+from keras_nli.images import sources
+from keras_nli.pretrained import files
+from keras_nli.pretrained.checkpoint import Checkpoint
+from keras_nli.recipe.schema import Recipe
+from keras_nli.runs.folder import RunFolder
+from keras_nli.training.sources import learned_from, names_encoder
+
+# Returns, or raises as a `UserError`, what is wrong with one source.
+Check = Callable[[], str | None]
+
+_INSTEAD_OF_GLOVE = "text.vectors=hf://sentence-transformers/all-MiniLM-L6-v2"
+_INSTEAD_OF_VGG19 = "images.backbone=hf://timm/resnet18.a1_in1k"
+
+
+class Availability:
+    """Collects what is missing. A file that several keys or members need is listed once."""
+
+    def __init__(self) -> None:
+        self.look = functools.cache(corpora.obstacle)  # A look may wait for a server.
+        self._obstacles: dict[str, dict[str, list[str]]] = {}
+        self._downloads: dict[str, dict[str, list[str]]] = {}
+
+    def add(self, recipe: Recipe, uses_photos: bool) -> None:
+        for key, source, check in self._checks(recipe, uses_photos):
+            advice = _alternatives(key, source)
+            try:
+                problem = check()
+            except network.NotDownloaded as pending:
+                self._downloads.setdefault(str(pending), {})[key] = advice
+                continue
+            except UserError as error:
+                problem = str(error)
+            if problem:
+                if key.startswith(("data.test", "text.vectors")):
+                    advice.append(f"Or go without: {key}=null")
+                self._obstacles.setdefault(problem, {})[key] = advice
+
+    @property
+    def obstacles(self) -> list[str]:
+        """What cannot be had and how to get it, by recipe key."""
+        return _listed(self._obstacles)
+
+    @property
+    def downloads(self) -> list[str]:
+        """What is not in the cache, if no server may be asked about it."""
+        return _listed(self._downloads)
+
+    def _checks(self, recipe: Recipe, uses_photos: bool) -> Iterator[tuple[str, str, Check]]:
+        tests = {f"data.test.{name}": source for name, source in recipe.data.test.items()}
+        for key, source in (learned_from(recipe) | tests).items():
+            check = _open_encoder if names_encoder(key, source) else self.look
+            yield key, source, partial(check, source)
+        if uses_photos:
+            images = recipe.images
+            source = images.weights or str(images.backbone)
+            yield "images.backbone", source, partial(sources.obstacle, images)
+        if earlier := recipe.train.init_from:
+            yield "train.init_from", earlier, partial(_open_run, earlier)
+        if teacher := recipe.train.teacher:
+            check = _open_encoder if files.is_encoder(teacher) else _open_run
+            yield "train.teacher", teacher, partial(check, teacher)
+
+
+def _open_encoder(source: str) -> None:
+    Checkpoint(source)
+
+
+def _open_run(path: str) -> None:
+    RunFolder(path).manifest()
+
+
+def _alternatives(key: str, source: str) -> list[str]:
+    if key == "text.vectors" and corpora.vector_member(source):
+        return [f"Or, with the `pretrained` extra, use a smaller download: {_INSTEAD_OF_GLOVE}"]
+    if key == "images.backbone" and source == "vgg19":
+        return [
+            "Or name a copy of VGG19's weights: images.weights=FILE",
+            f"Or, with the `pretrained` extra, use a faster backbone: {_INSTEAD_OF_VGG19}",
+        ]
+    return []
+
+
+def _listed(findings: dict[str, dict[str, list[str]]]) -> list[str]:
+    """Each finding after the keys that it concerns, and before their advice."""
+    return [
+        "\n".join([f"{', '.join(advice)}: {finding}", *(x for key in advice for x in advice[key])])
+        for finding, advice in findings.items()
+    ]
