@@ -105,6 +105,19 @@ class RunFolder:
         values = each_member(values, _upgraded) if "members" in values else _upgraded(values)
         return check(values, str(self.recipe_file))
 
+    def tables_checksum(self) -> str:
+        """A checksum of the values in tables.json, which a change of line endings leaves alone."""
+        return storage.fingerprint(storage.read_json(self.tables_file))
+
+    def check_tables(self) -> None:
+        """Refuse another run's tables, with which the model would run but misread every word."""
+        recorded = self.manifest().tables_checksum
+        if recorded and recorded != self.tables_checksum():
+            raise UserError(
+                f"{self.tables_file} is not the one that this run was trained with: it was edited, "
+                "or comes from another run. Restore the run's own."
+            )
+
     def metrics(self) -> dict[str, Any]:
         return storage.read_json(self.metrics_file)
 

@@ -57,6 +57,8 @@ class Predictor:
         self.run, self._members = run, run.members()
         self._recipes = members_of(run.recipe())
         self.labels, self.temperature = manifest.labels, manifest.temperature
+        for member in self._members:
+            member.check_tables()
         self.pipelines = list(map(Pipeline.load, self._members))
         self._member_temperatures = [
             1.0 if m is run else m.manifest().temperature for m in self._members

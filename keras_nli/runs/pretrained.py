@@ -51,4 +51,6 @@ def _write(run: RunFolder, checkpoint: Checkpoint, key: str) -> None:
     task = Task(len(labels), len(RESERVED), labels=labels, encoder=checkpoint)
     cross_encoder(task, CrossEncoderOptions()).save(run.model_file)
     run.write_recipe(recipe)
-    run.write_manifest(Manifest(labels=labels, data={"text.encoder": key}, finished=True))
+    manifest = Manifest(labels=labels, data={"text.encoder": key}, finished=True)
+    manifest.tables_checksum = run.tables_checksum()
+    run.write_manifest(manifest)

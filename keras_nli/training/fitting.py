@@ -128,6 +128,10 @@ def _open_run(parts: Assembly, run: RunFolder) -> None:
         with storage.atomic(run.backbone) as scratch:
             parts.backbone.save(scratch)
             storage.remove(run.backbone)
-    if not run.exists():
+    if run.exists():
+        manifest = run.manifest()
+    else:
         labels, numbered = parts.corpus.labels, parts.corpus.numbered_labels
-        run.write_manifest(Manifest(labels=labels, numbered_labels=numbered, data=parts.checksums))
+        manifest = Manifest(labels=labels, numbered_labels=numbered, data=parts.checksums)
+    manifest.tables_checksum = run.tables_checksum()
+    run.write_manifest(manifest)

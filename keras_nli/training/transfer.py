@@ -21,6 +21,7 @@ class EarlierRun:
         self.labels = self.run.manifest().labels
         if self.run.members() != [self.run]:
             raise UserError(f"train.init_from: {path} is an ensemble. Name one of its members.")
+        self.run.check_tables()
         self.tables = Tables.load(self.run.tables_file)
         self.model = load_keras_file(self.run.model_file)
 

@@ -84,3 +84,15 @@ def test_check_fit_and_predict_give_one_verdict_on_photos(corpus, tmp_path):
         assert "red.webp:" not in output
         assert ", ".join(names[3:8]) in output
         assert "gone5.png" not in output.replace('"gone5.png"', "")
+
+
+def test_a_run_with_another_runs_tables_is_refused(corpus, text_run, tmp_path):
+    run = RunFolder(shutil.copytree(text_run, tmp_path / "run"))
+    run.tables_file.write_bytes(run.tables_file.read_bytes().replace(b"\n", b"\r\n"))
+    run.check_tables()
+
+    shutil.copy(STORED / "text" / "tables.json", run.tables_file)
+    with pytest.raises(keras_nli.UserError, match=r"tables\.json is not the one"):
+        keras_nli.load(run.path)
+    with pytest.raises(keras_nli.UserError, match=r"tables\.json is not the one"):
+        keras_nli.fit(corpus / "text.yaml", {"train.init_from": run.path}, out=tmp_path / "next")
