@@ -6,16 +6,32 @@ from pydantic import PositiveInt
 
 from keras_nli.errors import UserError
 from keras_nli.layers import ImageEnhancedUnit
-from keras_nli.models.iemlrn import relate
+from keras_nli.models.heads import relation_vector
 from keras_nli.models.registry import Options, register
 from keras_nli.models.task import Task, per_side
 from keras_nli.recipe.schema import Rate
 
 
 class CrossEncoderOptions(Options):
+    """The options of `cross_encoder`.
+
+    Attributes:
+        dropout: The dropout rate inside the transformer, before the classifier, and on the photo's
+            regions and relation vector.
+        blocks: How many of the transformer's blocks to keep, counting from the first. Fewer are
+            faster and less accurate. With none given, all are kept.
+        units: With photos, the width to which tokens are projected for the image-enhanced unit.
+        attention_units: With photos, the width of the layer that scores tokens in that unit's
+            self-attention.
+        classifier_units: With photos, the width of the layer between the relation vector and the
+            classifier.
+
+    Example:
+        >>> options = keras_nli.models.CrossEncoderOptions(blocks=4)
+    """
+
     dropout: Rate = 0.1
-    blocks: PositiveInt | None = None  # Keep only this many of the encoder's first, for speed.
-    # The rest size the image-enhanced unit, which is there only with photos.
+    blocks: PositiveInt | None = None
     units: PositiveInt = 100
     attention_units: PositiveInt = 50
     classifier_units: PositiveInt = 200
@@ -23,33 +39,50 @@ class CrossEncoderOptions(Options):
 
 @register("cross_encoder", xla=True)
 def cross_encoder(task: Task, options: CrossEncoderOptions) -> keras.Model:
-    """Classify the first token's state, with IEMLRN's relation vector if there are photos."""
+    """Classify the first token's state, with IEMLRN's relation vector if there are photos.
+
+    Args:
+        task: The sizes that come from the data. It needs the pretrained `encoder`, which
+            `keras_nli.fit` opens from the recipe's `text.encoder`.
+        options: See `CrossEncoderOptions`.
+
+    Returns:
+        A model whose output `probabilities` is `[batch, classes]`. With photos, it also has each
+        sentence's subword weights `SIDE_attention`, `[batch, length]`, and region weights
+        `SIDE_regions`, `[batch, length, regions]`.
+
+    Example:
+        With a BERT in the Hugging Face layout in the folder `bert`, or as `hf://OWNER/NAME`:
+
+        >>> run = keras_nli.fit("cross_encoder_demo", {"text.encoder": "bert"}, dry_run=True)
+    """
     if not task.encoder:
         raise UserError(
             "cross_encoder needs a pretrained encoder: set text.encoder=hf://OWNER/NAME."
         )
     drop, image = Dropout(options.dropout), task.image()
-    read = task.encoder.transformer(options.dropout, image is not None, options.blocks)
+    transformer = task.encoder.transformer(options.dropout, image is not None, options.blocks)
     hidden = task.encoder.hidden_layer()
 
     if image is None:
-        probabilities = task.classify(drop(hidden(read(task.inputs("pieces")))))
+        probabilities = task.classify(drop(hidden(transformer(task.inputs("pieces")))))
         model = task.model("cross_encoder", {"probabilities": probabilities})
         task.encoder.start_classes(model.get_layer("classes"), task.labels)
         return model
 
-    first, states = read(task.inputs("pieces"))
+    first, states = transformer(task.inputs("pieces"))
     project = Dense(options.units, name="projection")
     tokens = [project(x) for x in states]
     if task.image_statistics is None:
-        # The regions have unit length, and longer tokens would drown them.
-        shorten = UnitNormalization(dtype="float32")
-        tokens = [shorten(x) for x in tokens]
+        # Unstandardised regions have unit length, and longer token vectors would outweigh them.
+        normalise = UnitNormalization(dtype="float32")
+        tokens = [normalise(x) for x in tokens]
     unit = ImageEnhancedUnit(options.attention_units, return_details=True, name="unit")
     (p, h), details = unit(tokens, image=drop(image))
-    seen = Dense(options.classifier_units, "relu", name="seen")(drop(relate(p, h, "photo")))
+    relation = relation_vector(p, h, "photo")
+    from_photo = Dense(options.classifier_units, "relu", name="seen")(drop(relation))
     outputs = {
-        "probabilities": task.classify(drop(Concatenate()([hidden(first), seen]))),
+        "probabilities": task.classify(drop(Concatenate()([hidden(first), from_photo]))),
         **per_side("{}_attention", details["attention"]),
         **per_side("{}_regions", details["regions"]),
     }

@@ -61,7 +61,7 @@ def names() -> list[str]:
     """Every registered model, including those of installed plug-ins."""
     for plugin in entry_points(group="keras_nli.models"):
         plugin.load()
-    return list(_registered)
+    return sorted(_registered)
 
 
 def find(name: str) -> Architecture:

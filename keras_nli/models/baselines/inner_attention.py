@@ -11,6 +11,17 @@ from keras_nli.recipe.schema import Rate
 
 
 class InnerAttentionOptions(Options):
+    """The options of `inner_attention`.
+
+    Attributes:
+        units: The width of the BiLSTM, in each direction.
+        classifier_units: The width of the classifier's hidden layer.
+        dropout: The dropout rate before each of the classifier's two layers.
+
+    Example:
+        >>> options = keras_nli.models.InnerAttentionOptions(units=150)
+    """
+
     units: PositiveInt = 300
     classifier_units: PositiveInt = 256
     dropout: Rate = 0.25
@@ -18,7 +29,23 @@ class InnerAttentionOptions(Options):
 
 @register("inner_attention")
 def inner_attention(task: Task, options: InnerAttentionOptions) -> keras.Model:
-    """Each sentence's mean state is the query of attention over that sentence."""
+    """Pool each sentence's BiLSTM states by attention, with their mean as the query.
+
+    Args:
+        task: The sizes that come from the data.
+        options: See `InnerAttentionOptions`.
+
+    Returns:
+        A model whose output `probabilities` is `[batch, classes]`. `premise_attention` and
+        `hypothesis_attention`, `[batch, length]`, are the weights with which the tokens are pooled.
+
+    Example:
+        >>> task = keras_nli.models.Task(classes=3, words=100, word_width=8)
+        >>> options = keras_nli.models.InnerAttentionOptions(units=4)
+        >>> model = keras_nli.models.inner_attention(task, options)
+        >>> list(model.input)
+        ['hypothesis_words', 'premise_words']
+    """
     states = RecurrentEncoder(options.units, bidirectional=True, name="encoder")(task.embed())
     mean, attend = MaskedPooling(["mean"]), AttentivePooling(2 * options.units, "tanh")
     vectors, weights = zip(*(attend([y, mean(y)]) for y in states), strict=True)

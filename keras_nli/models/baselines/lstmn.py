@@ -11,18 +11,45 @@ from keras_nli.recipe.schema import Rate
 
 
 class LstmnOptions(Options):
+    """The options of `lstmn`.
+
+    Attributes:
+        units: The width of both LSTM-networks, and of the classifier's two hidden layers.
+        dropout: The dropout rate before the softmax layer.
+
+    Example:
+        >>> options = keras_nli.models.LstmnOptions(units=300)
+    """
+
     units: PositiveInt = 450
     dropout: Rate = 0.5
 
 
 @register("lstmn")
 def lstmn(task: Task, options: LstmnOptions) -> keras.Model:
-    """Each sentence attends to its own past, and the hypothesis to the premise's too."""
-    units, (premise, hypothesis) = options.units, task.embed()
+    """Let each sentence attend to its own earlier states, and the hypothesis to the premise's.
+
+    Args:
+        task: The sizes that come from the data.
+        options: See `LstmnOptions`.
+
+    Returns:
+        A model whose output `probabilities` is `[batch, classes]`.
+
+    Example:
+        >>> task = keras_nli.models.Task(classes=3, words=100, word_width=8)
+        >>> options = keras_nli.models.LstmnOptions(units=4)
+        >>> model = keras_nli.models.lstmn(task, options)
+        >>> list(model.input)
+        ['hypothesis_words', 'premise_words']
+    """
+    units = options.units
+    premise, hypothesis = task.embed()
     premise_tape = MemoryLSTM(units, name="premise_reader")([premise])
     hypothesis_tape = MemoryLSTM(units, name="hypothesis_reader")([hypothesis, premise_tape])
 
-    mean = MaskedPooling(["mean"])  # Of [h; c], from which h is kept.
+    # A tape holds [h; c] for each word, and only the mean of h is classified.
+    mean = MaskedPooling(["mean"])
     x = Concatenate()([mean(tape)[:, :units] for tape in (premise_tape, hypothesis_tape)])
     for _ in range(2):
         x = Dense(units, "relu")(x)

@@ -11,6 +11,21 @@ from keras_nli.recipe.schema import Rate
 
 
 class TreeCnnOptions(Options):
+    """The options of `tree_cnn`.
+
+    Attributes:
+        units: The number of the convolution's filters.
+        relations: The number of dependency relations with a matrix of their own. A dependent's
+            part-of-speech tag stands for its relation, and tags past this number share the last
+            matrix.
+        classifier_units: The width of the layer that makes each sentence's vector from its pooled
+            features.
+        dropout: The dropout rate on the pooled features and before the softmax layer.
+
+    Example:
+        >>> options = keras_nli.models.TreeCnnOptions(units=150)
+    """
+
     units: PositiveInt = 300
     relations: PositiveInt = 37
     classifier_units: PositiveInt = 200
@@ -19,7 +34,23 @@ class TreeCnnOptions(Options):
 
 @register("tree_cnn", xla=True)
 def tree_cnn(task: Task, options: TreeCnnOptions) -> keras.Model:
-    """Convolve each word with its dependents, pool and match. A dependent's tag is its relation."""
+    """Convolve each word with its dependents, then pool each sentence and match the two.
+
+    Args:
+        task: The sizes that come from the data.
+        options: See `TreeCnnOptions`.
+
+    Returns:
+        A model whose output `probabilities` is `[batch, classes]`.
+
+    Example:
+        >>> task = keras_nli.models.Task(classes=3, words=100, word_width=8)
+        >>> options = keras_nli.models.TreeCnnOptions(units=4)
+        >>> model = keras_nli.models.tree_cnn(task, options)
+        >>> list(model.input)
+        ['hypothesis_governors', 'hypothesis_tags', 'hypothesis_words', 'premise_governors',
+         'premise_tags', 'premise_words']
+    """
     drop, pool = Dropout(options.dropout), MaskedPooling(["max"])
     convolve = TreeConvolution(options.units, options.relations, name="convolution")
     hidden = Dense(options.classifier_units, "relu", name="hidden")
