@@ -18,10 +18,10 @@ model:
   attention_units: 16
   classifier_units: 64
 train:
-  epochs: 9
+  epochs: 4
   batch_size: 32
   learning_rate: 3e-3
   encoder_learning_rate: 1e-4
   decay_rate: 0.9
   clip_norm: 5
-  patience: null  # It learns the text first, and stalls before it finds the pictures.
+  patience: null

@@ -20,9 +20,9 @@ model:
   dropout: 0.1
   penalty: 0.001
 train:
-  epochs: 12
+  epochs: 4
   batch_size: 32
   learning_rate: 3e-3
   decay_rate: 0.9
-  patience: null  # It learns the text first, and stalls before it finds the pictures.
+  patience: null
   clip_norm: 5

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the wheel outside the checkout, with no extras and so the newest Keras, and uses it.
 set -eu
+checkout=$(pwd)
 place=$(mktemp -d)
 trap 'rm -rf "$place"' EXIT
 
@@ -14,12 +15,5 @@ venv/bin/pip install --quiet dist/*.whl
 export KERAS_NLI_CACHE="$place/cache"
 venv/bin/keras-nli fit iemlrn_demo
 venv/bin/keras-nli export runs/iemlrn_demo export
-venv/bin/python - <<'PYTHON'
-import keras
-import keras_nli
-
-run = keras_nli.load("runs/iemlrn_demo")
-true, shuffled = (keras_nli.evaluate(run, photos=p)["demo"]["accuracy"] for p in ("true", "shuffled"))
-print(f"Keras {keras.__version__}: the demo scores {true:.1%}, and {shuffled:.1%} with shuffled pictures.")
-assert true >= 0.9 and true - shuffled >= 0.2
-PYTHON
+venv/bin/python -c 'import keras; print("Keras", keras.__version__)'
+venv/bin/python "$checkout/tools/check_demo.py" runs/iemlrn_demo

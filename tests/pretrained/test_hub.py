@@ -14,6 +14,7 @@ from keras_nli.pretrained.word_vectors import encoder_vectors
 from keras_nli.text.pieces import Pieces
 from keras_nli.text.tables import Tables
 from tests import toy
+from tools import check_demo
 
 pytestmark = pytest.mark.slow
 
@@ -59,11 +60,6 @@ def test_an_encoders_word_vectors_put_like_with_like():
     assert dog @ puppy > 3 * abs(dog @ other)
 
 
-def test_the_cross_encoder_demo_uses_the_picture(tmp_path):
-    run = keras_nli.load(keras_nli.fit("cross_encoder_demo", out=tmp_path / "run"))
-    true, shuffled = (
-        keras_nli.evaluate(run, photos=photos)["demo"]["accuracy"]
-        for photos in ("true", "shuffled")
-    )
-    assert true >= 0.9
-    assert true - shuffled >= 0.15
+def test_the_cross_encoder_demo_uses_the_picture_and_the_premise(tmp_path):
+    scores = check_demo.measure(keras_nli.fit("cross_encoder_demo", out=tmp_path / "run"))
+    assert check_demo.failures(scores) == []

@@ -63,7 +63,7 @@ def draw(scene: Scene, rng: random.Random) -> Image.Image:
     for place in range(scene.people):
         x, y = SIZE / 2 - side * (50 - 17 * place + rng.uniform(-2, 2)), rng.uniform(110, 120)
         canvas.oval(_shaded(ground, 0.88), x, y, 7, 1.8)
-        _draw_person(canvas, (x, y), scene.facts["activity"], rng)
+        _draw_person(canvas, (x, y), rng)
     return canvas.image.reduce(_SUPERSAMPLING)
 
 
@@ -118,10 +118,10 @@ def _draw_tent(canvas: _Canvas, colour: Colour, x: float) -> None:
         canvas.shape(stripe, (x, peak), (left, eaves), (left + panel, eaves))
 
 
-def _draw_person(canvas: _Canvas, feet: Point, activity: str, rng: random.Random) -> None:
+def _draw_person(canvas: _Canvas, feet: Point, rng: random.Random) -> None:
     x, y = feet
     shirt, skin = rng.choice(_SHIRTS), rng.choice(_SKINS)
-    hands = {"dancing": -27, "singing": -20, "eating": -16, "waiting": -11}[activity]
+    hands = rng.choice((-27, -20, -16, -11))  # The pose must not give away the activity.
     for side in (-1, 1):
         canvas.line(_DARK, 2.4, (x + side * 1.6, y - 11), (x + side * 2.4, y))
         canvas.line(shirt, 2, (x + side * 2.5, y - 19), (x + side * 7, y + hands))

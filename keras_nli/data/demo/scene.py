@@ -9,10 +9,11 @@ SEEN = {
     "ground": ("grass", "snow", "sand"),
     "tent": ("red", "yellow", "purple"),
 }
-# The premise tells of these.
+# Only a premise tells of these, and it leaves one of them out.
 TOLD = {
     "activity": ("dancing", "singing", "eating", "waiting"),
     "place": ("market", "campsite", "circus", "wedding"),
+    "day": ("Monday", "Tuesday", "Friday", "Saturday"),
 }
 
 
@@ -23,6 +24,6 @@ class Scene:
 
 
 def random_scene(rng: random.Random) -> Scene:
-    """Facts are independent, so a premise says nothing of the sky, the ground or the tent."""
+    """Facts are independent, so neither the premise nor the picture hints at the other's."""
     facts = {topic: rng.choice(values) for topic, values in (SEEN | TOLD).items()}
     return Scene(people=rng.choice((2, 3)), facts=facts)

@@ -8,25 +8,27 @@ class Wording:
     """Sentence patterns for each topic, and the words that fill them.
 
     Attributes:
+        premises: Patterns by the topic that they leave out.
         words: A fact's word, where that is not the fact's own name.
         claims: Patterns by topic or, where no one pattern fits the topic, by fact.
-        unknowable: Claims that neither a premise nor a picture settles.
     """
 
     people: dict[int, tuple[str, ...]]
-    premises: tuple[str, ...]
+    premises: dict[str, tuple[str, ...]]
     words: dict[str, str]
     claims: dict[str, tuple[str, ...]]
-    unknowable: tuple[str, ...]
 
 
 ENGLISH = Wording(
     people={2: ("Two people", "Two adults"), 3: ("Three people", "Some people")},
-    premises=(
-        "{people} are {activity} at a {place}.",
-        "{people} are {activity} near a tent at a {place}.",
-        "{people} at a {place} are {activity} together.",
-    ),
+    premises={
+        "day": (
+            "{people} are {activity} at a {place}.",
+            "{people} at a {place} are {activity} together.",
+        ),
+        "place": ("{people} are {activity} on {day}.", "{people} are {activity} this {day}."),
+        "activity": ("{people} are at a {place} on {day}.", "{people} visit a {place} on {day}."),
+    },
     words={},
     claims={
         "sunny": ("It is sunny.", "The day is sunny.", "The people are out on a sunny day."),
@@ -37,34 +39,17 @@ ENGLISH = Wording(
         "tent": ("The tent is {}.", "There is a {} tent.", "The people are near a {} tent."),
         "activity": ("The people are {}.", "They are {}.", "Some people are {} outside."),
         "place": ("The people are at a {}.", "They are at a {}.", "This is a {}."),
+        "day": ("It is {}.", "Today is {}.", "The people are out on {}."),
     },
-    unknowable=tuple(
-        f"{who} {what}."
-        for who in ("The people", "They", "Some people")
-        for what in (
-            "are on holiday",
-            "are old friends",
-            "are cousins",
-            "are tired",
-            "are far from home",
-            "are there for the first time",
-            "came by train",
-            "own the tent",
-            "will leave soon",
-            "met at school",
-        )
-    )
-    + tuple(f"It is {day}." for day in ("Monday", "Friday", "Sunday", "a birthday"))
-    + tuple(f"The tent is {state}." for state in ("new", "rented", "for sale", "expensive")),
 )
 
 CHINESE = Wording(
     people={2: ("两个人", "这两位"), 3: ("三个人", "几个人")},
-    premises=(
-        "{people}在{place}{activity}",
-        "快看，{people}正在{place}{activity}",
-        "{people}在{place}的帐篷旁边{activity}呢",
-    ),
+    premises={
+        "day": ("{people}在{place}{activity}", "快看，{people}正在{place}{activity}"),
+        "place": ("{people}{day}在{activity}", "{day}，{people}正在{activity}呢"),
+        "activity": ("{people}{day}在{place}", "{day}，{people}来到{place}"),
+    },
     words={
         "grass": "草",
         "snow": "雪",
@@ -80,6 +65,10 @@ CHINESE = Wording(
         "campsite": "营地",
         "circus": "马戏团",
         "wedding": "婚礼现场",
+        "Monday": "周一",
+        "Tuesday": "周二",
+        "Friday": "周五",
+        "Saturday": "周六",
     },
     claims={
         "sunny": ("今天是晴天", "天气真晴朗", "好一个大晴天"),
@@ -90,15 +79,6 @@ CHINESE = Wording(
         "tent": ("帐篷是{}色的", "有一顶{}帐篷", "那顶{}色的帐篷真大"),
         "activity": ("他们在{}", "有人在{}", "大家正在{}"),
         "place": ("他们在{}", "这里是{}", "原来是在{}啊"),
+        "day": ("今天是{}", "这天是{}", "已经{}了"),
     },
-    unknowable=(
-        *(
-            who + what
-            for who in ("他们", "这些人")
-            for what in ("是老朋友", "在度假", "很累了", "是坐火车来的", "马上要走了", "是同学")
-        ),
-        "今天是星期五",
-        "帐篷是租来的",
-        "帐篷很贵",
-    ),
 )
