@@ -19,8 +19,11 @@ from keras_nli.console import notice
 # One hue from light to dark, and blue against orange: both read alike with any colour vision.
 SHADES = matplotlib.colormaps["Blues"]
 BLUE, ORANGE = "#0072b2", "#d55e00"
+PINK = "#e6007e"  # Attention on a grey photo, where only its strength must be seen.
+GREY = "#444c56"
 SIGNED = LinearSegmentedColormap.from_list("signed", [ORANGE, "#f7f7f7", BLUE])
 
+FONT = "DejaVu Sans"
 _CJK_FONTS = re.compile("Noto Sans CJK|Source Han Sans|WenQuanYi|PingFang|YaHei|Arial Unicode")
 
 
@@ -35,7 +38,8 @@ def canvas(size: tuple[float, float]) -> Iterator[Figure]:
     style: Any = {
         "text.parse_math": False,
         "text.usetex": False,
-        "font.family": ["DejaVu Sans", *_cjk_fonts(), "sans-serif"],
+        "font.family": [FONT, *_cjk_fonts(), "sans-serif"],
+        "text.hinting": "no_hinting",  # Text is then as wide as `Sheet` measures it, at any dpi.
         "svg.fonttype": "none",
         "font.size": 9,
         "axes.titlesize": 9,
@@ -44,10 +48,10 @@ def canvas(size: tuple[float, float]) -> Iterator[Figure]:
         yield Figure(size, layout="constrained")
 
 
-def render(figure: Figure, format: str = "png") -> bytes:
+def render(figure: Figure, format: str = "png", dpi: int = 130) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings(record=True, action="always") as caught:
-        figure.savefig(content, format=format, dpi=130)
+        figure.savefig(content, format=format, dpi=dpi)
     # An SVG holds text as text, and leaves the glyphs to its viewer.
     if format != "svg" and any("missing from" in str(warning.message) for warning in caught or ()):
         _tell_of_missing_font()

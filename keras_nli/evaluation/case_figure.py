@@ -1,93 +1,92 @@
 """Cases as one figure, for a paper."""
 
-import textwrap
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from keras_nli.evaluation import drawing
-from keras_nli.evaluation.canvas import SHADES, SIGNED, canvas, ink_on, render
+from keras_nli.evaluation import alignment_plots, sections
+from keras_nli.evaluation.attention import views
+from keras_nli.evaluation.canvas import SIGNED, canvas, render
 from keras_nli.evaluation.cases import Case
+from keras_nli.evaluation.sheet import POINTS_PER_INCH, Sheet
 
 _COLUMNS = 2
-
-Panel = tuple[Callable[[Any], None], tuple[float, float]]
+_MIN_INCHES = 6.5
+_MAX_LINES = 6
+_MAX_CLASSES = 6
 
 
 def draw_cases(cases: Sequence[Case], format: str) -> bytes:
-    """Two cases stand side by side; more go on in rows."""
-    panels = list(map(_panels, cases))
-    width = max(size[0] for each in panels for _, size in each)
-    height = max(sum(size[1] for _, size in each) for each in panels)
+    """Two cases stand side by side; more go on in rows. Each is a sheet above its plots."""
+    plots = [
+        [plot for reading in case.readings.values() for plot in alignment_plots.plots(reading)]
+        for case in cases
+    ]
+    width = max([_MIN_INCHES, *(size[0] for each in plots for _, _, size in each)])
+    sheets = [_sheet(case, width * POINTS_PER_INCH) for case in cases]
+    heights = [
+        [sheet.height / POINTS_PER_INCH, *(size[1] for _, _, size in each)]
+        for sheet, each in zip(sheets, plots, strict=True)
+    ]
+    height = max(map(sum, heights)) + 0.15
     columns = min(len(cases), _COLUMNS)
     rows = -(-len(cases) // columns)
-    with canvas((width * columns, height * rows)) as figure:
-        cells = figure.subfigures(rows, columns, squeeze=False, wspace=0.04).flat
-        for cell, each in zip(cells, panels, strict=False):
-            parts = cell.subfigures(len(each), height_ratios=[size[1] for _, size in each])
-            for part, (paint, _) in zip(parts, each, strict=True):
+    with canvas((1.03 * width * columns, height * rows)) as figure:
+        cells = figure.subfigures(rows, columns, squeeze=False, wspace=0.03).flat
+        for cell, sheet, each, used in zip(cells, sheets, plots, heights, strict=False):
+            ratios = [*used, height - sum(used)]
+            top, *parts = cell.subfigures(len(ratios), height_ratios=ratios)
+            sheet.paint(top, sheet.height)
+            for part, (_, paint, _) in zip(parts, each, strict=False):
                 paint(part)
         return render(figure, format)
 
 
-def _panels(case: Case) -> list[Panel]:
-    heading = _heading(case)
-    tall = max(1.9 if case.photo else 0.0, 0.45 + 0.3 * len(case.opinions))
-    panels: list[Panel] = [
-        (
-            lambda part: part.text(0.01, 0.95, heading, va="top", size=10),
-            (6.5, 0.19 * heading.count("\n") + 0.35),
-        ),
-        (partial(_paint_answer, case=case), (6.5, tall)),
-        (partial(_paint_support, case=case), (2 + 0.085 * drawing.line_width(case.words), 1.15)),
-    ]
-    for reading in case.readings.values():
-        panels += [
-            (partial(paint, reading=reading), size) for _, paint, size in drawing.pictures(reading)
-        ]
-    return panels
+def _sheet(case: Case, width: float) -> Sheet:
+    sheet = Sheet(width, size=10, indent=150 if len(case.readings) > 1 else 98)
+    sheet.space()
+    sections.add_sentences(sheet, case.pair, _MAX_LINES, _MAX_LINES)
+    sheet.paragraph("Answer", sections.answer_line(case.pair, case.probabilities), max_lines=2)
+    _add_photos(sheet, case)
+    _add_probabilities(sheet, case)
+    _add_support(sheet, case)
+    for member, reading in case.readings.items():
+        for kind, (_, meaning) in sections.STRIPS.items():
+            if levels := views(reading, kind):
+                sheet.space()
+                sheet.note(meaning)
+            for level in levels:
+                sections.add_strips(sheet, reading, kind, level, f"{member} {level}", _MAX_LINES)
+    return sheet
 
 
-def _heading(case: Case) -> str:
-    gold = f" The gold label is {case.pair.label}." if case.pair.label else ""
-    lines = [
-        f"Premise: {case.pair.premise}",
-        f"Hypothesis: {case.pair.hypothesis}",
-        f"Answer: {case.label} ({case.probabilities[case.label]:.0%}).{gold}",
-    ]
-    printable = ("".join(c if c.isprintable() else " " for c in line) for line in lines)
-    return "\n".join(
-        textwrap.fill(line, 85 if line.isascii() else 45, max_lines=6) for line in printable
+def _add_photos(sheet: Sheet, case: Case) -> None:
+    """A row for each member that looks at regions, from its first level, or the photo alone."""
+    if not case.photo:
+        return
+    rows = case.word_maps(sections.WORDS_IN_A_ROW) or {"": []}
+    for source, words in rows.items():
+        sections.add_overlays(sheet, case.photo, words, source)
+
+
+def _add_probabilities(sheet: Sheet, case: Case) -> None:
+    """For the likeliest classes, in the run's order."""
+    labels = list(case.probabilities)
+    shown = sorted(np.argsort(list(case.probabilities.values()))[-_MAX_CLASSES:])
+    sheet.space()
+    sheet.table(
+        [labels[i] for i in shown],
+        {name: [values[i] for i in shown] for name, values in case.opinions.items()},
     )
 
 
-def _paint_answer(figure: Any, case: Case) -> None:
-    if case.photo:
-        photo, axes = figure.subplots(1, 2, width_ratios=[1, 2.2])
-        photo.imshow(drawing.upright(case.photo, 320))
-        photo.set_axis_off()
-    else:
-        axes = figure.subplots()
-    values = np.array(list(case.opinions.values()))
-    axes.imshow(values, cmap=SHADES, vmin=0, vmax=1, aspect="auto")
-    for (row, column), value in np.ndenumerate(values):
-        axes.text(
-            column, row, f"{value:.2f}", ha="center", va="center", color=ink_on(SHADES(value))
-        )
-    axes.set_xticks(range(values.shape[1]), list(case.probabilities))
-    axes.set_yticks(range(len(values)), list(case.opinions))
-    axes.tick_params(length=0, labeltop=True, labelbottom=False)
-    axes.set_frame_on(False)
-
-
-def _paint_support(figure: Any, case: Case) -> None:
-    strips = [
-        (s, case.words[s], 0.5 + np.array(falls) / case.strongest / 2)
-        for s, falls in case.support.items()
-    ]
-    title = (
-        f"Without a word, the answer falls (blue) or rises (orange); full is {case.strongest:.2f}"
+def _add_support(sheet: Sheet, case: Case) -> None:
+    sheet.space()
+    sheet.note(
+        "Without a word, the answer's probability falls (blue) or rises (orange); "
+        f"full colour is {case.strongest:.2f}."
     )
-    drawing.paint_strips(figure, strips, SIGNED, title)
+    for side, falls in case.support.items():
+        if falls:
+            colors = SIGNED(0.5 + np.array(falls) / case.strongest / 2)
+            sheet.strip(side, case.words[side], colors, _MAX_LINES)

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from keras_nli.data.pair import Pair
-from keras_nli.evaluation.drawing import in_level_order
+from keras_nli.evaluation.attention import views
+from keras_nli.evaluation.overlays import WordMap, choose_words
 from keras_nli.runs.predictor import Predictor
 from keras_nli.runs.reading import Reading
 from keras_nli.text.features import SIDES
@@ -49,7 +50,7 @@ class Case:
                 for n in reading.outputs
                 if n.endswith("_probabilities")
             ]
-            for level in in_level_order(levels):
+            for level in sorted(levels):
                 rows[f"{member} {level} level".strip()] = reading.outputs[
                     f"{level}_probabilities"
                 ].tolist()
@@ -58,6 +59,20 @@ class Case:
         rows["answer"] = list(self.probabilities.values())
         if self.without_photo:
             rows["photo blanked"] = list(self.without_photo.values())
+        return rows
+
+    def word_maps(self, count: int) -> dict[str, list[WordMap]]:
+        """Where a few words look in the photo, for the first level of each member that shows it.
+
+        The keys say which that is, as in "lexical level", and are "" for a plain model.
+        """
+        rows = {}
+        for member, reading in self.readings.items():
+            for level in list(views(reading, "regions"))[:1]:
+                names = [f"member {member}"] if member else []
+                if level:
+                    names.append(f"{level} level")
+                rows[", ".join(names)] = choose_words(self.pair, reading, level, count)
         return rows
 
 

@@ -1,24 +1,18 @@
 """`explain`: why a run answered as it did."""
 
 import html
-import io
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from keras_nli import storage
 from keras_nli.console import progress
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
-from keras_nli.evaluation import drawing
 from keras_nli.evaluation.case_figure import draw_cases
+from keras_nli.evaluation.case_page import render_cases
 from keras_nli.evaluation.cases import Case, examine
-from keras_nli.evaluation.pages import data_uri, render_page
 from keras_nli.runs.predictor import Predictor, as_predictor
-from keras_nli.runs.reading import Reading
 
 MAX_IN_A_PICTURE = 12
 
@@ -32,9 +26,7 @@ class Explanation:
 
     def html(self) -> str:
         """A page that needs no other file and no network."""
-        return render_page(
-            "explanation.html", run=self.run, cases=self.cases, view=_view, photo_uri=_photo_uri
-        )
+        return render_cases(self.run, self.cases)
 
     def save(self, path: str | Path) -> Path:
         """Write a page (`.html`) or a picture (`.png`, `.svg`)."""
@@ -95,30 +87,3 @@ def check_format(path: str | Path, cases: int) -> str:
             f"A picture holds up to {MAX_IN_A_PICTURE} pairs, not {cases}. Write .html, or fewer."
         )
     return format
-
-
-def _view(reading: Reading) -> dict[str, Any]:
-    """What the page shows of one model. Strips are live; other pictures are TensorBoard's."""
-    regions = drawing.views(reading, "regions") if reading.photo else {}
-    strips = []
-    for level, sides in drawing.views(reading, "attention").items():
-        for side, weights in sides.items():
-            seen = regions.get(level, {}).get(side)
-            grids: list[Any] = [None] * len(weights) if seen is None else list(map(_light, seen))
-            cells = zip(reading.tokens[side], weights, weights / weights.max(), grids, strict=True)
-            strips.append((f"{level} {side}".strip(), list(cells)))
-    drawn = drawing.draw_all(reading, "svg", ("trees", "alignment"))
-    return {
-        "strips": strips,
-        "pictures": {name: data_uri(x, "svg+xml") for name, x in drawn.items()},
-    }
-
-
-def _light(weights: np.ndarray) -> dict[str, str]:
-    light, ratio = drawing.lighting(weights)
-    return {"light": " ".join(f"{99 * x:.0f}" for x in light.flat), "ratio": f"{ratio:.2f}"}
-
-
-def _photo_uri(photo: Path) -> str:
-    drawing.upright(photo, 320).save(content := io.BytesIO(), "JPEG", quality=88)
-    return data_uri(content.getvalue(), "jpeg")

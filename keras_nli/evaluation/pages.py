@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 from matplotlib.colors import to_hex
 
+from keras_nli.escaping import visible
 from keras_nli.evaluation.canvas import SHADES, SIGNED, ink_on
 
 
@@ -22,6 +23,7 @@ def _style(color: Sequence[float]) -> str:
 _environment = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
+    finalize=lambda value: visible(value) if type(value) is str else value,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,

@@ -1,11 +1,13 @@
-"""One pair as a model read it."""
+"""The tokens and attention weights of one pair, for plotting."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from keras_nli.data.pair import Pair
 from keras_nli.text.trees import brackets
 from keras_nli.text.vocabulary import END, RESERVED, START
 
@@ -34,6 +36,19 @@ class Reading:
             elif side in self.trees:
                 names[side] = [_phrase(words[a : b + 1]) for a, b in brackets(self.trees[side])]
         return names
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A validation pair that TensorBoard shows, with the run's labels and the model's reading."""
+
+    pair: Pair
+    labels: Sequence[str]
+    reading: Reading
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        return dict(zip(self.labels, self.reading.outputs["probabilities"].tolist(), strict=True))
 
 
 def _phrase(words: list[str]) -> str:

@@ -12,7 +12,7 @@ from keras_nli.models import Task, registry
 from keras_nli.pretrained.checkpoint import Checkpoint
 from keras_nli.recipe.schema import Recipe
 from keras_nli.runs.pipeline import Pipeline
-from keras_nli.runs.reading import Reading
+from keras_nli.runs.reading import Sample
 from keras_nli.text.tagger import TAG_IDS
 from keras_nli.text.vocabulary import CHARACTER_IDS, RESERVED
 from keras_nli.training.batching import Batches
@@ -108,15 +108,16 @@ class Assembly:
             model.set_weights(self.model.get_weights())
         return model
 
-    def read_samples(self) -> list[Reading]:
+    def read_samples(self) -> list[Sample]:
         if len(self.model.output) == 1:
             return []
-        readings = []
+        samples, labels = [], self.corpus.labels
         for row, pair in self.corpus.samples.items():
             photo = self.photos.files["validation"][row] if self.photos else None
             key = self.photos.keys["validation"][row] if self.photos else ""
-            readings.append(self._pipeline.read(pair, photo, key))
-        return readings
+            labelled = replace(pair, label=labels[self.corpus.validation.gold[row]])
+            samples.append(Sample(labelled, labels, self._pipeline.read(pair, photo, key)))
+        return samples
 
     @cached_property
     def _pipeline(self) -> Pipeline:

@@ -9,7 +9,7 @@ from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.layers import Transformer, WordEmbedding
 from keras_nli.runs.folder import RunFolder
-from keras_nli.runs.reading import Reading
+from keras_nli.runs.reading import Sample
 from keras_nli.training.checkpoints import Checkpoints
 from keras_nli.training.state import State
 from keras_nli.training.summaries import Summaries
@@ -51,7 +51,7 @@ class RunRecorder(Recorder):
         run: RunFolder,
         checkpoints: Checkpoints,
         current_model: Callable[[], keras.Model],
-        read_samples: Callable[[], list[Reading]],
+        read_samples: Callable[[], list[Sample]],
     ) -> None:
         self.run, self.checkpoints = run, checkpoints
         self.current_model, self.read_samples = current_model, read_samples

@@ -9,8 +9,8 @@ import numpy as np
 import tensorflow as tf
 from PIL import Image
 
-from keras_nli.evaluation.drawing import draw_all
-from keras_nli.runs.reading import Reading
+from keras_nli.evaluation.cards import draw_cards
+from keras_nli.runs.reading import Sample
 
 
 class Summaries:
@@ -23,12 +23,12 @@ class Summaries:
             for name, value in figures.items():
                 tf.summary.scalar(name, value, step)
 
-    def pictures(self, readings: Sequence[Reading], step: int) -> None:
+    def pictures(self, samples: Sequence[Sample], step: int) -> None:
         with self._writing("validation"):
-            for number, reading in enumerate(readings, 1):
-                for name, png in draw_all(reading).items():
+            for number, sample in enumerate(samples, 1):
+                for tag, png in draw_cards(sample, f"pair_{number}").items():
                     pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
-                    tf.summary.image(f"{name}/pair_{number}", pixels[None], step)
+                    tf.summary.image(tag, pixels[None], step)
 
     @contextmanager
     def _writing(self, split: str) -> Iterator[None]:

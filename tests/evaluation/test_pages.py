@@ -5,12 +5,14 @@ import json
 import shutil
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageColor
 from playwright.sync_api import sync_playwright
 
 import keras_nli
 from keras_nli import UserError
+from keras_nli.escaping import visible
 from tests import toy
 
 NASTY = "</script><script>alert(1)</script> \"'$\\frac{1}$ =1+1 狗在跑"
@@ -66,14 +68,14 @@ def test_leaving_out_is_what_predict_would_say(predictor, corpus):
     ]
 
 
-def test_choosing_a_word_lights_its_regions(predictor, visit, tmp_path):
+def test_choosing_a_word_colours_its_regions(predictor, visit, tmp_path):
     photo = Image.new("RGB", (32, 32), "red")
     photo.paste("blue", (0, 0, 16, 32))
     photo.save(name := tmp_path / "<b>\"$x$'.png")
     explanation = keras_nli.explain(predictor, NASTY, "It is red.", name)
     explanation.cases[0].readings[""].outputs["lexical_hypothesis_regions"][2] = [
-        0.4,
-        0.1,
+        0.5,
+        0.0,
         0.25,
         0.25,
     ]
@@ -81,7 +83,7 @@ def test_choosing_a_word_lights_its_regions(predictor, visit, tmp_path):
     assert NASTY in page.inner_text("main")
     assert name.name in page.inner_text("figcaption")
 
-    def darkness():
+    def opacities():
         return page.evaluate("""() => {
             const copy = new OffscreenCanvas(2, 2).getContext("2d");
             copy.drawImage(document.querySelector("canvas"), 0, 0);
@@ -89,15 +91,15 @@ def test_choosing_a_word_lights_its_regions(predictor, visit, tmp_path):
         }""")
 
     page.get_by_role("button", name="red").first.click()
-    assert darkness() == pytest.approx([0, 204, 102, 102], abs=3)
-    assert "4.00 times" in page.inner_text("figcaption")
+    assert opacities() == pytest.approx([102, 0, 0, 0], abs=3)
+    assert "2.0 times" in page.inner_text("figcaption")
     page.keyboard.press("ArrowLeft")
     assert "“is” looks (lexical hypothesis)" in page.inner_text("figcaption")
     page.keyboard.press("Escape")
-    assert (page.locator("[aria-pressed=true]").count(), max(darkness())) == (0, 0)
+    assert (page.locator("[aria-pressed=true]").count(), max(opacities())) == (0, 0)
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    assert page.inner_text("[aria-pressed=true]") == "red"
+    assert page.inner_text("[aria-pressed=true]").split()[0] == "red"
 
     (notebook := tmp_path / "notebook.html").write_text(
         f"<meta charset=utf-8>{explanation._repr_html_()}", encoding="utf-8"
@@ -116,9 +118,10 @@ def test_a_file_of_pairs_as_a_page_and_as_pictures(text_run, visit, tmp_path):
         result = toy.invoke("explain", text_run, file, "--limit", 3, "--out", tmp_path / name)
         assert (result.exit_code, "first 3 rows" in result.stderr) == (0, True)
     page = visit(tmp_path / "a.html")
-    assert (page.locator("section").count(), page.get_by_alt_text("alignment").count()) == (3, 3)
+    assert page.locator("section").count() == 3
+    assert page.get_by_alt_text("alignment").count() == 2  # An empty premise has none.
     picture = ElementTree.parse(tmp_path / "a.svg").getroot()
-    assert "Hypothesis: $a$" in "".join(picture.itertext())
+    assert r"$a$ \x01" in "".join(picture.itertext())
     assert not picture.findall(".//{*}script")
     assert (
         "up to 12 pairs"
@@ -126,6 +129,31 @@ def test_a_file_of_pairs_as_a_page_and_as_pictures(text_run, visit, tmp_path):
     )
     with pytest.raises(UserError, match=r"must end in \.html"):
         keras_nli.explain(text_run, "a", "b").save(tmp_path / "a.pdf")
+
+
+def test_even_attention_is_faint_on_the_page(predictor, corpus, visit, tmp_path):
+    explanation = keras_nli.explain(predictor, "A dog runs.", "It is.", corpus / "photos/red.png")
+    for name, weights in explanation.cases[0].readings[""].outputs.items():
+        if name.endswith("_attention"):
+            weights[:] = np.linspace(0.98, 1.02, len(weights)) / len(weights)
+    page = visit(explanation.save(tmp_path / "page.html"))
+    backgrounds = page.locator("button.word").evaluate_all(
+        "words => words.map(word => getComputedStyle(word).backgroundColor)"
+    )
+    assert len(backgrounds) == 3 * (4 + 3)
+    assert min(min(ImageColor.getrgb(colour)) for colour in backgrounds) > 235
+
+
+def test_control_characters_are_shown_as_text(predictor, corpus, visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(predictor, "labels", [f"\x1b[31m{label}" for label in predictor.labels])
+    pair = keras_nli.Pair("A\x07 dog.", "It\x1b is.", label="\x08gold", id="\x7f", image="red.png")
+    explanation = keras_nli.explain(predictor, pairs=[pair])
+    picture = ElementTree.parse(explanation.save(tmp_path / "a.svg")).getroot()
+    page = visit(explanation.save(tmp_path / "a.html"))
+    for text in ("".join(picture.itertext()), page.inner_text("main")):
+        assert visible(text) == text
+        for shown in (r"\x1b[31m", r"A\x07 dog.", r"It\x1b is.", r"\x08gold"):
+            assert shown in text
 
 
 def test_a_report_on_ten_thousand_pairs(photo_run, text_run, visit, tmp_path):

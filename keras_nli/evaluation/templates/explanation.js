@@ -3,19 +3,24 @@ for (const section of document.querySelectorAll(".case")) {
   if (!words.length) continue;
   const canvas = section.querySelector("canvas");
   const caption = section.querySelector("figcaption");
-  const prompt = `${caption.textContent}. Choose a word under Attention to see where it looks.`;
+  const prompt = `${caption.textContent}. Choose an outlined word to see where it looks.`;
   caption.textContent = prompt;
 
   const show = (chosen) => {
     for (const word of words) word.setAttribute("aria-pressed", word === chosen);
-    const light = chosen ? chosen.dataset.regions.split(" ").map(Number) : [99];
-    canvas.width = canvas.height = Math.sqrt(light.length);
-    const shade = new ImageData(canvas.width, canvas.height);
-    light.forEach((value, i) => (shade.data[4 * i + 3] = 255 * (1 - value / 99)));
-    canvas.getContext("2d").putImageData(shade, 0, 0);
+    canvas.parentElement.classList.toggle("grey", Boolean(chosen));
+    const opacities = chosen ? chosen.dataset.opacities.split(" ").map(Number) : [0];
+    const side = Math.sqrt(opacities.length);
+    canvas.width = canvas.height = side;
+    const pen = canvas.getContext("2d");
+    pen.fillStyle = canvas.dataset.color;
+    opacities.forEach((percent, i) => {
+      pen.globalAlpha = percent / 100;
+      pen.fillRect(i % side, Math.floor(i / side), 1, 1);
+    });
     caption.textContent = chosen
-      ? `Where “${chosen.textContent}” looks (${chosen.dataset.row}). The brightest region has ` +
-        `${chosen.dataset.ratio} times the weight of the darkest. Arrow keys move; Escape clears.`
+      ? `Where “${chosen.firstChild.textContent}” looks (${chosen.dataset.row}). The strongest region has ` +
+        `${chosen.dataset.peak} times an even share. Arrow keys move; Escape clears.`
       : prompt;
   };
 

@@ -1,0 +1,47 @@
+"""Finds a model's attention by the names of its outputs, and puts it on one absolute scale.
+
+[LEVEL_]SIDE_attention   [length]            a weight for each token
+[LEVEL_]SIDE_regions     [length, regions]   each token's weights over the photo
+[LEVEL_]SIDE_match       [length]            each token's cosine with the photo
+SIDE_alignment           [length, other]     each token's weights over the other sentence
+"""
+
+import re
+
+import numpy as np
+
+from keras_nli.runs.reading import Reading
+from keras_nli.text.features import SIDES
+
+# A cosine that a word seldom exceeds with the photo that it describes.
+FULL_MATCH = 0.6
+
+
+def views(reading: Reading, kind: str) -> dict[str, dict[str, np.ndarray]]:
+    """One kind of output, by level and then by side, without padding.
+
+    Levels are in alphabetical order, and a model without levels has the one level "". An empty
+    sentence is left out, and so is whatever refers to a photo if there is none.
+    """
+    if kind in ("regions", "match") and not reading.photo:
+        return {}
+    found: dict[str, dict[str, np.ndarray]] = {}
+    for side in SIDES:
+        for name, weights in reading.outputs.items():
+            named = re.fullmatch(rf"(?:(.+)_)?{side}_{kind}", name)
+            if named and reading.words[side]:
+                found.setdefault(named[1] or "", {})[side] = weights[: len(reading.tokens[side])]
+    return dict(sorted(found.items()))
+
+
+def attention_shades(weights: np.ndarray) -> np.ndarray:
+    """From 0 to 1 for each weight: the part of it that exceeds an even share.
+
+    An even share or less gives 0, twice that 0.5, and ten times 0.9. Nothing is stretched, so
+    near-uniform attention is faint, and the scale suits both diffuse and sharp models.
+    """
+    return 1 - 1 / np.maximum(weights * len(weights), 1)
+
+
+def match_shades(scores: np.ndarray) -> np.ndarray:
+    return np.clip(scores / FULL_MATCH, 0, 1)

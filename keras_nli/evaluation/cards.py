@@ -1,0 +1,99 @@
+"""TensorBoard's pictures. Each fits the space that TensorBoard gives an image by default."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from keras_nli.evaluation import alignment_plots, overlays, sections
+from keras_nli.evaluation.attention import views
+from keras_nli.evaluation.canvas import SHADES, canvas, render
+from keras_nli.evaluation.sheet import POINTS_PER_INCH, Sheet, shorten
+from keras_nli.runs.reading import Sample
+
+# In the browser's pixels, each drawn as one point. The file has two pixels to a point, for dense
+# screens.
+WIDTH, HEIGHT = 360, 215
+_INCHES = (WIDTH / POINTS_PER_INCH, HEIGHT / POINTS_PER_INCH)
+_DPI = 2 * POINTS_PER_INCH
+_FONT_SIZE = 11
+_ALIGNED_TOKENS = {"premise": 22, "hypothesis": 12}
+
+# A picture's kind, the level or direction that it shows, its painter, and its size in inches.
+Card = tuple[str, str, Callable[[Any], None], tuple[float, float]]
+
+
+def draw_cards(sample: Sample, name: str) -> dict[str, bytes]:
+    """PNG files by tag: `KIND/NAME` for the first of a kind, `KIND/NAME/LEVEL` for the others."""
+    drawn: dict[str, bytes] = {}
+    for kind, level, paint, size in _cards(sample):
+        tag = f"{kind}/{name}"
+        with canvas(size) as figure:
+            paint(figure)
+            drawn[f"{tag}/{level}" if tag in drawn else tag] = render(figure, dpi=_DPI)
+    return drawn
+
+
+def _cards(sample: Sample) -> Iterator[Card]:
+    reading = sample.reading
+    for level in views(reading, "regions"):
+        yield "co_attention", level, partial(_paint_regions, sample, level), _INCHES
+    for name, kind in [("self_attention", "attention"), ("match", "match")]:
+        for level in views(reading, kind):
+            yield name, level, partial(_paint_strips, sample, kind, level), _INCHES
+    for name, paint, size in alignment_plots.plots(reading):
+        if name == "alignment":
+            for side in reversed(views(reading, "alignment")[""]):
+                yield name, side, partial(_paint_alignment, sample, side), _INCHES
+        else:
+            yield name, "", paint, size
+
+
+def _paint_regions(sample: Sample, level: str, figure: Any) -> None:
+    assert sample.reading.photo
+    sheet = _sheet()
+    sections.add_sentences(sheet, sample.pair, premise_lines=3, hypothesis_lines=2)
+    sheet.paragraph("Answer", _answer(sample), max_lines=1)
+    words = overlays.choose_words(sample.pair, sample.reading, level, sections.WORDS_IN_A_ROW)
+    sections.add_overlays(sheet, sample.reading.photo, words, source=level)
+    sheet.paint(figure, HEIGHT)
+
+
+def _paint_strips(sample: Sample, kind: str, level: str, figure: Any) -> None:
+    sheet = _sheet()
+    sections.add_strips(sheet, sample.reading, kind, level, name="", lines=4)
+    sheet.paragraph("Answer", _answer(sample), max_lines=1)
+    if level:
+        sheet.paragraph("Level", level, max_lines=1)
+    sheet.space()
+    sheet.note(sections.STRIPS[kind][1])
+    sheet.paint(figure, HEIGHT)
+
+
+def _paint_alignment(sample: Sample, side: str, figure: Any) -> None:
+    """One direction, with the premise along the foot, since a card is wider than it is high."""
+    weights = views(sample.reading, "alignment")[""][side]
+    premise, hypothesis = map(partial(_alignment_labels, sample), ("premise", "hypothesis"))
+    matrix = (weights.T if side == "premise" else weights)[: len(hypothesis), : len(premise)]
+    axes = figure.subplots()
+    axes.imshow(matrix, cmap=SHADES, vmin=0, vmax=1, aspect="auto")
+    axes.set_yticks(range(len(hypothesis)), hypothesis)
+    axes.set_xticks(range(len(premise)), premise, rotation=50, ha="right", rotation_mode="anchor")
+    axes.tick_params(length=0, labelsize=10)
+    title = f"{'Columns' if side == 'premise' else 'Rows'} sum to 1. {_answer(sample)}"
+    figure.suptitle(shorten(title, WIDTH - 10, 10), size=10)
+
+
+def _alignment_labels(sample: Sample, side: str) -> list[str]:
+    tokens, limit = sample.reading.tokens[side], _ALIGNED_TOKENS[side]
+    labels = [shorten(token, 64, 10) for token in tokens[:limit]]
+    if len(tokens) > limit:
+        labels[-1] += " …"
+    return labels
+
+
+def _sheet() -> Sheet:
+    return Sheet(WIDTH, _FONT_SIZE, indent=60)
+
+
+def _answer(sample: Sample) -> str:
+    return sections.answer_line(sample.pair, sample.probabilities)

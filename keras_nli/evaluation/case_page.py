@@ -1,0 +1,122 @@
+"""Cases as one HTML page."""
+
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from keras_nli.evaluation import alignment_plots, overlays
+from keras_nli.evaluation.attention import views
+from keras_nli.evaluation.canvas import PINK, canvas, render
+from keras_nli.evaluation.cases import Case
+from keras_nli.evaluation.pages import data_uri, render_page
+from keras_nli.evaluation.sections import STRIPS
+from keras_nli.runs.reading import Reading
+
+_WORDS = 4
+_CAVEAT = "Attention shows where the model looked, not what decided it."
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A token in a strip. If it looks at the photo, it has its regions' opacities in percent."""
+
+    token: str
+    value: str
+    shade: float
+    opacities: str
+    peak: str
+
+
+def render_cases(run: str, cases: Sequence[Case]) -> str:
+    return render_page(
+        "explanation.html",
+        run=run,
+        cases=cases,
+        pink=PINK,
+        photo_uri=_photo_uri,
+        word_pictures=_word_pictures,
+        strips=_strips,
+        plots=_plots,
+    )
+
+
+def _word_pictures(case: Case) -> dict[str, list[tuple[overlays.WordMap, str, float]]]:
+    if not case.photo:
+        return {}
+    photo = overlays.upright(case.photo, 224)
+    return {
+        name: [
+            (word, _jpeg_uri(overlays.overlay(photo, word.weights)), overlays.peak(word.weights))
+            for word in words
+        ]
+        for name, words in case.word_maps(_WORDS).items()
+    }
+
+
+def _strips(reading: Reading) -> Iterator[tuple[str, str, dict[str, list[Cell]]]]:
+    """A title, a note and rows of tokens for each kind of output that the model has."""
+    regions = _by_row(reading, "regions")
+    unshown = dict(regions)
+    for kind, (shades, meaning) in STRIPS.items():
+        rows = {}
+        for (name, side), values in _by_row(reading, kind).items():
+            unshown.pop((name, side), None)
+            figures = [f"{x:.0%}" if kind == "attention" else f"{x:.2f}" for x in values]
+            looks = regions.get((name, side))
+            rows[name] = _cells(reading.tokens[side], figures, shades(values), looks)
+        if rows:
+            yield (
+                kind.capitalize(),
+                f"{meaning} {_CAVEAT}" if kind == "attention" else meaning,
+                rows,
+            )
+    if unshown:
+        rows = {
+            name: _cells(reading.tokens[side], [""] * len(looks), np.zeros(len(looks)), looks)
+            for (name, side), looks in unshown.items()
+        }
+        yield "Attention to the photo", _CAVEAT, rows
+
+
+def _by_row(reading: Reading, kind: str) -> dict[tuple[str, str], np.ndarray]:
+    """One kind of output, by its row's name and its side."""
+    return {
+        (f"{level} {side}".strip(), side): values
+        for level, sides in views(reading, kind).items()
+        for side, values in sides.items()
+    }
+
+
+def _cells(
+    tokens: list[str], values: list[str], shades: np.ndarray, regions: np.ndarray | None
+) -> list[Cell]:
+    cells = []
+    for i, token in enumerate(tokens):
+        opacities = peak = ""
+        if regions is not None:
+            opacities = " ".join(f"{100 * x:.0f}" for x in overlays.opacities(regions[i]).flat)
+            peak = f"{overlays.peak(regions[i]):.1f}"
+        cells.append(Cell(token, values[i], shades[i], opacities, peak))
+    return cells
+
+
+def _plots(reading: Reading) -> dict[str, str]:
+    uris = {}
+    for name, paint, size in alignment_plots.plots(reading):
+        with canvas(size) as figure:
+            paint(figure)
+            uris[name] = data_uri(render(figure, "svg"), "svg+xml")
+    return uris
+
+
+def _photo_uri(photo: Path) -> str:
+    return _jpeg_uri(overlays.upright(photo, 320))
+
+
+def _jpeg_uri(picture: Image.Image) -> str:
+    picture.save(content := io.BytesIO(), "JPEG", quality=88)
+    return data_uri(content.getvalue(), "jpeg")
