@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+SERVER_VENV := $(VENV)/server
 DEMO_RUN := runs/iemlrn_demo
 
 .PHONY: demo test test-slow test-wheel lint format
@@ -13,8 +14,8 @@ demo: $(VENV)/.core  ## Train, evaluate and try a small IEMLRN on synthetic scen
 test: lint  ## Lint, check types and run all but the slow tests
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
-test-slow: $(VENV)/.dev  ## Clusters, kills, pretrained backbones and every model's contract
-	$(BIN)/pytest -n 2 --dist loadfile -m slow
+test-slow: $(VENV)/.dev $(SERVER_VENV)/.installed  ## Clusters, kills, pretrained models and serving
+	KERAS_NLI_SERVER_PYTHON=$(abspath $(SERVER_VENV))/bin/python $(BIN)/pytest -n 2 --dist loadfile -m slow
 
 test-wheel: $(VENV)/.dev  ## Install the wheel elsewhere, with no extras, and run the demo there
 	PYTHON=$(abspath $(BIN))/python sh tools/check_wheel.sh
@@ -38,3 +39,8 @@ $(VENV)/.core: pyproject.toml | $(BIN)/python
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable ".[dev,pretrained,hub]"
 	touch $@ $(VENV)/.core
+
+$(SERVER_VENV)/.installed: tests/serving/requirements.txt | $(BIN)/python
+	$(PYTHON) -m venv $(SERVER_VENV)
+	$(SERVER_VENV)/bin/pip install --quiet --requirement $<
+	touch $@
