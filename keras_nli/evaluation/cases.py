@@ -8,6 +8,7 @@ import numpy as np
 from keras_nli.data.pair import Pair
 from keras_nli.evaluation.attention import views
 from keras_nli.evaluation.overlays import WordMap, choose_words
+from keras_nli.runs.member_photos import photo_of_member
 from keras_nli.runs.predictor import Predictor
 from keras_nli.runs.reading import Reading
 from keras_nli.text.features import SIDES
@@ -95,10 +96,11 @@ def examine(predictor: Predictor, pair: Pair, photo: Path | None) -> Case:
     falls = np.split(whole - np.array(without), [len(words["premise"])])
 
     readings = {}
-    for member, pipeline in zip(predictor.run.members(), predictor.pipelines, strict=True):
-        key = pipeline.cache.add([photo])[0][photo] if photo and pipeline.cache else ""
-        readings["" if member is predictor.run else member.path.name] = pipeline.read(
-            pair, photo, key
-        )
+    members = zip(predictor.run.members(), predictor.pipelines, strict=True)
+    for position, (member, pipeline) in enumerate(members):
+        own = photo_of_member(photo, position)
+        key = pipeline.cache.add([own])[0][own] if own and pipeline.cache else ""
+        name = "" if member is predictor.run else member.path.name
+        readings[name] = pipeline.read(pair, own, key)
     support = {side: each.tolist() for side, each in zip(SIDES, falls, strict=True)}
     return Case(pair, photo, answer, readings, words, support, blanked if photo else None)

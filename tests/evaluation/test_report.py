@@ -2,6 +2,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 
 from keras_nli.evaluation import metrics
 from keras_nli.evaluation.report import write_report
@@ -31,3 +32,10 @@ def test_a_thousand_labels_give_a_small_page(tmp_path):
     assert len(page.encode()) < 1e6
     assert '<td>class 1</td><td>class 0</td><td class="number">1</td>' in page
     assert '<td>class 999</td><td class="number">1</td><td class="number">100.0%</td>' in page
+
+
+@pytest.mark.parametrize("classes", [3, 40])
+def test_control_characters_are_shown_as_text(classes, tmp_path):
+    page = report_on([f"\x1b[2J\x00{i}" for i in range(classes)], tmp_path / "report.html")
+    assert r"\x1b[2J\x001" in page
+    assert not {"\x1b", "\x00"} & set(page)

@@ -64,6 +64,11 @@ def test_each_member_finds_photos_in_its_own_folder(tmp_path, monkeypatch, capsy
     list(predictor.predict_pairs(pairs, images=tmp_path / "blue"))
     assert seen[3:] == [["", ""], [blue, ""], [blue, ""]]
 
+    for pipeline in predictor.pipelines:
+        monkeypatch.setattr(pipeline, "read", lambda pair, photo, key: key)
+    (case,) = keras_nli.explain(predictor, pairs=pairs[:1]).cases
+    assert case.readings == {"text": "", "red": red, "blue": blue}
+
 
 def test_check_fit_and_predict_give_one_verdict_on_photos(corpus, tmp_path):
     photos = shutil.copytree(corpus / "photos", tmp_path / "photos")
