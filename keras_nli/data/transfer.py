@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -58,25 +58,23 @@ def _attempt(url: str, file: Path) -> requests.Response:
     if start := _size(file):
         notice(f"Resuming after {start:,} bytes.")
     watcher = _Watcher(url, file)
-    with requests.Session() as session:
+    # After an HTTP error, the answer's status tells the caller whether to try again.
+    with requests.Session() as session, suppress(requests.HTTPError):
         session.hooks["response"].append(watcher.answered)
-        try:
-            multiurl.download(
-                url,
-                str(file),
-                session=session,
-                http_headers=_HEADERS,
-                timeout=(_CONNECT_SECONDS, _STALL_SECONDS),
-                chunk_size=_CHUNK_BYTES,
-                maximum_retries=1,
-                resume_transfers=True,
-                # Otherwise multiurl asks first, and empties the file if the server is down.
-                fake_headers={"accept-ranges": "bytes"},
-                progress_bar=lambda **_: closing(watcher),
-            )
-        except requests.HTTPError as error:
-            return error.response
-        return watcher.answer
+        multiurl.download(
+            url,
+            str(file),
+            session=session,
+            http_headers=_HEADERS,
+            timeout=(_CONNECT_SECONDS, _STALL_SECONDS),
+            chunk_size=_CHUNK_BYTES,
+            maximum_retries=1,
+            resume_transfers=True,
+            # Otherwise multiurl asks first, and empties the file if the server is down.
+            fake_headers={"accept-ranges": "bytes"},
+            progress_bar=lambda **_: closing(watcher),
+        )
+    return watcher.answer
 
 
 class _Watcher:

@@ -60,7 +60,7 @@ def _score(predictor: Predictor, files: dict[str, str], names: list[str]) -> dic
     based_on = {SHUFFLED_PREMISES: VALIDATION, SHUFFLED_PHOTOS: main_set(files)}
     sources = {name: files[based_on.get(name, name)] for name in names}
     distinct = {source: source for source in sources.values()}
-    scored = {}
+    scored: dict[str, Answers] = {}
     for test in read_test_sets(predictor, distinct):
         here = [name for name in names if sources[name] == test.name]
         if plain := [name for name in here if name not in CONTROLS]:

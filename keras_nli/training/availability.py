@@ -66,8 +66,8 @@ class Availability:
         if earlier := recipe.train.init_from:
             yield "train.init_from", earlier, partial(_open_run, earlier)
         if teacher := recipe.train.teacher:
-            check = _open_encoder if files.is_encoder(teacher) else _open_run
-            yield "train.teacher", teacher, partial(check, teacher)
+            opener = _open_encoder if files.is_encoder(teacher) else _open_run
+            yield "train.teacher", teacher, partial(opener, teacher)
 
 
 def _open_encoder(source: str) -> None:
