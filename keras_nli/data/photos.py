@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
 from PIL import Image, UnidentifiedImageError
 
@@ -24,6 +25,9 @@ _FORMATS = ("JPEG", "MPO", "PNG", "WEBP", "GIF", "BMP")
 _MISSING_EXAMPLES = 5
 # Flickr8k's 1000268201_693b08cb0e.jpg is Flickr30k's, and so SNLI's, 1000268201.jpg.
 _FLICKR8K_NAME = re.compile(r"(\d+)_[0-9a-f]{10}(\.jpg)?")
+
+
+Photo = TypeVar("Photo")
 
 
 class PhotoFolder:
@@ -114,7 +118,7 @@ def tell_missing(names: Sequence[str], folder: Path) -> None:
         notice(f"Photos missing from {folder}: {', '.join(names[:_MISSING_EXAMPLES])}{more}.")
 
 
-def shuffled(photos: Sequence[Path | None], seed: int) -> list[Path | None]:
+def shuffled(photos: Sequence[Photo], seed: int) -> list[Photo]:
     """The same photos, dealt out to the pairs at random."""
     return random.Random(seed).sample(photos, len(photos))
 

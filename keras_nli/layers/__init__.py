@@ -39,6 +39,7 @@ from keras_nli.layers.token_features import TokenFeatures
 from keras_nli.layers.transformer import Transformer
 from keras_nli.layers.tree_lstm import TreeLSTM
 from keras_nli.layers.word_embedding import WordEmbedding
+from keras_nli.layers.word_region_match import WordRegionMatch
 from keras_nli.layers.word_relations import WordRelations
 
 __all__ = [
@@ -81,5 +82,6 @@ __all__ = [
     "TreeLSTM",
     "WordByWordAttention",
     "WordEmbedding",
+    "WordRegionMatch",
     "WordRelations",
 ]

@@ -25,10 +25,12 @@ from keras_nli.models.baselines.tree_cnn import TreeCnnOptions, tree_cnn
 from keras_nli.models.cross_encoder import CrossEncoderOptions, cross_encoder
 from keras_nli.models.esim import EsimOptions, esim
 from keras_nli.models.esim_wordnet import EsimWordnetOptions, esim_wordnet
+from keras_nli.models.grounded import GroundedOptions, grounded
 from keras_nli.models.iemlrn import IemlrnOptions, iemlrn
 from keras_nli.models.registry import Options, names, register
 from keras_nli.models.task import Task
 from keras_nli.models.tree_esim import TreeEsimOptions, tree_esim
+from keras_nli.models.visual_entailment import VisualEntailmentOptions, visual_entailment
 
 __all__ = [
     "AttLstmOptions",
@@ -40,6 +42,7 @@ __all__ = [
     "EsimOptions",
     "EsimWordnetOptions",
     "GatedAttentionOptions",
+    "GroundedOptions",
     "GruOptions",
     "HandcraftedOptions",
     "IemlrnOptions",
@@ -57,6 +60,7 @@ __all__ = [
     "Task",
     "TreeCnnOptions",
     "TreeEsimOptions",
+    "VisualEntailmentOptions",
     "att_lstm",
     "btree_lstm",
     "cenn",
@@ -66,6 +70,7 @@ __all__ = [
     "esim",
     "esim_wordnet",
     "gated_attention",
+    "grounded",
     "gru",
     "handcrafted",
     "iemlrn",
@@ -83,4 +88,5 @@ __all__ = [
     "spinn_pi",
     "tree_cnn",
     "tree_esim",
+    "visual_entailment",
 ]

@@ -1,7 +1,7 @@
 """What a model builder is told about its data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import keras
@@ -65,13 +65,22 @@ class Task:
             self._inputs["standardised"] = layer(regions)
         return self._inputs["standardised"]
 
+    def without_photos(self) -> "Task":
+        """The task for a text model that is part of this task's model, and shares its inputs."""
+        task = replace(self, image_shape=None)
+        object.__setattr__(task, "_inputs", self._inputs)
+        return task
+
     def embed(self, feature: str = "words", train: bool = False) -> list[keras.KerasTensor]:
         """Both sentences' word vectors, `[batch, length, word_width]` each, masked."""
         return self.embed_ids(self.inputs(feature), train)
 
-    def embed_ids(self, sentences: Sequence[Any], train: bool = False) -> list[keras.KerasTensor]:
+    def embed_ids(
+        self, sentences: Sequence[Any], train: bool = False, name: str = "words"
+    ) -> list[keras.KerasTensor]:
+        """The vectors of any word ids, from a new `WordEmbedding` of that name."""
         trained = self.training_words if train or not self.pretrained else 0
-        embedding = WordEmbedding(self.words, self.word_width, trained, name="words")
+        embedding = WordEmbedding(self.words, self.word_width, trained, name=name)
         if self.vectors is not None:
             embedding.set_vectors(self.vectors)
         return [embedding(ids) for ids in sentences]

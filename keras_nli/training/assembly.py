@@ -16,6 +16,7 @@ from keras_nli.runs.reading import Sample
 from keras_nli.text.tagger import TAG_IDS
 from keras_nli.text.vocabulary import CHARACTER_IDS, RESERVED
 from keras_nli.training.batching import Batches
+from keras_nli.training.captions import freeze_matcher
 from keras_nli.training.corpus import Corpus, prepare
 from keras_nli.training.distribution import Cluster
 from keras_nli.training.photos import Photos, attach_photos
@@ -82,6 +83,9 @@ class Assembly:
             self.model = self._build(settings.precision)
         if earlier:
             earlier.transfer(self.model, recipe, corpus.tables.words, corpus.labels)
+
+        if corpus.captions:
+            freeze_matcher(self.model)
 
         on_gpu = bool(tf.config.get_visible_devices("GPU"))
         xla = self.architecture.xla and on_gpu if settings.xla == "auto" else bool(settings.xla)

@@ -16,8 +16,9 @@ from keras_nli.recipe.loading import load_recipe, members_of
 from keras_nli.recipe.resolving import Overrides
 from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.runs.folder import FORMAT, RUNS, Manifest, RunFolder
-from keras_nli.training import preflight, resuming
+from keras_nli.training import photo_check, preflight, resuming
 from keras_nli.training.assembly import Assembly
+from keras_nli.training.captions import learn_from_captions
 from keras_nli.training.checkpoints import Checkpoints
 from keras_nli.training.distribution import Cluster, join_cluster
 from keras_nli.training.ensembles import fit_ensemble
@@ -105,10 +106,21 @@ def _train(parts: Assembly, run: RunFolder, cluster: Cluster, resume: bool) -> N
         "counting word vectors. Follow it with: "
         + shlex.join(["tensorboard", "--logdir", str(run.tensorboard)])
     )
-    loop = Loop(parts.recipe, parts.corpus.labels, parts.steps, parts.batches, recorder)
+    recipe, captions = parts.recipe, parts.corpus.captions
+    loop = Loop(recipe, parts.corpus.labels, parts.steps, parts.batches, recorder)
     if resume:
         loop.resume(checkpoints)
+    # A checkpoint holds what the captions taught.
+    if captions and parts.photos and loop.state.step == 0:
+        epochs = recipe.train.caption_epochs
+        learn_from_captions(parts.model, captions, parts.photos, epochs, recipe.seed)
     loop.run()
+    # A run that was trained as the shuffled-photo control has no true photos to compare.
+    if parts.photos and not recipe.images.shuffle:
+        check = photo_check.check_photos(loop.predict, parts.batches["validation"], recipe.seed)
+        if cluster.chief:
+            storage.write_json(run.metrics_file, {**run.metrics(), "photo_check": check})
+            notice(photo_check.describe(check, had_captions=captions is not None))
 
 
 def _open_run(parts: Assembly, run: RunFolder) -> None:

@@ -84,17 +84,21 @@ class Loop:
         return self.batches["train"].parts(rows, steps.replica_ids, replicas, steps.min_rows)
 
     def _shards(
-        self, split: str, order: list[np.ndarray]
+        self, batches: Batches, order: list[np.ndarray]
     ) -> Iterator[tuple[np.ndarray, list[Shard]]]:
-        batches, replicas = self.batches[split], self.steps.strategy.num_replicas_in_sync
+        replicas = self.steps.strategy.num_replicas_in_sync
         return prefetched(
             lambda rows: [batches.shard(rows, i, replicas) for i in self.steps.replica_ids], order
         )
 
-    def _validate(self) -> dict[str, np.ndarray]:
-        order, parts = self.batches["validation"].in_order(), []
+    def predict(self, batches: Batches) -> np.ndarray:
+        """The current weights' probabilities for a split, `[pairs, classes]`."""
+        return self._validate(batches)[""]
+
+    def _validate(self, batches: Batches) -> dict[str, np.ndarray]:
+        order, parts = batches.in_order(), []
         with progress("Validating", len(order)) as advance:
-            for rows, shards in self._shards("validation", order):
+            for rows, shards in self._shards(batches, order):
                 parts.append({k: x[: len(rows)] for k, x in self.steps.validate(shards).items()})
                 advance()
         places = np.argsort(np.concatenate(order))
@@ -104,7 +108,7 @@ class Loop:
 
     def _end_epoch(self) -> None:
         state, gold = self.state, self.batches["validation"].split.gold
-        levels = self._validate()
+        levels = self._validate(self.batches["validation"])
         probabilities = levels.pop("")
         if not np.isfinite(probabilities).all():
             raise state.diverged()

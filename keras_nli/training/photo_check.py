@@ -39,7 +39,9 @@ def describe(check: dict[str, Any], had_captions: bool) -> str:
     if not had_captions:
         advice += "; if they do, try grounded_custom with images.captions"
     if not check["changed_answers"]:
-        return f"Warning: this model ignores its photos. {figures}, and no answer changes. {advice}."
+        return (
+            f"Warning: this model ignores its photos. {figures}, and no answer changes. {advice}."
+        )
     return (
         f"Warning: the photos make no measurable difference. {figures} (McNemar's p = "
         f"{check['p_value']:.2f}), and {check['changed_answers']:.1%} of answers change. {advice}."

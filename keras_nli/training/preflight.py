@@ -8,6 +8,7 @@ from keras_nli import network
 from keras_nli.console import notice
 from keras_nli.data import corpora
 from keras_nli.errors import bulleted, refuse
+from keras_nli.models.photo_evidence import learns_from_captions
 from keras_nli.recipe.schema import Distillation, Recipe
 from keras_nli.text.features import features_of
 from keras_nli.training.assembly import sketch
@@ -48,6 +49,17 @@ def _obstacles(
 
     if model and recipe.text.encoder and "pieces" not in features_of(model.input):
         yield f"text.encoder: {recipe.model.name} reads no encoder. Did you mean text.vectors?"
+
+    if model and images.used_captions and not learns_from_captions(model):
+        yield (
+            f"images.captions: {recipe.model.name} does not learn from captions. The recipes "
+            "grounded_custom and visual_entailment_custom do."
+        )
+
+    if (images.required or images.disjoint) and not _uses_photos(recipe, model):
+        problem = look(images.folder) if images.folder else "name the folder of photos."
+        if problem:
+            yield f"images.folder: {problem} images.required and images.disjoint need it."
 
     if _uses_photos(recipe, model):
         without = "Or train without photos: images.backbone=null"

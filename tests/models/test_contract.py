@@ -77,6 +77,7 @@ def predictor(request, corpus, encoder, tmp_path_factory):
         "data.train": toy.write_jsonl(folder / "pairs.jsonl", rows * 200),
         "data.validation": toy.write_jsonl(folder / "once.jsonl", rows),
         "model": {"name": request.param, **{k: v for k, v in SMALL.items() if k in fields}},
+        "data.premise": request.param not in READS_NO_PREMISE,
         "text.width": 20,
         "text.encoder": encoder if request.param == "cross_encoder" else None,
         "train": {"epochs": 1, "batch_size": 8, "learning_rate": 0.004, "clip_norm": 5},
