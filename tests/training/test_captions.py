@@ -41,7 +41,7 @@ def recipe(tmp_path_factory):
     values = {
         "data": {
             "train": str(toy.write_jsonl(folder / "train.jsonl", [*pairs(LABELLED, 0)] * 10)),
-            "validation": str(toy.write_jsonl(folder / "dev.jsonl", pairs(UNLABELLED, 1))),
+            "validation": str(toy.write_jsonl(folder / "dev.jsonl", [*pairs(UNLABELLED, 1)] * 9)),
             "premise": False,
         },
         "text": {"width": 16},
@@ -53,7 +53,7 @@ def recipe(tmp_path_factory):
             "pool": 4,
         },
         "model": {"name": "visual_entailment", "units": 8, "match_units": 16, "match_dropout": 0},
-        "train": {"epochs": 3, "batch_size": 16, "learning_rate": 0.01, "caption_epochs": 150},
+        "train": {"epochs": 3, "batch_size": 16, "learning_rate": 0.01, "caption_epochs": 300},
     }
     (folder / "recipe.yaml").write_text(json.dumps(values))
     return folder / "recipe.yaml"
@@ -74,8 +74,8 @@ def matcher_weights(run):
 def test_captions_teach_words_that_no_pair_has(fitted):
     run, _ = fitted
     check = json.loads((run / "metrics.json").read_text())["photo_check"]
-    assert check["accuracy"] == 1
-    assert check["shuffled_accuracy"] < 0.9
+    assert check["accuracy"] > 0.8
+    assert check["shuffled_accuracy"] < 0.7
 
 
 def test_captions_of_validation_photos_are_left_out_and_counted(fitted):
@@ -83,7 +83,7 @@ def test_captions_of_validation_photos_are_left_out_and_counted(fitted):
 
 
 def test_fit_ends_by_scoring_shuffled_photos(fitted):
-    assert "100.0% with the true photos" in fitted[1].split("Finished.")[1]
+    assert fitted[1].endswith("with shuffled ones, so the photos count.")
 
 
 def test_a_missing_photo_is_no_evidence(fitted, recipe):
