@@ -9,6 +9,7 @@ import click
 import keras_nli
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import notice
+from keras_nli.serving import SERVING_RELEASE
 
 
 @click.command()
@@ -25,6 +26,8 @@ def export(run: str, directory: str, version: int | None) -> None:
     base = target.parent.resolve()
     name = re.sub(r"[^A-Za-z0-9_-]", "_", base.name) or "model"
     instance: dict[str, object] = {"premise": "A dog runs.", "hypothesis": "An animal moves."}
+    if not predictor.uses_premise:
+        del instance["premise"]
     if predictor.uses_photos:
         instance["image"] = {"b64": ""}
     mount = f"{base}:/models/{name}:ro"
@@ -32,6 +35,6 @@ def export(run: str, directory: str, version: int | None) -> None:
     # With nothing pretrained inside, operations are small, and sharing one only slows it.
     large = any(pipeline.backbone or pipeline.tables.pieces for pipeline in predictor.pipelines)
     flags = [] if large else ["--tensorflow_intra_op_parallelism=1"]
-    click.echo(shlex.join([*docker, "tensorflow/serving", *flags]))
+    click.echo(shlex.join([*docker, f"tensorflow/serving:{SERVING_RELEASE}", *flags]))
     address = f"http://localhost:8501/v1/models/{name}:predict"
     click.echo(shlex.join(["curl", "-d", json.dumps({"instances": [instance]}), address]))

@@ -17,6 +17,7 @@ from keras_nli.errors import UserError, import_extra
 from keras_nli.images import color_grid  # noqa: F401 (registers the layer, for loading)
 from keras_nli.images.decoding import decode
 from keras_nli.keras_files import load_keras_file
+from keras_nli.tensorflow_paths import literal_path
 
 _FLOAT16_MAX = float(np.finfo(np.float16).max)
 
@@ -159,7 +160,7 @@ def _pooled(features: tf.Tensor, pool: int) -> tf.Tensor:
 
 def _load_saved_model(folder: Path) -> Any:
     try:
-        loaded = tf.saved_model.load(str(folder))
+        loaded = tf.saved_model.load(str(literal_path(folder)))
     except (OSError, ValueError, tf.errors.OpError) as error:
         raise UserError(f"{folder} is not a readable SavedModel: {error}") from None
     if not callable(loaded) and "serving_default" not in loaded.signatures:

@@ -1,5 +1,6 @@
 """One trained model with its preprocessor and backbone."""
 
+import copy
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -16,9 +17,11 @@ from keras_nli.images.backbone import Backbone
 from keras_nli.images.cache import FeatureCache
 from keras_nli.keras_files import load_keras_file
 from keras_nli.layers.kernels import switch
-from keras_nli.layers.kernels.threading import on_one_thread
+from keras_nli.layers.kernels.cudnn import without_cudnn
+from keras_nli.layers.kernels.threading import CPU, on_one_thread
 from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.reading import Reading
+from keras_nli.text.dividing import divide
 from keras_nli.text.encoded import Encoder
 from keras_nli.text.features import SIDES, features_of
 from keras_nli.text.pieces import spell
@@ -72,6 +75,9 @@ class Pipeline:
         # Similar lengths waste little padding, and a premise repeated in a batch is read once.
         order = np.lexsort([hypothesis_lengths, np.array(premises), premise_lengths])
 
+        batches = np.split(order, range(batch_size, len(order), batch_size))
+        parts = [part for rows in batches for part in divide(rows, encoded.longest_sides)]
+
         def score(rows: np.ndarray) -> np.ndarray:
             batch = self._with_photos(encoded.batch(rows), [photo_keys[row] for row in rows])
             return forward(batch)["probabilities"].numpy()
@@ -79,10 +85,8 @@ class Pipeline:
         forward = self._probabilities
         # Two batches at a time, so that one's small steps overlap the other's large products.
         with ThreadPoolExecutor(2) as pool:
-            scores = list(
-                pool.map(score, np.split(order, range(batch_size, len(order), batch_size)))
-            )
-        return np.concatenate(scores)[np.argsort(order)]
+            scores = list(pool.map(score, parts))
+        return np.concatenate(scores)[np.argsort(np.concatenate(parts))]
 
     def read(self, pair: Pair, photo: Path | None, photo_key: str) -> Reading:
         batch = self._with_photos(self.encoder([pair]).batch(np.arange(1)), [photo_key])
@@ -101,7 +105,12 @@ class Pipeline:
         if self.backbone:
             inputs["image"] = self.backbone.features(image)
         inputs = {name: inputs[name] for name in self.model.input}
-        return self.model(inputs, training=False)["probabilities"]
+        with without_cudnn(self.model):
+            return self.model(inputs, training=False)["probabilities"]
+
+    def on_cpu(self) -> "Pipeline":
+        """The same pipeline, computed as a server without a GPU would compute it."""
+        return _CpuPipeline(self)
 
     def resources(self) -> list[Any]:
         """What a SavedModel of `serve` must hold."""
@@ -133,3 +142,29 @@ class Pipeline:
         with switch.tracing(forward_only=True):
             forward.get_concrete_function()
         return forward
+
+
+class _CpuPipeline(Pipeline):
+    """Shares another pipeline's weights and tables, but none of the model's traced graphs.
+
+    A device scope holds for one thread only, so each function that a pool calls opens its own.
+    """
+
+    def __init__(self, source: Pipeline) -> None:
+        self.model, self.tables = source.model, source.tables
+        self.preprocessor, self.encoder = source.preprocessor, source.encoder
+        self.backbone = copy.copy(source.backbone)
+        if self.backbone:
+            self.backbone.regions = _on_cpu(self.backbone.regions)  # type: ignore[method-assign]
+
+    def _trace(self, names: list[str]) -> Callable[..., dict[str, tf.Tensor]]:
+        with switch.tracing(on_cpu=True), without_cudnn(self.model):
+            return _on_cpu(super()._trace(names))
+
+
+def _on_cpu(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def pinned(inputs: Any) -> Any:
+        with tf.device(CPU):
+            return function(inputs)
+
+    return pinned

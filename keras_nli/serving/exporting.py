@@ -1,14 +1,22 @@
 """Writes a run as one SavedModel: raw sentences and encoded photos in, labels out."""
 
+import errno
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import tensorflow as tf
 
 from keras_nli import storage
-from keras_nli.errors import UserError
 from keras_nli.layers.kernels import switch
 from keras_nli.runs.predictor import Predictor, as_predictor
 from keras_nli.serving import verification, warmup
+from keras_nli.serving.folder import reserve_version
+from keras_nli.serving.parts import Request, score_in_parts
+
+_WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EIO)
 
 
 def export(
@@ -23,32 +31,67 @@ def export(
         directory: The model's base path, as the server will be given it.
         version: By default, one more than the highest there.
     """
-    predictor, directory = as_predictor(run), Path(directory)
-    taken = [int(path.name) for path in directory.glob("*") if path.name.isdecimal()]
-    if version in taken:
-        raise UserError(f"{directory} already has a version {version}.")
-    target = directory / str(max(taken, default=0) + 1 if version is None else version)
+    with _root_logger_left_alone():
+        return _export(as_predictor(run), Path(directory), version)
 
+
+def _export(predictor: Predictor, directory: Path, version: int | None) -> Path:
     root = tf.Module()
     root.resources = [pipeline.resources() for pipeline in predictor.pipelines]
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    with storage.atomic(target) as scratch:
-        tf.saved_model.save(root, str(scratch), _signature(predictor), options)
-        warmup.write(scratch, verification.sample_request(predictor.uses_photos))
+    with reserve_version(directory, version) as target, storage.atomic(target) as scratch:
+        signature = _signature(predictor)
+        with _as_os_errors(directory):
+            tf.saved_model.save(root, str(scratch), signature, options)
+            warmup.write(scratch, verification.sample_request(predictor))
         verification.verify(scratch, predictor)
     return target
 
 
+@contextmanager
+def _root_logger_left_alone() -> Iterator[None]:
+    """TensorFlow logs through absl, which configures a root logger that has no handler.
+
+    The caller's own `logging.basicConfig` would then do nothing. The handler lent here is the one
+    that Python uses when there is none.
+    """
+    if logging.root.handlers:
+        yield
+        return
+    handler = logging.lastResort or logging.NullHandler()
+    logging.root.addHandler(handler)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(handler)
+
+
+@contextmanager
+def _as_os_errors(directory: Path) -> Iterator[None]:
+    """TensorFlow has exceptions of its own for a failed write, which quote the system's reason."""
+    try:
+        yield
+    except tf.errors.OpError as error:
+        for number in _WRITE_ERRORS:
+            if os.strerror(number) in error.message:
+                raise OSError(number, os.strerror(number), str(directory)) from None
+        raise
+
+
 def _signature(predictor: Predictor) -> tf.types.experimental.ConcreteFunction:
-    def serve(
-        premise: tf.Tensor, hypothesis: tf.Tensor, image: tf.Tensor | None = None
-    ) -> dict[str, tf.Tensor]:
-        sizes = [tf.size(x) for x in (hypothesis, image) if x is not None]
-        same = tf.reduce_all(tf.stack(sizes) == tf.size(premise))
-        with tf.control_dependencies([tf.debugging.Assert(same, ["The inputs differ in length."])]):
-            premise = tf.identity(premise)
+    names = verification.input_names(predictor)
+
+    def score(request: Request) -> tf.Tensor:
+        hypothesis, image = request["hypothesis"], request.get("image")
+        premise = request["premise"] if predictor.uses_premise else tf.zeros_like(hypothesis)
         scores = [pipeline.serve(premise, hypothesis, image) for pipeline in predictor.pipelines]
-        probabilities = predictor.combine(scores)
+        return predictor.combine(scores)
+
+    def serve(*inputs: tf.Tensor) -> dict[str, tf.Tensor]:
+        same = tf.reduce_all(tf.stack([tf.size(x) for x in inputs]) == tf.size(inputs[0]))
+        with tf.control_dependencies([tf.debugging.Assert(same, ["The inputs differ in length."])]):
+            request = {name: tf.identity(x) for name, x in zip(names, inputs, strict=True)}
+        probabilities = score_in_parts(score, request, len(predictor.labels))
         classes = tf.constant(predictor.labels)
         return {
             "label": tf.gather(classes, tf.argmax(probabilities, axis=1)),
@@ -56,7 +99,6 @@ def _signature(predictor: Predictor) -> tf.types.experimental.ConcreteFunction:
             "classes": tf.tile(classes[None], [tf.shape(probabilities)[0], 1]),
         }
 
-    names = ["premise", "hypothesis", "image"][: 2 + predictor.uses_photos]
     with switch.tracing(exporting=True):
         specs = [tf.TensorSpec([None], tf.string, name) for name in names]
         return tf.function(serve, autograph=False).get_concrete_function(*specs)

@@ -1,5 +1,6 @@
 """Checks an export as the server will meet it."""
 
+import copy
 import io
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ from tensorflow.core.protobuf import saved_model_pb2
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError, refuse
 from keras_nli.runs.predictor import Predictor
+from keras_nli.tensorflow_paths import literal_path
 
 TOLERANCE = 1e-4
 
@@ -27,24 +29,36 @@ _SAMPLES = [
 ]
 
 
-def sample_request(with_photos: bool) -> dict[str, list[bytes]]:
+def input_names(predictor: Predictor) -> list[str]:
+    """The inputs of the serving signature."""
+    names = ["premise", "hypothesis"] if predictor.uses_premise else ["hypothesis"]
+    if predictor.uses_photos:
+        names.append("image")
+    return names
+
+
+def sample_request(predictor: Predictor) -> dict[str, list[bytes]]:
     request = {
         "premise": [pair.premise.encode() for pair in _SAMPLES],
         "hypothesis": [pair.hypothesis.encode() for pair in _SAMPLES],
+        "image": [_photo("JPEG"), b"", _photo("PNG")],
     }
-    return {**request, "image": [_photo("JPEG"), b"", _photo("PNG")]} if with_photos else request
+    return {name: request[name] for name in input_names(predictor)}
 
 
 def verify(saved_model: Path, predictor: Predictor) -> None:
     refuse("TensorFlow Serving lacks these operations of the model:", unservable(saved_model))
-    request = sample_request(predictor.uses_photos)
+    request = sample_request(predictor)
+    # From Ampere on, a GPU rounds products to TF32, which moves probabilities past the tolerance.
+    reference = copy.copy(predictor)
+    reference.pipelines = [pipeline.on_cpu() for pipeline in predictor.pipelines]
     with tempfile.TemporaryDirectory() as folder:
         photos: list[Path | None] = [None] * len(_SAMPLES)
         for i, content in enumerate(request.get("image", [])):
             if content:
                 photos[i] = photo = Path(folder, str(i))
                 photo.write_bytes(content)
-        expected = predictor.probabilities(_SAMPLES, photos)
+        expected = reference.probabilities(_SAMPLES, photos)
     gap = np.abs(run_in_session(saved_model, request)["probabilities"] - expected).max()
     if not gap <= TOLERANCE:
         raise UserError(f"The export differs from `predict` by {gap:.2g}, so it was not kept.")
@@ -70,8 +84,9 @@ def run_in_session(
     saved_model: Path, request: Mapping[str, Sequence[bytes]]
 ) -> dict[str, np.ndarray]:
     """Unlike `tf.saved_model.load`, the session loader sets up tables just as the server does."""
-    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
-        graph = tf.compat.v1.saved_model.load(session, ["serve"], str(saved_model))
+    without_gpus = tf.compat.v1.ConfigProto(device_count={"GPU": 0})
+    with tf.Graph().as_default(), tf.compat.v1.Session(config=without_gpus) as session:
+        graph = tf.compat.v1.saved_model.load(session, ["serve"], str(literal_path(saved_model)))
         signature = graph.signature_def["serving_default"]
         return session.run(
             {name: tensor.name for name, tensor in signature.outputs.items()},

@@ -172,7 +172,8 @@ def test_the_export_agrees_with_predict(predictor, corpus, tmp_path):
     exported = keras_nli.export(predictor, tmp_path)
     pairs = [*PAIRS, Pair("word " * 200, "")]
     photos = photos_for(predictor, corpus, len(pairs))
-    request = {side: [getattr(pair, side) for pair in pairs] for side in ("premise", "hypothesis")}
+    sides = ["premise", "hypothesis"] if predictor.uses_premise else ["hypothesis"]
+    request = {side: [getattr(pair, side) for pair in pairs] for side in sides}
     if predictor.uses_photos:
         request["image"] = [photo.read_bytes() for photo in photos]
     served = run_in_session(exported, request)

@@ -1,5 +1,6 @@
 import base64
 import json
+import shlex
 import shutil
 import socket
 import subprocess
@@ -9,27 +10,30 @@ import numpy as np
 import pytest
 import requests
 import tensorflow as tf
-from google.protobuf import empty_pb2, unknown_fields
 from PIL import Image
-from tensorflow.core.framework import tensor_pb2
+from tensorflow.core.protobuf import saved_model_pb2
+from tensorflow_serving.apis import prediction_log_pb2
 
 import keras_nli
-from keras_nli import UserError
+from keras_nli import Pair, UserError
 from keras_nli.serving import verification
 from tests import toy
 
 
 @pytest.fixture(scope="module")
 def exported(photo_run, tmp_path_factory):
-    """Made as if a GPU were present, from a copy of the run that is then deleted."""
+    """Made as if a GPU were present, from a copy of the run that is then deleted.
+
+    The export is made in a folder whose name is a glob pattern, and then moved out of it.
+    """
     folder = tmp_path_factory.mktemp("serving")
     predictor = keras_nli.load(shutil.copytree(photo_run, folder / "run"))
     predictor.predict("Traced", "before the pretence")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tf.config, "get_visible_devices", lambda kind: ["a GPU"])
-        target = keras_nli.export(predictor, folder / "nli")
+        target = keras_nli.export(predictor, folder / "m [1]")
     shutil.rmtree(folder / "run")
-    return target
+    return target.parent.rename(folder / "nli") / target.name
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +80,103 @@ def test_a_process_without_keras_nli_gets_the_same_answers(exported, photo_run, 
     )
 
 
+def test_single_threaded_functions_are_pinned_to_the_cpu(exported):
+    """That executor blocks for ever if a server with a GPU splits its function over devices."""
+    proto = saved_model_pb2.SavedModel.FromString((exported / "saved_model.pb").read_bytes())
+    functions = {f.signature.name: f for f in proto.meta_graphs[0].graph_def.library.function}
+
+    def with_callees(node):
+        yield node
+        for attribute in node.attr.values():
+            if attribute.func.name:
+                for inner in functions[attribute.func.name].node_def:
+                    yield from with_callees(inner)
+
+    calls = [
+        node
+        for function in functions.values()
+        for node in function.node_def
+        if "executor_type" in node.attr and b"SINGLE" in node.attr["executor_type"].s
+    ]
+    # TensorFlow adds an Identity for each result, and a NoOp for side effects, after tracing.
+    nodes = [n for call in calls for n in with_callees(call) if n.op not in ("Identity", "NoOp")]
+    assert {"StringSplitV2", "TensorListSetItem"} <= {node.op for node in nodes}
+    assert {node.device for node in nodes} == {"/device:CPU:0"}
+    assert "ReadVariableOp" not in {node.op for node in nodes}  # It would follow its variable.
+
+
+def test_it_answers_when_a_second_device_takes_all_that_is_not_pinned(exported):
+    request = {"premise": [b"The dog runs."], "hypothesis": [b"It is red."], "image": [b""]}
+    config = tf.compat.v1.ConfigProto(device_count={"CPU": 2}, allow_soft_placement=True)
+    with tf.Graph().as_default(), tf.compat.v1.Session(config=config) as session:
+        # CPU:1 stands for a GPU, which would hold the variables but has no kernel for a table.
+        with tf.compat.v1.device(lambda op: "/CPU:0" if "Table" in op.type else "/CPU:1"):
+            graph = tf.compat.v1.saved_model.load(session, ["serve"], str(exported))
+        signature, metadata = graph.signature_def["serving_default"], tf.compat.v1.RunMetadata()
+        probabilities = session.run(
+            signature.outputs["probabilities"].name,
+            {signature.inputs[name].name: values for name, values in request.items()},
+            tf.compat.v1.RunOptions(timeout_in_ms=300_000, output_partition_graphs=True),
+            metadata,
+        )
+    assert len(metadata.partition_graphs) == 2
+    expected = verification.run_in_session(exported, request)["probabilities"]
+    np.testing.assert_allclose(probabilities, expected, atol=1e-6)
+
+
+def test_the_check_uses_no_gpu(exported, photo_run, monkeypatch, tmp_path):
+    predictor, configs, session = keras_nli.load(photo_run), [], tf.compat.v1.Session
+
+    def recorded_session(config):
+        configs.append(config)
+        return session(config=config)
+
+    # With these, a graph traced for a GPU would hold cuDNN, and fail here.
+    monkeypatch.setattr(tf.config, "get_visible_devices", lambda kind: ["a GPU"])
+    monkeypatch.setattr(tf.config, "list_logical_devices", lambda kind: ["a GPU"])
+    monkeypatch.setattr(tf.compat.v1, "Session", recorded_session)
+    monkeypatch.setenv("KERAS_NLI_CACHE", str(tmp_path))
+    scopes, device = [], tf.device
+
+    def recorded_device(name):
+        scopes.append((name, tf.executing_eagerly()))
+        return device(name)
+
+    monkeypatch.setattr(tf, "device", recorded_device)
+    verification.verify(exported, predictor)
+    assert [dict(config.device_count) for config in configs] == [{"GPU": 0}]
+    # The backbone is traced under the scope, and the model is called under it.
+    assert {("/device:CPU:0", False), ("/device:CPU:0", True)} <= set(scopes)
+
+
+def test_a_request_of_many_lengths_is_answered_in_its_own_order(exported, photo_run, turned_photo):
+    pairs = [Pair(row["premise"], row["hypothesis"]) for row in toy.rows()]
+    pairs[7] = Pair("The dog runs. " * 500, "It is red. " * 500)
+    photos = [turned_photo if i % 50 == 7 else None for i in range(len(pairs))]
+    request = {
+        "premise": [pair.premise.encode() for pair in pairs],
+        "hypothesis": [pair.hypothesis.encode() for pair in pairs],
+        "image": [photo.read_bytes() if photo else b"" for photo in photos],
+    }
+    np.testing.assert_allclose(
+        verification.run_in_session(exported, request)["probabilities"],
+        keras_nli.load(photo_run).probabilities(pairs, photos),
+        atol=1e-4,
+    )
+
+
+def test_a_run_without_premises_is_served_without_them(corpus, tmp_path):
+    model = "model={name: iemlrn, units: 4, levels: [lexical], character_filters: null}"
+    overrides = ["data.premise=false", model, "train.max_steps=1"]
+    run = keras_nli.fit(corpus / "photo.yaml", overrides, out=tmp_path / "run")
+    docker, curl = map(shlex.split, toy.invoke("export", run, tmp_path / "m").stdout.splitlines())
+    assert "tensorflow/serving:2.20.0" in docker
+    assert list(json.loads(curl[2])["instances"][0]) == ["hypothesis", "image"]
+    proto = saved_model_pb2.SavedModel.FromString((tmp_path / "m/1/saved_model.pb").read_bytes())
+    signature = proto.meta_graphs[0].signature_def["serving_default"]
+    assert set(signature.inputs) == set(warm_up_inputs(tmp_path / "m/1")) == {"hypothesis", "image"}
+
+
 def test_only_operations_that_the_server_links(exported, tmp_path):
     assert verification.unservable(exported) == []
     assert "TensorListConcatV2" in verification.operations(exported)  # The CPU kernel, not cuDNN's.
@@ -96,25 +197,24 @@ def test_a_bad_request_fails_with_a_reason(exported, image, message):
         )
 
 
-def fields(message, number):
-    return [
-        f.data
-        for f in unknown_fields.UnknownFieldSet(empty_pb2.Empty.FromString(message))
-        if f.field_number == number
-    ]
+def warm_up_inputs(exported):
+    """Read with the server's own message types."""
+    (record,) = tf.data.TFRecordDataset(str(exported / "assets.extra/tf_serving_warmup_requests"))
+    request = prediction_log_pb2.PredictionLog.FromString(record.numpy()).predict_log.request
+    assert request.model_spec.signature_name == "serving_default"
+    return {name: tf.make_ndarray(tensor) for name, tensor in request.inputs.items()}
 
 
 def test_the_warm_up_request_runs(exported):
-    (log,) = tf.data.TFRecordDataset(str(exported / "assets.extra/tf_serving_warmup_requests"))
-    (request,) = fields(fields(log.numpy(), 6)[0], 1)
-    assert fields(fields(request, 1)[0], 3) == [b"serving_default"]
-    inputs = {
-        fields(entry, 1)[0].decode(): tf.make_ndarray(
-            tensor_pb2.TensorProto.FromString(fields(entry, 2)[0])
-        )
-        for entry in fields(request, 2)
-    }
-    assert verification.run_in_session(exported, inputs)["probabilities"].shape == (3, 3)
+    answer = verification.run_in_session(exported, warm_up_inputs(exported))
+    assert answer["probabilities"].shape == (3, 3)
+
+
+@pytest.mark.slow
+def test_the_callers_root_logger_is_left_without_handlers(text_run, tmp_path):
+    program = "import keras_nli, logging, sys; keras_nli.export(*sys.argv[1:]); "
+    program += "print(logging.root.handlers)"
+    assert toy.output_of(toy.python("-c", program, text_run, tmp_path)) == "[]\n"
 
 
 def test_an_export_that_disagrees_is_not_kept(text_run, tmp_path, monkeypatch):

@@ -47,8 +47,9 @@ def _encode(
     states = []
     for rnn in rnns:
         cell: Cell = GruCell if isinstance(rnn, keras.layers.GRU) else LstmCell
+        # Read here, since a variable may be on a device that `on_one_thread` cannot reach.
         kernel, recurrent, bias = (
-            tf.cast(weight.value, tokens.dtype)
+            tf.cast(tf.convert_to_tensor(weight.value), tokens.dtype)
             for weight in (rnn.cell.kernel, rnn.cell.recurrent_kernel, rnn.cell.bias)
         )
         bias, *recurrent_bias = tf.unstack(bias) if cell is GruCell else [bias]
