@@ -30,9 +30,12 @@ class Aligner:
         regular = [cells for cells in head if len(cells) == self._usual_width]
         self._usual_after_text = {_cell(cells, self._after_text) for cells in regular}
         self._labels = {_cell(cells, self._label_at) for cells in regular} - {""}
+        self._plain_labels = {"", *(label for label in self._labels if not _is_prose(label))}
 
     def __call__(self, cells: Sequence[str]) -> Sequence[str]:
         width = len(self._header)
+        if len(cells) == width and _cell(cells, self._label_at) in self._plain_labels:
+            return cells
         if len(cells) != width:
             cells = conventions.mended(self._header, cells)
         if len(cells) < self._after_text:
@@ -55,13 +58,15 @@ class Aligner:
 
     def _label_has_moved(self, cells: Sequence[str]) -> bool:
         """Whether the label's cell holds a sentence, and a later cell holds a label."""
-        if not _PROSE.search(_cell(cells, self._label_at)[:200]):
+        if not _is_prose(_cell(cells, self._label_at)):
             return False
-        later = [
-            cell.strip() for cell in cells[self._label_at + 1 :] if not _PROSE.search(cell[:200])
-        ]
+        later = [cell.strip() for cell in cells[self._label_at + 1 :] if not _is_prose(cell)]
         return any(cell in self._labels or is_class_word(cell) for cell in later)
 
 
 def _cell(cells: Sequence[str], place: int) -> str:
     return cells[place].strip() if place < len(cells) else ""
+
+
+def _is_prose(cell: str) -> bool:
+    return bool(_PROSE.search(cell[:200]))

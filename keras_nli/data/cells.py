@@ -25,4 +25,4 @@ def cell_text(value: Any, column: str) -> str:
     text = value.strip()
     if not text.isascii() and _SURROGATE.search(text):
         raise CellError(f"'{column}' holds half of a Unicode character.")
-    return "" if text in FORMULA_ERRORS else text
+    return "" if text[:1] == "#" and text in FORMULA_ERRORS else text

@@ -10,18 +10,9 @@ INITIALS = dict(zip("enc", THREE_CLASSES, strict=True))
 
 # What a spreadsheet shows for a formula that failed.
 FORMULA_ERRORS = frozenset(
-    {
-        "#N/A",
-        "#NAME?",
-        "#REF!",
-        "#VALUE!",
-        "#DIV/0!",
-        "#NUM!",
-        "#NULL!",
-        "#SPILL!",
-        "#CALC!",
-        "#ERROR!",
-    }
+    {"#N/A", "#NAME?", "#DIV/0!", "#GETTING_DATA"}
+    | {f"#{name}!" for name in ("REF", "VALUE", "NUM", "NULL", "SPILL", "CALC", "ERROR")}
+    | {f"#{name}!" for name in ("FIELD", "BLOCKED", "CONNECT", "BUSY", "UNKNOWN")}
 )
 # How R, pandas, Python and databases write a missing value. Any of them could also be a class.
 MISSING_WORDS = frozenset({"na", "n/a", "<na>", "nan", "none", "null", "\\n"})
@@ -37,14 +28,14 @@ _SYNONYMS = {
         for joint in ("_", "-", " ", "")
     },
 }
-_INTEGER = re.compile(r"([-+]?[0-9]{1,9})(?:[.,]0+)?")
+_INTEGER = re.compile(r"([-+]?[0-9]{1,9})(?:[.,]0+)?(?:e[-+]?0+)?")
 _LIST_OF_ONE = re.compile(r"""\[ ?(?:'([^']*)'|"([^"]*)"|([-+]?[0-9]*)) ?\]""")
 
 
 def fold_label(value: Any) -> str:
     """A label without case or stray spaces.
 
-    Spreadsheets and pandas write 1 as 1.0, and annotation tools write a label as a list of one.
+    pandas writes 1 as 1.0, NumPy as 1.0e+00, and annotation tools write a label as a list of one.
     """
     if isinstance(value, list) and len(value) < 2:
         value = value[0] if value else None

@@ -10,6 +10,8 @@ _MAX_DEPTH = 3
 
 def flattened(row: dict[str, Any], columns: Columns) -> dict[str, Any]:
     """The row, with its sentences lifted out of the one inner object that holds them."""
+    if dict not in map(type, row.values()):
+        return row
     inner = [key for key, value in row.items() if type(value) is dict and columns.is_header(value)]
     if len(inner) != 1 or columns.is_header(row):
         return row

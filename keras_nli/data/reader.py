@@ -1,6 +1,6 @@
 """Reads pairs from a file of any supported format."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -11,7 +11,7 @@ from typing import Any
 from keras_nli.console import notice
 from keras_nli.data import label_checks
 from keras_nli.data.cells import CellError, cell_text
-from keras_nli.data.columns import FIELDS, HOW_TO_NAME, PHOTO_AS_PREMISE, Columns, fold_name
+from keras_nli.data.columns import HOW_TO_NAME, PHOTO_AS_PREMISE, Columns, fold_name
 from keras_nli.data.conventions import photo_name
 from keras_nli.data.formats.detection import open_table
 from keras_nli.data.formats.source import Source, Table
@@ -24,7 +24,6 @@ from keras_nli.errors import UserError
 NO_GOLD_LABEL = "no gold label"
 BLANK_SENTENCE = "blank sentence"
 
-_PARSES = [name for name in FIELDS if name.endswith("_parse")]
 # Rows that show which of several columns holds the labels.
 _HEAD_ROWS = 200
 _STRAYS_TOLD = 5
@@ -47,9 +46,17 @@ class Defaults:
 
 @dataclass(frozen=True)
 class _Match:
-    """The column of each field, the other columns, and those of them that also hold labels."""
+    """What the columns of one header hold.
+
+    Attributes:
+        found: The column of each field.
+        texts: The same, without the label.
+        others: The columns that hold no field.
+        rivals: Those of them that also hold labels.
+    """
 
     found: Mapping[str, str]
+    texts: list[tuple[str, str]]
     others: list[str]
     rivals: list[str]
 
@@ -108,7 +115,7 @@ class PairReader:
     def rows(self) -> Iterator[tuple[Pair, dict[str, Any]]]:
         """Each pair, with its row's original columns in order."""
         self.skipped = Counter()
-        counts: Counter[str] = Counter()
+        counts: dict[str, int] = defaultdict(int)
         first_rows: dict[str, int] = {}
         for position, (number, row, match) in enumerate(self._checked_rows(), 1):
             try:
@@ -123,10 +130,11 @@ class PairReader:
                 if pair.label is not None:
                     counts[pair.label] += 1
                     first_rows.setdefault(pair.label, number)
+                if match.rivals:
                     self._compare_label_columns(row, match)
                 yield pair, row
         if self._any_class_goes:
-            self._tell_strays(counts, first_rows)
+            self._tell_strays(Counter(counts), first_rows)
 
     def tell_skipped(self) -> None:
         """Give a notice of the rows left out in the last pass, if there were any."""
@@ -151,7 +159,9 @@ class PairReader:
             found["label"] = labels[0]
         if fold_name(found.get("hypothesis", "")) == "question" and not self._columns.given:
             self._source.tell("the question is taken as the hypothesis.")
-        return _Match(found, [name for name in header if name not in found.values()], labels[1:])
+        texts = [(name, column) for name, column in found.items() if name != "label"]
+        others = [name for name in header if name not in found.values()]
+        return _Match(found, texts, others, rivals=labels[1:])
 
     @cached_property
     def _head(self) -> list[dict[str, Any]]:
@@ -181,16 +191,18 @@ class PairReader:
             raise self._error(None, self._columns.complaint(unseen[0], header))
 
     def _pair(self, position: int, row: dict[str, Any], match: _Match) -> Pair:
-        found = match.found
-        text = {name: cell_text(row[at], at) for name, at in found.items() if name != "label"}
+        text = {name: cell_text(row[column], column) for name, column in match.texts}
         image = text.get("image")
         return Pair(
-            text.get("premise", ""),
-            text.get("hypothesis", ""),
-            self._label(row, found["label"]) if "label" in found else None,
-            text.get("id") or str(position),
-            photo_name(image, found["image"]) if image else None,
-            **{name: text.get(name) or None for name in _PARSES},
+            premise=text.get("premise", ""),
+            hypothesis=text.get("hypothesis", ""),
+            label=self._label(row, match.found["label"]) if "label" in match.found else None,
+            id=text.get("id") or str(position),
+            image=photo_name(image, match.found["image"]) if image else None,
+            premise_parse=text.get("premise_parse") or None,
+            hypothesis_parse=text.get("hypothesis_parse") or None,
+            premise_binary_parse=text.get("premise_binary_parse") or None,
+            hypothesis_binary_parse=text.get("hypothesis_binary_parse") or None,
             extra={name: row[name] for name in match.others},
         )
 

@@ -33,7 +33,8 @@ def open_table(source: Source, columns: Columns) -> Table:
         from keras_nli.data.formats.workbook import workbook_table
 
         return workbook_table(source, columns)
-    lines = list(islice(filter(None, map(str.strip, source.lines(whole=False))), 5))
+    all_lines = (line.strip() for block in source.blocks() for line in block.split("\n"))
+    lines = list(islice(filter(None, all_lines), 5))
     if not lines:
         raise source.error(None, "the file is empty.")
     opening = "\n".join(line[:1000] for line in lines)

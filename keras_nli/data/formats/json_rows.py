@@ -4,7 +4,6 @@ Streaming parsers such as ijson give no line numbers, and refuse the NaN that Py
 missing value. So the standard decoder is given one value at a time.
 """
 
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -25,11 +24,14 @@ _NOT_SPACE = re.compile(r"\S|\Z")
 def json_lines(source: Source, columns: Columns) -> Table:
     def values() -> Iterator[tuple[int, Any]]:
         for number, line in enumerate(source.lines(), 1):
-            try:
-                if line := line.strip():
-                    yield number, _DECODER.decode(line)
-            except (ValueError, RecursionError) as error:
-                raise _invalid(source, number, error) from None
+            if line := line.strip():
+                try:
+                    value, end = _DECODER.raw_decode(line)
+                except (ValueError, RecursionError) as error:
+                    raise _invalid(source, number, error) from None
+                if end < len(line):
+                    raise source.error(number, "invalid JSON: there is more text after the object.")
+                yield number, value
 
     return Table(lambda: _rows(source, columns, values(), "line"))
 
@@ -56,7 +58,7 @@ def json_object(source: Source, columns: Columns) -> Table:
 
 def _values(source: Source, limit: int) -> Iterator[tuple[int, Any]]:
     """The items of an array, or the values in a row, with their lines. None is over `limit`."""
-    pieces, text, at, line = source.lines(whole=False), "", 0, 1
+    blocks, text, at, line = source.blocks(), "", 0, 1
 
     def next_mark(start: int) -> str:
         """Move to the next character that is not a space, with room for a value after it."""
@@ -64,7 +66,7 @@ def _values(source: Source, limit: int) -> Iterator[tuple[int, Any]]:
         while True:
             end = next(_NOT_SPACE.finditer(text, start)).start()
             line, at = line + text.count("\n", at, end), end
-            if len(text) - at > limit or not (more := _read(pieces, limit)):
+            if len(text) - at > limit or not (more := _read(blocks, limit)):
                 return text[at : at + 1]
             text, at, start = text[at:] + more, 0, 0
 
@@ -90,11 +92,13 @@ def _values(source: Source, limit: int) -> Iterator[tuple[int, Any]]:
         raise source.error(line, "there is more text after the JSON array.")
 
 
-def _read(pieces: Iterator[str], size: int) -> str:
-    text = io.StringIO()
-    while text.tell() <= size and text.write(next(pieces, "")):
-        pass
-    return text.getvalue()
+def _read(blocks: Iterator[str], size: int) -> str:
+    taken = []
+    for block in blocks:
+        taken.append(block)
+        if (size := size - len(block)) < 0:
+            break
+    return "".join(taken)
 
 
 def _rows(

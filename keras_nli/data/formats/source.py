@@ -80,31 +80,40 @@ class Source:
                 raise self.error(None, f"cannot be read ({reason}).") from None
             raise self.error(None, f"the file is truncated or damaged ({error}).") from None
 
-    def lines(self, whole: bool = True) -> Iterator[str]:
-        """Every line, ending in a newline. Unless `whole`, one over the limit comes in parts."""
-        invalid = f"the text is not valid {self._encoding}. {_MEND}"
-        may_be_mixed = not (self._given or is_unicode(self._encoding))
-        number = 1
-        with self.open() as file, io.TextIOWrapper(file, self._encoding, "surrogateescape") as text:
+    def lines(self) -> Iterator[str]:
+        """Every line, with any kind of line ending turned into a newline."""
+        count = 0
+        for block in self.blocks():
+            lines = io.StringIO(block).readlines()
+            count += len(lines)
+            if lines and len(lines[-1]) > MAX_ROW_CHARACTERS:
+                raise self.error(count, TOO_LONG)
+            yield from lines
+
+    def blocks(self) -> Iterator[str]:
+        """The text, in blocks that end where a line does, unless that line is over the limit."""
+        encoding, number = self._encoding, 1
+        with self.open() as file, io.TextIOWrapper(file, encoding, "surrogateescape") as text:
             try:
-                while line := text.readline(MAX_ROW_CHARACTERS + 1):
-                    if "\0" in line:
-                        raise self.error(number, "a NUL byte: the file is damaged, or is not text.")
-                    if whole and len(line) > MAX_ROW_CHARACTERS:
-                        raise self.error(number, TOO_LONG)
-                    if not line.isascii() and _UNDECODED.search(line):
-                        raise self.error(number, invalid)
-                    if (
-                        may_be_mixed
-                        and not line.isascii()
-                        and is_garbled_utf8(line, self._encoding)
-                    ):
-                        raise self._mixed(number)
+                while block := text.read(2**16) + text.readline(MAX_ROW_CHARACTERS + 1):
+                    if "\0" in block or not block.isascii():
+                        self._check(block, number)
                     # Files that were joined keep a byte-order mark at each seam.
-                    yield line.lstrip("\ufeff")
-                    number += line.endswith("\n")
+                    yield block.lstrip("\ufeff").replace("\n\ufeff", "\n")
+                    number += block.count("\n")
             except UnicodeError:
-                raise self.error(number, f"from about here, {invalid}") from None
+                problem = f"from about here, the text is not valid {encoding}. {_MEND}"
+                raise self.error(number, problem) from None
+
+    def _check(self, block: str, first_line: int) -> None:
+        may_be_mixed = not (self._given or is_unicode(self._encoding))
+        for number, line in enumerate(block.split("\n"), first_line):
+            if "\0" in line:
+                raise self.error(number, "a NUL byte: the file is damaged, or is not text.")
+            if not line.isascii() and _UNDECODED.search(line):
+                raise self.error(number, f"the text is not valid {self._encoding}. {_MEND}")
+            if may_be_mixed and not line.isascii() and is_garbled_utf8(line, self._encoding):
+                raise self._mixed(number)
 
     def _mixed(self, utf8_line: int) -> UserError:
         with self.open() as file, io.TextIOWrapper(file, "utf-8", "surrogateescape") as text:

@@ -56,11 +56,12 @@ def no_layout(source: Source, columns: Columns, head: Sequence[Cells], unit: str
 def body(source: Source, layout: Layout, grid: Iterable[Cells], unit: str) -> Iterator[Cells]:
     """The rows of the grid that are not blank, a title or the header."""
     for number, cells in grid:
-        if number == layout.header_at or is_blank(cells):
+        first = _text(cells[0]) if cells else ""
+        if number == layout.header_at or (not first and is_blank(cells)):
             continue
         if number < layout.header_at:
             source.tell(f"skipped what is above the header in {unit} {layout.header_at}.")
-        elif _text(cells[0]) == layout.names[0] and list(map(_text, cells)) == layout.names:
+        elif first == layout.names[0] and list(map(_text, cells)) == layout.names:
             source.tell("skipped repeats of the header.")
         else:
             yield number, cells
