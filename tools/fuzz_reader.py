@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing of the pair reader: any file must give pairs or a UserError.
+"""Coverage-guided fuzzing of the readers: any file must give pairs, captions or a UserError.
 
     pip install atheris
     python tools/fuzz_reader.py -max_total_time=180
@@ -23,6 +23,7 @@ import pyarrow.parquet
 
 with atheris.instrument_imports(include=["keras_nli"]):
     from keras_nli import console
+    from keras_nli.data.captions import read_captions
     from keras_nli.data.formats import parquet, workbook  # noqa: F401 (the reader loads them late)
     from keras_nli.data.reader import PairReader
     from keras_nli.errors import UserError
@@ -32,6 +33,11 @@ ROWS = [
     ["A man sits in a café.", 'He says "no, thanks".', "neutral", "1.jpg#0"],
     ["Two dogs\nrun away.", "The dogs are out.", "2", "vg_1"],
 ]
+ANSWER = {"value": {"choices": ["neutral"]}}
+COCO = {
+    "images": [{"id": 1, "file_name": "1.jpg"}],
+    "annotations": [{"image_id": 1, "caption": "A."}],
+}
 
 
 def seeds() -> list[bytes]:
@@ -41,6 +47,13 @@ def seeds() -> list[bytes]:
         "\n".join(map(json.dumps, objects)),
         json.dumps(objects, ensure_ascii=False),
         "\n".join(json.dumps(row, indent=1) for row in objects),
+        json.dumps({"data": objects}),
+        json.dumps({name: {"0": objects[0][name]} for name in HEADER}),
+        json.dumps({"columns": HEADER, "data": ROWS}),
+        json.dumps([{"data": objects[0], "annotations": [{"result": [ANSWER]}]}]),
+        json.dumps(COCO),
+        "1.jpg#0\tA dog runs.\n",
+        "sentence1\tsentence2\tlabel1\tlabel2\tlabel\tgold_label\nA b.\tC d.\tneutral\tneutral\n",
     ]
     for separator in ",\t":
         for rows in ([["Title"], HEADER, *ROWS], [row[:3] for row in ROWS]):
@@ -61,6 +74,7 @@ def read(path: Path, content: bytes) -> None:
     path.write_bytes(content)
     for reader in (
         PairReader(path),
+        PairReader(path, labelled=None, needs_premise=None, label_map={"2": "a"}, encoding="utf-8"),
         PairReader(path, labelled=False, labels=["entailment", "neutral"]),
         PairReader(path, columns={"premise": "1", "hypothesis": "2", "label": "3"}),
     ):
@@ -68,6 +82,8 @@ def read(path: Path, content: bytes) -> None:
             for pair in reader:
                 # Half of a surrogate pair would fail here, as it would in TensorFlow.
                 f"{pair.id}{pair.premise}{pair.hypothesis}{pair.label}{pair.image}".encode()
+    with suppress(UserError):
+        read_captions(path)
 
 
 def main() -> None:

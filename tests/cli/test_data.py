@@ -1,3 +1,4 @@
+import gzip
 import json
 from dataclasses import replace
 
@@ -69,7 +70,15 @@ def test_what_convert_prints_converts_to_itself(pairs, tmp_path):
     assert run("convert", tmp_path / "again.jsonl").stdout_bytes == converted != b""
 
 
-@pytest.mark.parametrize("option", [("--column", "premise"), ("--labels", "yes")])
+@pytest.mark.parametrize(
+    "option",
+    [
+        ("--column", "premise"),
+        ("--labels", "yes"),
+        ("--label-map", "yes"),
+        ("--label-map", "0=a,1=b"),
+    ],
+)
 def test_malformed_options(pairs, option):
     result = run("convert", pairs, *option)
     assert result.exit_code == 2
@@ -83,3 +92,38 @@ def test_fetch_prints_the_path_of_every_split(monkeypatch, tmp_path):
     assert paths == [str(next(tmp_path.rglob(name))) for name in ("train.jsonl", "images")]
     with pytest.raises(UserError, match="Did you mean 'demo:train'"):
         run("fetch", "demo:trian")
+
+
+def test_encoding_and_label_map(tmp_path):
+    path = tmp_path / "pairs.csv"
+    path.write_bytes("premise,hypothesis,label\nŻ,H,-1\nP,H,A=B\nP,H,?\n".encode("iso-8859-2"))
+    maps = ["--label-map", "-1=contradiction", "--label-map", "a=b=neutral", "--label-map", "?=-"]
+    result = run("convert", path, "--encoding", "iso-8859-2", *maps)
+    rows = [(row["premise"], row["label"]) for row in map(json.loads, result.stdout.splitlines())]
+    assert rows == [("Ż", "contradiction"), ("P", "neutral")]
+    assert result.stderr == f"{path}: skipped rows: no gold label (1).\n"
+
+
+@pytest.mark.parametrize("header", ["id,premise,hypothesis", "id,premise,hypothesis,label"])
+def test_unlabelled_pairs_are_checked_and_converted(tmp_path, header):
+    (path := tmp_path / "pairs.csv").write_text(f"{header}\n1,A b.,C d.\n2,E f.,G h.\n")
+    summary = json.loads(run("check", path, "--json").stdout)
+    assert [summary[key] for key in ("pairs", "unlabelled", "skipped")] == [2, 2, 0]
+    converted = run("convert", path).stdout.splitlines()
+    assert [json.loads(line)["label"] for line in converted] == [None, None]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_dash_is_standard_input(pairs, pack):
+    piped = CliRunner().invoke(data, ["convert", "-"], input=pack(pairs.read_bytes()))
+    assert piped.stdout == run("convert", pairs).stdout != ""
+
+
+@pytest.mark.parametrize("command", [["check"], ["check", "--json"], ["convert"]])
+def test_control_characters_are_shown_as_text(tmp_path, command):
+    rows = "".join(f"\x1b{n},A b.,C d.,{label}\n" for n, label in enumerate(["\x1b[2J", "\x9b1m"]))
+    path = tmp_path / "pairs.csv"
+    path.write_text(f"id,premise,hypothesis,label\n{rows}", encoding="utf-8")
+    result = run(*command, path)
+    assert "[2j" in result.stdout
+    assert (result.stdout + result.stderr).replace("\n", "").isprintable()

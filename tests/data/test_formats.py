@@ -1,8 +1,14 @@
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
+import os
+import threading
+import tracemalloc
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pyarrow
@@ -11,6 +17,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from keras_nli.data.formats import json_rows
+from keras_nli.data.formats import source as source_module
 from keras_nli.data.formats import workbook as workbook_module
 from keras_nli.data.limits import MAX_ROW_CHARACTERS
 from keras_nli.data.reader import PairReader, read_pairs
@@ -66,6 +74,7 @@ FORMATS = {
     "array": lambda rows: json.dumps(objects(rows), ensure_ascii=False).encode(),
     "indented array": lambda rows: json.dumps(objects(rows), indent=2).encode(),
     "jq": lambda rows: "\n".join(json.dumps(row, indent=2) for row in objects(rows)).encode(),
+    "wrapped": lambda rows: json.dumps({"version": 1, "data": objects(rows)}).encode(),
     "csv": lambda rows: table(rows).encode(),
     "semicolons": lambda rows: table(rows, delimiter=";").encode(),
     "spreadsheet tsv": lambda rows: table(rows, delimiter="\t").encode(),
@@ -75,7 +84,7 @@ FORMATS = {
 }
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
 @pytest.mark.parametrize("kind", FORMATS)
 def test_every_format_reads_alike_and_na_is_text(write, kind, pack):
     rows = [*ROWS, ("n/a", "NA", "neutral"), ("null", "NaN", "neutral")]
@@ -188,6 +197,10 @@ GOOD = json.dumps(objects(ROWS)[2])
         (workbook(pairs=[HEADER])[:-20], "truncated or damaged"),
         (workbook(a=[HEADER], b=[HEADER]), "the sheets 'a', 'b' all hold pairs"),
         (b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
+        (f"{GOOD}\n{GOOD} 7", "line 2: invalid JSON: there is more text"),
+        (f'{{"train": [{GOOD}], "dev": [{GOOD}]}}', "'train', 'dev' each hold a table"),
+        ('<?xml version="1.0"?>\n<pairs/>', "XML or HTML, which is not read. .* CSV"),
+        ('<corpus lang="en">\n<pair><t>a</t></pair>\n</corpus>', "XML or HTML"),
     ],
     ids=lambda value: "file" if isinstance(value, bytes) else value[:30],
 )
@@ -231,3 +244,57 @@ def test_parquet_states_its_own_label_order(write, labels):
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
     path = write(parquet([("a", "b", 0), ("a", "c", -1), ("a", "d", 1)], metadata))
     assert triples(path, labels=labels) == [("a", "b", "contradiction"), ("a", "d", "entailment")]
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("One_x000D_\ntwo.", "One\ntwo."),
+        ("One_x000D_two.", "One\ntwo."),
+        ("#NAME?", ""),
+        ("#N/A", ""),
+    ],
+)
+def test_what_excel_writes_in_place_of_text(write, written, read):
+    content = workbook(pairs=[HEADER, (written, "#1 is out.", "#REF!")])
+    assert triples(write(content), labelled=False) == [(read, "#1 is out.", None)]
+
+
+def test_a_small_file_is_opened_once(write, monkeypatch):
+    path, opened, open_path = write(table(ROWS, delimiter="\t")), [], Path.open
+    monkeypatch.setattr(Path, "open", lambda *given: opened.append(given[0]) or open_path(*given))
+    assert triples(path) == ROWS
+    assert opened == [path]
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+@pytest.mark.parametrize("kept_in_memory", [10, 10**6])
+def test_a_pipe_is_read(tmp_path, monkeypatch, kind, kept_in_memory):
+    monkeypatch.setattr(source_module, "_SMALL_BYTES", kept_in_memory)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[FORMATS[kind](ROWS)], daemon=True).start()
+    assert triples(pipe) == ROWS
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "array", "indented array", "jq", "csv"])
+def test_a_long_file_is_streamed(write, monkeypatch, kind):
+    for module in (source_module, json_rows):
+        monkeypatch.setattr(module, "MAX_ROW_CHARACTERS", 20_000)
+    monkeypatch.setattr(source_module, "_SMALL_BYTES", 100)
+    path = write(FORMATS[kind]([("word " * 200, "It is.", "neutral")] * 4000))
+    read_pairs(write(table(ROWS), "imports.csv"))
+    tracemalloc.start()
+    count = sum(1 for _ in PairReader(path))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 4000
+    assert peak < path.stat().st_size / 2
+
+
+def test_a_table_in_one_object_may_be_longer_than_a_row_but_has_a_limit(write, monkeypatch):
+    path = write(FORMATS["wrapped"](ROWS))
+    monkeypatch.setattr(json_rows, "MAX_ROW_CHARACTERS", 150)
+    assert triples(path) == ROWS
+    monkeypatch.setattr(json_rows, "MAX_JSON_CHARACTERS", 200)
+    with pytest.raises(UserError, match="over the limit of 200 characters"):
+        read_pairs(path)

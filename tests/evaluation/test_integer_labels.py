@@ -1,0 +1,76 @@
+"""What integer labels mean to a run, and the warning when they seem to mean something else."""
+
+import json
+import shlex
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+import keras_nli
+from keras_nli import UserError
+from keras_nli.cli.main import main
+from keras_nli.runs.files import numbered_labels_of
+from keras_nli.runs.folder import RunFolder
+from tests import toy
+from tests.toy import invoke
+
+ROWS = [row for row in toy.rows() if not row["hypothesis"].startswith("It")]
+
+
+def numbered(path, order):
+    rows = [row | {"label": order.index(row["label"])} for row in ROWS if row["label"] in order]
+    return toy.write_jsonl(path, rows)
+
+
+def scores(*arguments):
+    result = invoke("evaluate", *arguments, "--json")
+    [figures] = json.loads(result.stdout).values()
+    return figures, result.stderr
+
+
+@pytest.fixture(scope="module")
+def run(corpus, tmp_path_factory):
+    """Trained on 0, 1 and 2, and validated on only 0 and 1."""
+    folder = tmp_path_factory.mktemp("numbered")
+    data = {
+        "data.train": numbered(folder / "train.jsonl", toy.LABELS),
+        "data.validation": numbered(folder / "dev.jsonl", toy.LABELS[:2]),
+    }
+    return keras_nli.fit(corpus / "text.yaml", data | {"train.epochs": 2}, out=folder / "run")
+
+
+def test_a_run_keeps_the_meaning_that_it_was_trained_with(run, tmp_path):
+    words = toy.write_jsonl(tmp_path / "w.jsonl", [r for r in ROWS if r["label"] in toy.LABELS[:2]])
+    figures, told = scores(run, numbered(tmp_path / "n.jsonl", toy.LABELS[:2]))
+    assert figures["confusion"] == scores(run, words)[0]["confusion"]
+    assert "1 = neutral, 2 = contradiction, as in training" in told
+
+
+def test_a_run_that_did_not_record_the_meaning_finds_it_in_its_training_file(run, tmp_path):
+    older = RunFolder(shutil.copytree(run, tmp_path / "run"))
+    recorded = older.manifest().numbered_labels
+    older.write_manifest(older.manifest().model_copy(update={"numbered_labels": None}))
+    assert numbered_labels_of(older) == recorded == dict(zip("012", toy.LABELS, strict=True))
+
+
+def test_a_far_better_order_is_pointed_out_with_the_options_to_pass(run, tmp_path):
+    right, told = scores(run, numbered(tmp_path / "a.jsonl", toy.LABELS))
+    assert "another order" not in told
+    path = numbered(tmp_path / "b.jsonl", ["contradiction", "entailment", "neutral"])
+    options = shlex.split(scores(run, path)[1].partition("If so, pass ")[2].splitlines()[0])
+    assert options[1::2] == ["0=contradiction", "1=entailment", "2=neutral"]
+    assert scores(run, path, *options)[0]["accuracy"] == right["accuracy"]
+
+
+def test_predict_reads_standard_input(run):
+    text = "premise,hypothesis\nThe café runs.,It is.\n"
+    arguments = ["predict", str(run), "-", "--format", "csv", "--encoding", "cp850"]
+    result = CliRunner().invoke(main, arguments, input=text.encode("cp850"))
+    assert result.stdout.splitlines()[1].startswith("The café runs.,It is.,")
+
+
+def test_a_rare_stray_label_stops_training(corpus, tmp_path):
+    path = toy.write_jsonl(tmp_path / "x.jsonl", [*ROWS, ROWS[0] | {"label": "unsure"}])
+    with pytest.raises(UserError, match="line 91: 'unsure' is not one of the usual classes"):
+        keras_nli.fit(corpus / "text.yaml", {"data.train": path}, out=tmp_path / "run")
