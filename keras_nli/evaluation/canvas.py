@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from PIL import Image
 
 from keras_nli.console import notice
 
@@ -56,6 +57,12 @@ def render(figure: Figure, format: str = "png", dpi: int = 130) -> bytes:
     if format != "svg" and any("missing from" in str(warning.message) for warning in caught or ()):
         _tell_of_missing_font()
     return content.getvalue()
+
+
+def pixels(figure: Figure, dpi: int) -> np.ndarray:
+    """`[height, width, 3]` bytes."""
+    uncompressed = io.BytesIO(render(figure, "tiff", dpi))
+    return np.asarray(Image.open(uncompressed).convert("RGB"))
 
 
 @cache

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from keras_nli.evaluation import alignment_plots, overlays, sections
 from keras_nli.evaluation.attention import views
-from keras_nli.evaluation.canvas import SHADES, canvas, render
+from keras_nli.evaluation.canvas import SHADES, canvas, pixels
 from keras_nli.evaluation.sheet import POINTS_PER_INCH, Sheet, shorten
 from keras_nli.runs.reading import Sample
 
-# In the browser's pixels, each drawn as one point. The file has two pixels to a point, for dense
+# In the browser's pixels, each drawn as one point. The image has two pixels to a point, for dense
 # screens.
 WIDTH, HEIGHT = 360, 215
 _INCHES = (WIDTH / POINTS_PER_INCH, HEIGHT / POINTS_PER_INCH)
@@ -22,14 +24,14 @@ _ALIGNED_TOKENS = {"premise": 22, "hypothesis": 12}
 Card = tuple[str, str, Callable[[Any], None], tuple[float, float]]
 
 
-def draw_cards(sample: Sample, name: str) -> dict[str, bytes]:
-    """PNG files by tag: `KIND/NAME` for the first of a kind, `KIND/NAME/LEVEL` for the others."""
-    drawn: dict[str, bytes] = {}
+def draw_cards(sample: Sample, name: str) -> dict[str, np.ndarray]:
+    """RGB pixels by tag: `KIND/NAME` for the first of a kind, `KIND/NAME/LEVEL` for the others."""
+    drawn: dict[str, np.ndarray] = {}
     for kind, level, paint, size in _cards(sample):
         tag = f"{kind}/{name}"
         with canvas(size) as figure:
             paint(figure)
-            drawn[f"{tag}/{level}" if tag in drawn else tag] = render(figure, dpi=_DPI)
+            drawn[f"{tag}/{level}" if tag in drawn else tag] = pixels(figure, _DPI)
     return drawn
 
 
@@ -55,7 +57,7 @@ def _paint_regions(sample: Sample, level: str, figure: Any) -> None:
     sheet.paragraph("Answer", _answer(sample), max_lines=1)
     words = overlays.choose_words(sample.pair, sample.reading, level, sections.WORDS_IN_A_ROW)
     sections.add_overlays(sheet, sample.reading.photo, words, source=level)
-    sheet.paint(figure, HEIGHT)
+    _fill(figure, sheet)
 
 
 def _paint_strips(sample: Sample, kind: str, level: str, figure: Any) -> None:
@@ -66,7 +68,7 @@ def _paint_strips(sample: Sample, kind: str, level: str, figure: Any) -> None:
         sheet.paragraph("Level", level, max_lines=1)
     sheet.space()
     sheet.note(sections.STRIPS[kind][1])
-    sheet.paint(figure, HEIGHT)
+    _fill(figure, sheet)
 
 
 def _paint_alignment(sample: Sample, side: str, figure: Any) -> None:
@@ -79,7 +81,7 @@ def _paint_alignment(sample: Sample, side: str, figure: Any) -> None:
     axes.set_yticks(range(len(hypothesis)), hypothesis)
     axes.set_xticks(range(len(premise)), premise, rotation=50, ha="right", rotation_mode="anchor")
     axes.tick_params(length=0, labelsize=10)
-    title = f"{'Columns' if side == 'premise' else 'Rows'} sum to 1. {_answer(sample)}"
+    title = f"{_answer(sample)}. {'Columns' if side == 'premise' else 'Rows'} sum to 1."
     figure.suptitle(shorten(title, WIDTH - 10, 10), size=10)
 
 
@@ -92,7 +94,12 @@ def _alignment_labels(sample: Sample, side: str) -> list[str]:
 
 
 def _sheet() -> Sheet:
-    return Sheet(WIDTH, _FONT_SIZE, indent=60)
+    return Sheet(WIDTH, _FONT_SIZE, indent=62)
+
+
+def _fill(figure: Any, sheet: Sheet) -> None:
+    figure.set_layout_engine(None)  # A sheet needs none, and an engine draws everything twice.
+    sheet.paint(figure, HEIGHT)
 
 
 def _answer(sample: Sample) -> str:

@@ -64,6 +64,7 @@ class Sheet:
         for line in wrap(text, self._right - _MARGIN, _SMALL * self.size, max_lines=2):
             self._text(line, _MARGIN, self.height, size=_SMALL * self.size, color=GREY)
             self.height += _SMALL * self._line
+        self.height += _GAP
 
     def paragraph(self, label: str, text: str, max_lines: int) -> None:
         self._label(label, self.height)

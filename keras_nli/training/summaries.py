@@ -1,13 +1,10 @@
 """TensorBoard logs."""
 
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 import tensorflow as tf
-from PIL import Image
 
 from keras_nli.evaluation.cards import draw_cards
 from keras_nli.runs.reading import Sample
@@ -26,8 +23,7 @@ class Summaries:
     def pictures(self, samples: Sequence[Sample], step: int) -> None:
         with self._writing("validation"):
             for number, sample in enumerate(samples, 1):
-                for tag, png in draw_cards(sample, f"pair_{number}").items():
-                    pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
+                for tag, pixels in draw_cards(sample, f"pair_{number}").items():
                     tf.summary.image(tag, pixels[None], step)
 
     @contextmanager

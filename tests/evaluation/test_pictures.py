@@ -1,6 +1,5 @@
 """Pictures of made-up model outputs, whose right appearance is known."""
 
-import io
 from xml.etree import ElementTree
 
 import numpy as np
@@ -57,7 +56,7 @@ def texts_of(svg):
 
 @pytest.fixture
 def card_texts(monkeypatch):
-    monkeypatch.setattr(cards, "render", lambda figure, dpi: render(figure, "svg"))
+    monkeypatch.setattr(cards, "pixels", lambda figure, dpi: render(figure, "svg"))
     return lambda sample: {
         tag: texts_of(svg) for tag, svg in cards.draw_cards(sample, "pair").items()
     }
@@ -120,8 +119,7 @@ def test_nothing_is_said_of_a_premise_that_the_run_lacks(photo, card_texts):
 @pytest.mark.parametrize("word", ["Wm" * 40, "wombat", "帐篷", "\x1b"], ids=ascii)
 def test_long_sentences_stay_inside_tensorboards_card(photo, word):
     sentence = " ".join([word] * 70)
-    for png in cards.draw_cards(sample_of(sentence, sentence, photo), "pair").values():
-        pixels = np.asarray(Image.open(io.BytesIO(png)).convert("L"))
-        assert pixels.shape == (2 * cards.HEIGHT, 2 * cards.WIDTH)
+    for pixels in cards.draw_cards(sample_of(sentence, sentence, photo), "pair").values():
+        assert pixels.shape == (2 * cards.HEIGHT, 2 * cards.WIDTH, 3)
         edges = [pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]
         assert min(edge.min() for edge in edges) > 250
