@@ -73,9 +73,9 @@ class RunRecorder(Recorder):
         )
         if verdict == "keep":
             self._save_model(model, state, finished=False)
+            self.summaries.pictures(self.read_samples(), state.step)
         self._save_metrics(model, state)
         self.summaries.scalars("validation", validation, state.step)
-        self.summaries.pictures(self.read_samples(), state.step)
 
     def checkpoint(self, state: State, best: list[np.ndarray]) -> None:
         self.checkpoints.save(state, best)
