@@ -4,6 +4,9 @@
 [LEVEL_]SIDE_regions     [length, regions]   each token's weights over the photo
 [LEVEL_]SIDE_match       [length]            each token's cosine with the photo
 SIDE_alignment           [length, other]     each token's weights over the other sentence
+
+Tokens are those that the model reads, which may be subwords, marks or phrases. But a match score
+is for a plain word, and so are the regions that go with it.
 """
 
 import re
@@ -30,8 +33,17 @@ def views(reading: Reading, kind: str) -> dict[str, dict[str, np.ndarray]]:
         for name, weights in reading.outputs.items():
             named = re.fullmatch(rf"(?:(.+)_)?{side}_{kind}", name)
             if named and reading.words[side]:
-                found.setdefault(named[1] or "", {})[side] = weights[: len(reading.tokens[side])]
+                level = named[1] or ""
+                length = len(tokens_of(reading, kind, level, side))
+                found.setdefault(level, {})[side] = weights[:length]
     return dict(sorted(found.items()))
+
+
+def tokens_of(reading: Reading, kind: str, level: str, side: str) -> list[str]:
+    """The names of the positions that one output refers to."""
+    has_match = f"{level}_{side}_match".removeprefix("_") in reading.outputs
+    plain = has_match and kind in ("regions", "match")
+    return reading.words[side] if plain else reading.tokens[side]
 
 
 def attention_shades(weights: np.ndarray) -> np.ndarray:

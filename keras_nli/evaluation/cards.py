@@ -8,8 +8,8 @@ import numpy as np
 
 from keras_nli.evaluation import alignment_plots, overlays, sections
 from keras_nli.evaluation.attention import views
-from keras_nli.evaluation.canvas import SHADES, canvas, pixels
-from keras_nli.evaluation.sheet import POINTS_PER_INCH, Sheet, shorten
+from keras_nli.evaluation.canvas import canvas, pixels
+from keras_nli.evaluation.sheet import POINTS_PER_INCH, Sheet
 from keras_nli.runs.reading import Sample
 
 # In the browser's pixels, each drawn as one point. The image has two pixels to a point, for dense
@@ -19,6 +19,7 @@ _INCHES = (WIDTH / POINTS_PER_INCH, HEIGHT / POINTS_PER_INCH)
 _DPI = 2 * POINTS_PER_INCH
 _FONT_SIZE = 11
 _ALIGNED_TOKENS = {"premise": 22, "hypothesis": 12}
+_SUMS = {"premise": "Columns", "hypothesis": "Rows"}
 
 # A picture's kind, the level or direction that it shows, its painter, and its size in inches.
 Card = tuple[str, str, Callable[[Any], None], tuple[float, float]]
@@ -76,20 +77,18 @@ def _paint_alignment(sample: Sample, side: str, figure: Any) -> None:
     weights = views(sample.reading, "alignment")[""][side]
     premise, hypothesis = map(partial(_alignment_labels, sample), ("premise", "hypothesis"))
     matrix = (weights.T if side == "premise" else weights)[: len(hypothesis), : len(premise)]
-    axes = figure.subplots()
-    axes.imshow(matrix, cmap=SHADES, vmin=0, vmax=1, aspect="auto")
-    axes.set_yticks(range(len(hypothesis)), hypothesis)
-    axes.set_xticks(range(len(premise)), premise, rotation=50, ha="right", rotation_mode="anchor")
-    axes.tick_params(length=0, labelsize=10)
-    title = f"{_answer(sample)}. {'Columns' if side == 'premise' else 'Rows'} sum to 1."
-    figure.suptitle(shorten(title, WIDTH - 10, 10), size=10)
+    sheet = _sheet()
+    sheet.paragraph("Answer", _answer(sample), max_lines=1)
+    sheet.note(f"Hypothesis down, premise across. {_SUMS[side]} sum to 1.")
+    sheet.matrix(hypothesis, premise, matrix, bottom=HEIGHT)
+    _fill(figure, sheet)
 
 
 def _alignment_labels(sample: Sample, side: str) -> list[str]:
     tokens, limit = sample.reading.tokens[side], _ALIGNED_TOKENS[side]
-    labels = [shorten(token, 64, 10) for token in tokens[:limit]]
+    labels = tokens[:limit]
     if len(tokens) > limit:
-        labels[-1] += " …"
+        labels[-1] = f"{labels[-1]} …"
     return labels
 
 

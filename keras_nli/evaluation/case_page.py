@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from keras_nli.evaluation import alignment_plots, overlays
-from keras_nli.evaluation.attention import views
+from keras_nli.evaluation.attention import tokens_of, views
 from keras_nli.evaluation.canvas import PINK, canvas, render
 from keras_nli.evaluation.cases import Case
 from keras_nli.evaluation.pages import data_uri, render_page
@@ -58,34 +58,36 @@ def _word_pictures(case: Case) -> dict[str, list[tuple[overlays.WordMap, str, fl
 
 
 def _strips(reading: Reading) -> Iterator[tuple[str, str, dict[str, list[Cell]]]]:
-    """A title, a note and rows of tokens for each kind of output that the model has."""
-    regions = _by_row(reading, "regions")
-    unshown = dict(regions)
+    """A title, a note and rows of tokens for each kind of output that the model has.
+
+    A sentence's regions go with its first row, and get a row of their own if it has none.
+    """
+    unshown = _by_row(reading, "regions")
     for kind, (shades, meaning) in STRIPS.items():
         rows = {}
-        for (name, side), values in _by_row(reading, kind).items():
-            unshown.pop((name, side), None)
+        for (level, side), values in _by_row(reading, kind).items():
             figures = [f"{x:.0%}" if kind == "attention" else f"{x:.2f}" for x in values]
-            looks = regions.get((name, side))
-            rows[name] = _cells(reading.tokens[side], figures, shades(values), looks)
-        if rows:
-            yield (
-                kind.capitalize(),
-                f"{meaning} {_CAVEAT}" if kind == "attention" else meaning,
-                rows,
+            tokens, regions = (
+                tokens_of(reading, kind, level, side),
+                unshown.pop((level, side), None),
             )
-    if unshown:
-        rows = {
-            name: _cells(reading.tokens[side], [""] * len(looks), np.zeros(len(looks)), looks)
-            for (name, side), looks in unshown.items()
-        }
+            rows[f"{level} {side}".strip()] = _cells(tokens, figures, shades(values), regions)
+        if rows:
+            note = f"{meaning} {_CAVEAT}" if kind == "attention" else meaning
+            yield kind.capitalize(), note, rows
+    rows = {}
+    for (level, side), regions in unshown.items():
+        tokens = tokens_of(reading, "regions", level, side)
+        blanks, zeros = [""] * len(tokens), np.zeros(len(tokens))
+        rows[f"{level} {side}".strip()] = _cells(tokens, blanks, zeros, regions)
+    if rows:
         yield "Attention to the photo", _CAVEAT, rows
 
 
 def _by_row(reading: Reading, kind: str) -> dict[tuple[str, str], np.ndarray]:
-    """One kind of output, by its row's name and its side."""
+    """One kind of output, by its level and its side."""
     return {
-        (f"{level} {side}".strip(), side): values
+        (level, side): values
         for level, sides in views(reading, kind).items()
         for side, values in sides.items()
     }

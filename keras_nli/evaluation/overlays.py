@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageColor, ImageOps
 
 from keras_nli.data.pair import Pair
-from keras_nli.evaluation.attention import attention_shades, views
+from keras_nli.evaluation.attention import attention_shades, tokens_of, views
 from keras_nli.evaluation.canvas import PINK
 from keras_nli.evaluation.content_words import content_words
 from keras_nli.runs.reading import Reading
@@ -44,7 +44,7 @@ def _ranked_words(pair: Pair, reading: Reading, level: str, side: str) -> list[W
     if regions is None:
         return []
     importance = next(x for x in (match, attention, regions.max(1)) if x is not None)
-    words = content_words(getattr(pair, side), reading.tokens[side])
+    words = content_words(getattr(pair, side), tokens_of(reading, "regions", level, side))
     words.sort(key=lambda word: -importance[word.positions].mean())
     return [
         WordMap(

@@ -4,7 +4,13 @@ from pathlib import Path
 
 from keras_nli.data.pair import Pair
 from keras_nli.evaluation import overlays
-from keras_nli.evaluation.attention import FULL_MATCH, attention_shades, match_shades, views
+from keras_nli.evaluation.attention import (
+    FULL_MATCH,
+    attention_shades,
+    match_shades,
+    tokens_of,
+    views,
+)
 from keras_nli.evaluation.canvas import SHADES
 from keras_nli.evaluation.sheet import Panel, Sheet
 from keras_nli.runs.reading import Reading
@@ -14,8 +20,8 @@ _PHOTO_PIXELS = 240
 
 # For each kind of output that is drawn as shaded tokens: its scale, and what the shade means.
 STRIPS = {
-    "attention": (attention_shades, "Self-attention: the darker, the further above an even share."),
     "match": (match_shades, f"Each word's match with the photo, from 0 (white) to {FULL_MATCH}."),
+    "attention": (attention_shades, "Self-attention: the darker, the further above an even share."),
 }
 
 
@@ -39,7 +45,8 @@ def add_strips(
     """A strip of shaded tokens for each sentence. `name` goes before each side's in the label."""
     shades, _ = STRIPS[kind]
     for side, values in views(reading, kind)[level].items():
-        sheet.strip(f"{name} {side}", reading.tokens[side], SHADES(shades(values)), lines)
+        tokens = tokens_of(reading, kind, level, side)
+        sheet.strip(f"{name} {side}", tokens, SHADES(shades(values)), lines)
 
 
 def add_overlays(sheet: Sheet, photo: Path, words: list[overlays.WordMap], source: str) -> None:

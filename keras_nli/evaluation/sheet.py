@@ -104,6 +104,24 @@ class Sheet:
                 self._cell(f"{value:.2f}", left, width - 1, SHADES(value))
             self.height += self._line + _GAP + 1
 
+    def matrix(
+        self, rows: Sequence[str], columns: Sequence[str], values: np.ndarray, bottom: float
+    ) -> None:
+        """Values shaded from 0 to 1, which with their labels fill the sheet down to `bottom`."""
+        size = _SMALL * self.size
+        room = 5 * size  # For the columns' labels, which slant at 45 degrees.
+        top, foot = self.height, bottom - _MARGIN - 0.71 * (room + size)
+        self._image(SHADES(values), (self.indent, self._right, foot, top), interpolation="none")
+        for i, row in enumerate(rows):
+            middle = top + (i + 0.5) * (foot - top) / len(rows)
+            label = shorten(row, self.indent - _MARGIN - _GAP, size)
+            self._text(label, self.indent - _GAP, middle - self._line / 2, size=size, ha="right")
+        slant = {"size": size, "ha": "right", "rotation": 45, "rotation_mode": "anchor"}
+        for i, column in enumerate(columns):
+            middle = self.indent + (i + 0.5) * (self._right - self.indent) / len(columns)
+            self._text(shorten(column, room, size), middle + _GAP, foot - _GAP, **slant)
+        self.height = bottom
+
     def photos(self, panels: Sequence[Panel], columns: int) -> None:
         """One row, with room for `columns` panels."""
         side = (self._right - _MARGIN + _GAP) / columns - _GAP
@@ -112,7 +130,7 @@ class Sheet:
         for column, panel in enumerate(panels):
             left = _MARGIN + column * (side + _GAP)
             centre = left + side / 2
-            self._photo(panel.photo, (left, left + side, bottom, top))
+            self._image(panel.photo, (left, left + side, bottom, top))
             self._text(shorten(panel.title, side, self.size), centre, bottom + 1, ha="center")
             note = shorten(panel.note, side + _GAP, small)
             self._text(note, centre, bottom + self._line, ha="center", size=small, color=GREY)
@@ -121,8 +139,8 @@ class Sheet:
                 self._text(panel.badge, left + 1, top - 2, size=small, bbox=plate)
         self.height = bottom + 2 * self._line + 1
 
-    def _photo(self, photo: Image.Image, extent: tuple[float, ...]) -> None:
-        self._strokes.append(lambda axes: axes.imshow(photo, extent=extent, aspect="auto"))
+    def _image(self, image: Any, extent: tuple[float, ...], **style: Any) -> None:
+        self._strokes.append(lambda axes: axes.imshow(image, extent=extent, aspect="auto", **style))
 
     def _label(self, label: str, top: float) -> None:
         size = _SMALL * self.size
@@ -177,6 +195,6 @@ def _advance(character: str) -> float:
     """A character's width in ems. Those of other fonts, such as Chinese, are about square."""
     font = font_manager.get_font(font_manager.findfont(FONT))
     if unicodedata.east_asian_width(character) in "WF" or not font.get_char_index(ord(character)):
-        return 1.05
+        return 1.15  # That of the box that stands for a missing character, which is the widest.
     font.set_size(100, POINTS_PER_INCH)
     return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100

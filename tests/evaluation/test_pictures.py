@@ -103,6 +103,16 @@ def test_any_level_is_drawn_under_its_own_name(photo, card_texts):
     assert "(fine)" in "".join(texts["co_attention/pair/fine"])
 
 
+def test_match_scores_are_for_plain_words_beside_an_alignment_of_marked_ones(photo, card_texts):
+    sample = sample_of("A cat", "A brown dog", photo, hypothesis_alignment=np.full((5, 4), 0.25))
+    sample.reading.inputs.update(premise_marked_words=None, hypothesis_marked_words=None)
+    texts = card_texts(sample)
+    shown = texts["co_attention/pair"]
+    assert shown[shown.index("dog") + 2] == "match 0.50"
+    assert ("<s>" in texts["alignment/pair"], "<s>" in texts["match/pair"]) == (True, False)
+    assert "dog<small>0.50" in render_cases("run", [case_of(sample)])
+
+
 def test_nothing_is_said_of_a_photo_that_is_missing(card_texts):
     assert card_texts(sample_of("A cat", "A dog", photo=None)) == {}
 
@@ -119,7 +129,8 @@ def test_nothing_is_said_of_a_premise_that_the_run_lacks(photo, card_texts):
 @pytest.mark.parametrize("word", ["Wm" * 40, "wombat", "帐篷", "\x1b"], ids=ascii)
 def test_long_sentences_stay_inside_tensorboards_card(photo, word):
     sentence = " ".join([word] * 70)
-    for pixels in cards.draw_cards(sample_of(sentence, sentence, photo), "pair").values():
+    sample = sample_of(sentence, sentence, photo, premise_alignment=np.eye(70))
+    for pixels in cards.draw_cards(sample, "pair").values():
         assert pixels.shape == (2 * cards.HEIGHT, 2 * cards.WIDTH, 3)
         edges = [pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]
         assert min(edge.min() for edge in edges) > 250
