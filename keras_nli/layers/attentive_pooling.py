@@ -22,14 +22,24 @@ class AttentivePooling(Layer):
 
         β_i = wᵀ activation(W x_i + U guide + b)          Σ_i softmax_i(β_i) x_i
 
-    Call it on `[tokens, guide]`, or on `[tokens]` alone. It returns the sum and the weights.
-
     Args:
         units: The width of the scoring layer.
-        activation: The name of a Keras activation.
+        activation: The scoring layer's activation, by its Keras name.
+
+    Call arguments:
+        inputs: `[tokens, guide]`, or `[tokens]` alone. The tokens are `[batch, length, width]`, and
+            the guide is `[batch, any width]`.
+        mask: The mask of each input, `[batch, length]` or `None`. Keras supplies them.
+
+    Returns:
+        The weighted sum, `[batch, width]`, and the weights, `[batch, length]`. Padding has a weight
+        of zero.
 
     Example:
-        vector, weights = AttentivePooling(50)([tokens, relation])
+        >>> tokens, guide = np.random.rand(2, 5, 8), np.random.rand(2, 3)
+        >>> vector, weights = keras_nli.layers.AttentivePooling(4)([tokens, guide])
+        >>> tuple(vector.shape), tuple(weights.shape)
+        ((2, 8), (2, 5))
     """
 
     def __init__(self, units: int, activation: str = "sigmoid", **kwargs: Any) -> None:

@@ -16,7 +16,20 @@ class BlockOrthogonal(keras.initializers.Initializer):
     Every call draws new blocks; `keras.utils.set_random_seed` fixes the sequence.
 
     Args:
-        blocks: How many gates lie side by side in the kernel.
+        blocks: How many gates lie side by side in the kernel: 4 for an LSTM, and 3 for a GRU.
+
+    Call arguments:
+        shape: The kernel's `(rows, columns)`. `blocks` must divide the columns.
+        dtype: The kernel's type.
+
+    Returns:
+        A tensor of that shape.
+
+    Example:
+        >>> kernel = keras_nli.layers.BlockOrthogonal(4)((3, 12))
+        >>> first_gate = np.array(kernel)[:, :3]
+        >>> np.allclose(first_gate.T @ first_gate, np.eye(3), atol=1e-5)
+        True
     """
 
     def __init__(self, blocks: int = 4) -> None:

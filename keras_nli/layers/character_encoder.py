@@ -17,17 +17,26 @@ class CharacterEncoder(Layer):
 
         max over the word's characters of relu(Conv1D(embedding))
 
-    It maps ids `[batch, length, characters]` to `[batch, length, filters * len(kernel_sizes)]`.
-    Id 0 is padding. The convolution is zero-padded, so a word may be shorter than a filter.
+    The convolution is zero-padded, so a word may be shorter than a filter.
 
     Args:
-        symbols: How many character ids there are.
+        symbols: The number of character ids, including 0.
         width: The width of a character's vector.
         filters: The number of filters of each size.
-        kernel_sizes: The filters' sizes.
+        kernel_sizes: The filters' sizes, in characters.
+
+    Call arguments:
+        inputs: Character ids, `[batch, length, characters]`, with 0 for padding.
+
+    Returns:
+        `[batch, length, filters * len(kernel_sizes)]`. A word with no characters is zero, and is
+        masked.
 
     Example:
-        spelling = CharacterEncoder(symbols=100)(character_ids)
+        >>> character_ids = np.array([[[3, 1, 20], [1, 0, 0]]])  # Two words.
+        >>> encode = keras_nli.layers.CharacterEncoder(symbols=30, filters=4, kernel_sizes=(1, 3))
+        >>> tuple(encode(character_ids).shape)
+        (1, 2, 8)
     """
 
     def __init__(

@@ -15,11 +15,19 @@ class CoAttention(Layer):
 
         α_ij = tanh(x_iᵀ W c_j)          co_i = Σ_j softmax_j(α_ij) c_j
 
-    Call it on `[tokens, regions]`. It returns `co`, `[batch, length, channels]`, and the weights,
-    `[batch, length, regions]`.
+    Call arguments:
+        inputs: `[tokens, regions]`: x, `[batch, length, width]`, and c,
+            `[batch, regions, channels]`. Every region is read.
+
+    Returns:
+        co, `[batch, length, channels]`, which keeps the tokens' mask, and the weights,
+        `[batch, length, regions]`.
 
     Example:
-        seen, weights = CoAttention()([tokens, regions])
+        >>> tokens, regions = np.random.rand(2, 5, 8), np.random.rand(2, 49, 16)
+        >>> context, weights = keras_nli.layers.CoAttention()([tokens, regions])
+        >>> tuple(context.shape), tuple(weights.shape)
+        ((2, 5, 16), (2, 5, 49))
     """
 
     def build(self, input_shape: Shape) -> None:
@@ -28,7 +36,7 @@ class CoAttention(Layer):
 
     def call(self, inputs: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         tokens, regions = inputs
-        # A sentence has far fewer tokens than a photo has regions, so W goes to the tokens.
+        # A sentence has far fewer tokens than a photo has regions, so W is applied to the tokens.
         scores = ops.einsum("bic,bjc->bij", self.bilinear(tokens), regions)
         weights = ops.softmax(ops.tanh(scores))
         return ops.matmul(weights, regions), weights

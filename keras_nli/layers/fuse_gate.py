@@ -1,4 +1,4 @@
-"""Mixes a token with what it saw."""
+"""A gated mixture of each token and its context."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,15 +11,22 @@ from keras_nli.layers.masking import Shape, Tensor
 
 @serializable
 class FuseGate(Layer):
-    """Lets each token keep some of itself and take some of its context (Zhang et al. 2018, Eq. 4).
+    """Mixes each token with its context through two gates (Zhang et al. 2018, Eq. 4).
 
         u = [x; context]      z = tanh(W_z u + b_z)      r = σ(W_r u + b_r)      f = σ(W_f u + b_f)
         r ⊙ x + f ⊙ z
 
-    Call it on `[x, context]`, or on `[x]` alone.
+    Call arguments:
+        inputs: `[x, context]`, or `[x]` alone. x is `[batch, length, width]`, and the context is
+            `[batch, length, any width]`.
+
+    Returns:
+        A tensor with the shape and the mask of x.
 
     Example:
-        fused = FuseGate()([tokens, seen])
+        >>> tokens, context = np.random.rand(2, 5, 8), np.random.rand(2, 5, 16)
+        >>> tuple(keras_nli.layers.FuseGate()([tokens, context]).shape)
+        (2, 5, 8)
     """
 
     def build(self, input_shape: Shape) -> None:

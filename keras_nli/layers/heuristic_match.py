@@ -28,10 +28,18 @@ class HeuristicMatch(Layer):
     Args:
         terms: What to join, from `"p"`, `"h"`, `"p-h"`, `"h-p"`, `"|p-h|"` and `"p*h"`. Under a
             ReLU the direction of the difference matters: IEMLRN's is `"h-p"`.
-        activation: The name of a Keras activation.
+        activation: The activation of the joined terms, by its Keras name. `None` applies none.
+
+    Call arguments:
+        inputs: `[p, h]`, of one shape: `[batch, width]` or `[batch, length, width]`.
+
+    Returns:
+        `[batch, len(terms) * width]` or `[batch, length, len(terms) * width]`, with the mask of p.
 
     Example:
-        relation = HeuristicMatch(["p", "h", "h-p", "p*h"], "relu")([p, h])
+        >>> p, h = np.array([[1.0, 2.0]]), np.array([[3.0, 1.0]])
+        >>> np.array(keras_nli.layers.HeuristicMatch(["h-p", "p*h"], "relu")([p, h])).tolist()
+        [[2.0, 0.0, 3.0, 2.0]]
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""The heart of IEMLRN."""
+"""IEMLRN's sentence encoder, which attends to a photo."""
 
 from typing import Any
 
@@ -29,18 +29,31 @@ class ImageEnhancedUnit(Layer):
         fused = FuseGate(x, co)
         [AttentivePooling(fused, relation); max fused; max x]
 
-    `sentences` is one `[batch, length, width]` sentence or a list of them, and the result is one
-    `[batch, 3 * width]` vector for each. `image`, `[batch, regions, channels]`, and `relation`,
-    `[batch, any]`, are optional.
-
     Args:
         attention_units: The width of the self-attention's scoring layer.
-        return_details: Also return a dictionary: each sentence's token weights (`"attention"`) and
-            region weights (`"regions"`), and the `"squared_norm"` of the weights that the paper
-            penalises, repeated for each row.
+        return_details: Whether to return the attention weights and the weights' norm too.
+
+    Call arguments:
+        sentences: One sentence, `[batch, length, width]`, or a list of sentences of the same width.
+        image: The photo's regions, `[batch, regions, channels]`. Without it, there is no
+            co-attention.
+        relation: An optional vector that guides the self-attention, `[batch, any width]`.
+        mask: The mask of each sentence, `[batch, length]`. Keras supplies it when the sentences are
+            the only tensors in the call.
+        sentences_mask: The same, under the name that Keras uses when there are other tensors.
+
+    Returns:
+        A vector, `[batch, 3 * width]`, for each sentence. With `return_details`, also a dictionary:
+        `"attention"` has each sentence's token weights, `[batch, length]`; `"regions"`, given a
+        photo, has its region weights, `[batch, length, regions]`; and `"squared_norm"`, `[batch]`,
+        repeats the squared norm of the weights that the paper penalises, for `NormPenalty`.
 
     Example:
-        p, h = ImageEnhancedUnit()([premise, hypothesis], image=regions)
+        >>> premise, hypothesis = np.random.rand(2, 7, 8), np.random.rand(2, 5, 8)
+        >>> regions = np.random.rand(2, 49, 16)
+        >>> p, h = keras_nli.layers.ImageEnhancedUnit()([premise, hypothesis], image=regions)
+        >>> tuple(p.shape), tuple(h.shape)
+        ((2, 24), (2, 24))
     """
 
     def __init__(
@@ -55,8 +68,8 @@ class ImageEnhancedUnit(Layer):
         tokens = first_shape(sentences_shape)
         if image_shape:
             self.co_attention = self.child(CoAttention, [tokens, image_shape], name="co_attention")
-        seen = [image_shape] if image_shape else []
-        self.fuse_gate = self.child(FuseGate, [tokens, *seen], name="fuse_gate")
+        context = [image_shape] if image_shape else []
+        self.fuse_gate = self.child(FuseGate, [tokens, *context], name="fuse_gate")
         guide = [relation_shape] if relation_shape else []
         self.pooling = self.child(
             AttentivePooling, [tokens, *guide], self.attention_units, name="self_attention"
@@ -70,12 +83,11 @@ class ImageEnhancedUnit(Layer):
         mask: Any = None,
         sentences_mask: Any = None,
     ) -> Any:
-        # Keras fills in `mask` when a call has one tensor argument, and `sentences_mask` otherwise.
         xs, masks = sentences_and_masks(sentences, sentences_mask if mask is None else mask)
         details, arguments = {}, [xs]
         if image is not None:
-            seen, regions = self._look(xs, image)
-            arguments.append(seen)
+            contexts, regions = self._co_attend(xs, image)
+            arguments.append(contexts)
             details["regions"] = list(map(zero_padding, regions, masks))
         fused = map_tokens(lambda *parts: self.fuse_gate(list(parts)), *arguments, masks=masks)
 
@@ -95,8 +107,8 @@ class ImageEnhancedUnit(Layer):
             "squared_norm": ops.full(ops.shape(xs[0])[:1], self._squared_norm()),
         }
 
-    def _look(self, xs: list[Tensor], image: Tensor) -> list[list[Tensor]]:
-        """Co-attention for all sentences in one pass, since reading the photo is what costs."""
+    def _co_attend(self, xs: list[Tensor], image: Tensor) -> list[list[Tensor]]:
+        """Co-attention for all sentences in one pass, so that the regions are read only once."""
         outputs = self.co_attention([ops.concatenate(xs, axis=1), image])
         return [split_like(y, xs) for y in outputs]
 

@@ -1,4 +1,4 @@
-"""ESIM's comparison of two sentences, told how their words are related."""
+"""ESIM's comparison of two sentences, with known relations between their words."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,14 +18,29 @@ class KnowledgeInference(LocalInference):
         e_ij = a_i · b_j + λ [any r_ij]
         m_a  = relu(Dense([a; ã; a − ã; a ⊙ ã; γ Σ_j α_ij r_ij]))
 
-    Call it on `[a, b, a_to_b, b_to_a]`, the last two as `WordRelations` returns them.
-
     Args:
-        attraction: λ, how strongly related words are drawn to align.
-        emphasis: γ. Beside thousands of other inputs, a few flags need it to be heard early.
+        units: The width of the projection.
+        attraction: λ, which is added to the alignment score of two related words.
+        emphasis: γ, the factor on the aligned relations. They are a few inputs among thousands, and
+            would otherwise have little effect early in training.
+        **kwargs: `enhance` and `kernel_initializer`, as for `LocalInference`.
+
+    Call arguments:
+        inputs: `[a, b, a_to_b, b_to_a]`. The sentences are `[batch, a, width]` and
+            `[batch, b, width]`. The relations are `[batch, a, b, relations]` and
+            `[batch, b, a, relations]`, as `WordRelations` returns them.
+        mask: The mask of each input, `[batch, length]` or `None`. Keras supplies them.
+
+    Returns:
+        `[m_a, m_b]`, `[batch, length, units]` each, with their sentences' masks and zeros for
+        padding; and the alignment weights, `[batch, a, b]` and `[batch, b, a]`.
 
     Example:
-        (m_a, m_b), weights = KnowledgeInference(300)([a, b, *relations])
+        >>> a, b = np.random.rand(2, 7, 8), np.random.rand(2, 5, 8)
+        >>> a_to_b, b_to_a = np.zeros((2, 7, 5, 6)), np.zeros((2, 5, 7, 6))
+        >>> (m_a, m_b), weights = keras_nli.layers.KnowledgeInference(4)([a, b, a_to_b, b_to_a])
+        >>> tuple(m_a.shape), tuple(m_b.shape)
+        ((2, 7, 4), (2, 5, 4))
     """
 
     def __init__(
@@ -45,12 +60,16 @@ class KnowledgeInference(LocalInference):
         relations = inputs[2:]
         scores = ops.einsum("bid,bjd->bij", a, b) + self.attraction * ops.max(relations[0], -1)
         aligned, weights = align(a, b, scores, *masks)
-        known = [ops.sum(w[..., None] * r, 2) for w, r in zip(weights, relations, strict=True)]
+        aligned_relations = [
+            ops.sum(w[..., None] * r, 2) for w, r in zip(weights, relations, strict=True)
+        ]
 
-        def compare(x: Tensor, aligned: Tensor, known: Tensor) -> Tensor:
-            return ops.relu(self._project(x, aligned) + self.from_relations(self.emphasis * known))
+        def compare(x: Tensor, aligned: Tensor, aligned_relations: Tensor) -> Tensor:
+            return ops.relu(
+                self._project(x, aligned) + self.from_relations(self.emphasis * aligned_relations)
+            )
 
-        return map_tokens(compare, [a, b], aligned, known, masks=masks), weights
+        return map_tokens(compare, [a, b], aligned, aligned_relations, masks=masks), weights
 
     def compute_mask(self, inputs: Any, previous_mask: Any) -> Any:
         return super().compute_mask(inputs[:2], previous_mask and previous_mask[:2])

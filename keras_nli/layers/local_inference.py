@@ -19,15 +19,24 @@ class LocalInference(Layer):
         ã, b̃ = SoftAlignment(a, b)
         m_a  = relu(Dense([a; ã; a − ã; a ⊙ ã]))        and likewise m_b
 
-    It returns `[m_a, m_b]` and the alignment weights in both directions.
-
     Args:
         units: The width of the projection. With `None`, the joined terms are returned as they are.
         enhance: Whether to include the difference and the product.
-        kernel_initializer: For the projection.
+        kernel_initializer: The initialiser of the projection's kernel.
+
+    Call arguments:
+        inputs: `[a, b]`: two sentences, `[batch, a, width]` and `[batch, b, width]`.
+        mask: The mask of each sentence, `[batch, length]`. Keras supplies them.
+
+    Returns:
+        `[m_a, m_b]`, `[batch, length, units]` each, with their sentences' masks and zeros for
+        padding; and the alignment weights, `[batch, a, b]` and `[batch, b, a]`.
 
     Example:
-        (m_a, m_b), (a_to_b, b_to_a) = LocalInference(300)([a, b])
+        >>> a, b = np.random.rand(2, 7, 8), np.random.rand(2, 5, 8)
+        >>> (m_a, m_b), (a_to_b, b_to_a) = keras_nli.layers.LocalInference(4)([a, b])
+        >>> tuple(m_a.shape), tuple(a_to_b.shape)
+        ((2, 7, 4), (2, 7, 5))
     """
 
     def __init__(

@@ -21,13 +21,20 @@ _POOLS = {
 class MaskedPooling(Layer):
     """Pools a sentence's real tokens in one or more ways, and joins the results.
 
-    An empty sentence gives zeros.
-
     Args:
-        modes: Any of `"max"`, `"mean"`, `"sum"` and `"last"`.
+        modes: Any of `"max"`, `"mean"`, `"sum"` and `"last"`, in the order in which to join them.
+
+    Call arguments:
+        inputs: The tokens, `[batch, length, width]`.
+        mask: The sentence's mask, `[batch, length]`. Keras supplies it.
+
+    Returns:
+        `[batch, len(modes) * width]`. An empty sentence gives zeros.
 
     Example:
-        vector = MaskedPooling(["max", "mean"])(states)  # [batch, 2 * width]
+        >>> tokens, mask = np.array([[[1.0], [3.0], [9.0]]]), np.array([[True, True, False]])
+        >>> np.array(keras_nli.layers.MaskedPooling(["max", "mean"])(tokens, mask=mask)).tolist()
+        [[3.0, 2.0]]
     """
 
     def __init__(self, modes: Sequence[str] = ("max", "mean"), **kwargs: Any) -> None:

@@ -1,4 +1,4 @@
-"""Reductions that ignore padding. With nothing visible, each returns zeros."""
+"""Helpers for padded sentences. A reduction over nothing but padding returns zeros."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -11,8 +11,8 @@ from keras_nli.layers.kernels import switch, tokenwise
 Tensor = Any
 Shape = Any
 
-# Finite in float16 too, and far below any score or activation.
-_HIDDEN = -3e4
+# What replaces a masked value: far below any score or activation, yet finite in float16.
+_MASKED = -3e4
 
 
 def sentences_and_masks(inputs: Any, mask: Any) -> tuple[list[Tensor], list[Tensor]]:
@@ -36,7 +36,7 @@ def with_width(shapes: Shape, width: int) -> Shape:
 
 
 def offsets(mask: Tensor) -> Tensor:
-    """`[batch, i, j]`: how many real tokens j lies after i."""
+    """`[batch, i, j]`: token j's position minus token i's, not counting padding."""
     position = ops.cumsum(ops.cast(mask, "int32"), axis=1)
     return position[:, None, :] - position[:, :, None]
 
@@ -47,12 +47,12 @@ def zero_padding(x: Tensor, mask: Tensor) -> Tensor:
 
 def masked_softmax(scores: Tensor, mask: Tensor, axis: int = -1) -> Tensor:
     visible = ops.cast(mask, scores.dtype)
-    return ops.softmax(scores * visible + (1 - visible) * _HIDDEN, axis=axis) * visible
+    return ops.softmax(scores * visible + (1 - visible) * _MASKED, axis=axis) * visible
 
 
 def masked_max(x: Tensor, mask: Tensor) -> Tensor:
     """`[batch, length, width]` to `[batch, width]`."""
-    highest = ops.max(x + (1 - ops.cast(mask[..., None], x.dtype)) * _HIDDEN, axis=1)
+    highest = ops.max(x + (1 - ops.cast(mask[..., None], x.dtype)) * _MASKED, axis=1)
     return zero_padding(highest, ops.any(mask, axis=1))
 
 
@@ -67,12 +67,13 @@ def masked_mean(x: Tensor, mask: Tensor) -> Tensor:
 
 
 def masked_last(x: Tensor, mask: Tensor) -> Tensor:
-    seen = ops.cumsum(ops.cast(mask, "int32"), axis=1)
-    return weighted_sum(x, ops.logical_and(mask, ops.equal(seen, seen[:, -1:])))
+    """The last real token: `[batch, length, width]` to `[batch, width]`."""
+    position = ops.cumsum(ops.cast(mask, "int32"), axis=1)
+    return weighted_sum(x, ops.logical_and(mask, ops.equal(position, position[:, -1:])))
 
 
 def split_like(joined: Tensor, sentences: Sequence[Tensor]) -> list[Tensor]:
-    """Undo a concatenation of those sentences in time."""
+    """Split `joined` along its length into parts as long as the `sentences`."""
     if switch.fast():
         return tokenwise.split_sentences(joined, sentences)
     ends: list[Any] = [0]

@@ -1,4 +1,4 @@
-"""IEMLRN's three views of a sentence."""
+"""IEMLRN's three levels of sentence encoding."""
 
 import functools
 from typing import Any
@@ -29,16 +29,27 @@ class MultiLevelEncoder(Layer):
         phrase   = max over k in 1, 2, 3 of tanh(Conv1D_k(lexical))
         sentence = GRU(phrase)
 
-    It takes one sentence or a list of them, and returns the same for each level, by name.
-
     Args:
-        units: The width of the lexical and phrase levels. With `None`, tokens are not projected.
-        sentence_units: The width of the GRU, if it differs.
-        top: The highest level to compute.
+        units: The width of the lexical and phrase levels. With `None`, the tokens are not
+            projected, and keep their width.
+        sentence_units: The width of the GRU. With `None`, it is that of the phrase level.
+        top: The highest level to compute: `"lexical"`, `"phrase"` or `"sentence"`.
+
+    Call arguments:
+        inputs: One sentence, `[batch, length, width]`, or a list of sentences of the same width.
+        mask: The mask of each sentence, `[batch, length]`. Keras supplies them.
+        training: Whether the call is part of training.
+
+    Returns:
+        A dictionary by level. Each value is `[batch, length, level's width]`, or a list of those if
+        `inputs` is a list, with the sentences' masks and zeros for padding.
 
     Example:
-        levels = MultiLevelEncoder(200)([premise, hypothesis])
-        premise_phrases, hypothesis_phrases = levels["phrase"]
+        >>> premise, hypothesis = np.random.rand(2, 7, 8), np.random.rand(2, 5, 8)
+        >>> levels = keras_nli.layers.MultiLevelEncoder(4)([premise, hypothesis])
+        >>> premise_phrases, hypothesis_phrases = levels["phrase"]
+        >>> tuple(premise_phrases.shape)
+        (2, 7, 4)
     """
 
     def __init__(
@@ -80,8 +91,8 @@ class MultiLevelEncoder(Layer):
 
     def _phrases(self, words: Tensor, mask: Tensor) -> Tensor:
         # tanh is increasing, so one tanh after the max equals three before it.
-        strongest = functools.reduce(ops.maximum, [conv(words) for conv in self.convolutions])
-        return zero_padding(ops.tanh(strongest), mask)
+        highest = functools.reduce(ops.maximum, [conv(words) for conv in self.convolutions])
+        return zero_padding(ops.tanh(highest), mask)
 
     def compute_mask(self, inputs: Any, previous_mask: Any) -> Any:
         return None if previous_mask is None else dict.fromkeys(self.levels, previous_mask)

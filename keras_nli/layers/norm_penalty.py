@@ -14,14 +14,22 @@ class NormPenalty(Layer):
     """Adds `weight · ‖θ‖₂` to the loss, given the squared norms of the parts of θ.
 
     A Keras regulariser sees one weight at a time, and so cannot take the root of their total.
-    The layer returns the penalty, once for each row.
 
     Args:
-        weight: The penalty's factor.
-        squared: Penalise `‖θ‖₂²` instead.
+        weight: The factor on the norm.
+        squared: Whether to penalise `‖θ‖₂²` instead.
+
+    Call arguments:
+        inputs: A list of squared norms, `[batch]` each, such as those that `ImageEnhancedUnit`
+            returns among its details.
+
+    Returns:
+        The penalty, `[batch]`, in float32. Its mean is added to the layer's losses.
 
     Example:
-        penalty = NormPenalty(0.01)([details["squared_norm"] for details in levels])
+        >>> squared_norms = [np.array([9.0]), np.array([16.0])]
+        >>> np.array(keras_nli.layers.NormPenalty(0.5)(squared_norms)).tolist()
+        [2.5]
     """
 
     def __init__(self, weight: float = 0.01, squared: bool = False, **kwargs: Any) -> None:

@@ -30,11 +30,24 @@ class RecurrentEncoder(Layer):
     Args:
         units: The state's width, in each direction.
         cell: `"lstm"` or `"gru"`.
-        bidirectional: Also read backwards, and join the two states.
-        orthogonal_gates: Start as ESIM does, with each gate's blocks orthogonal and zero biases.
+        bidirectional: Whether to read backwards too, and join the two states.
+        orthogonal_gates: Whether to initialise as ESIM does, with an orthogonal block for each gate
+            and zero biases.
+
+    Call arguments:
+        inputs: One sentence, `[batch, length, width]`, or a list of sentences of the same width.
+        mask: The mask of each sentence, `[batch, length]`. Keras supplies them.
+        training: Whether the call is part of training.
+
+    Returns:
+        Each sentence's states, `[batch, length, units]` or twice as wide if bidirectional, with its
+        mask. They are in a list if `inputs` is a list.
 
     Example:
-        a, b = RecurrentEncoder(300, bidirectional=True)([premise, hypothesis])
+        >>> premise, hypothesis = np.random.rand(2, 7, 8), np.random.rand(2, 5, 8)
+        >>> a, b = keras_nli.layers.RecurrentEncoder(3, bidirectional=True)([premise, hypothesis])
+        >>> tuple(a.shape), tuple(b.shape)
+        ((2, 7, 6), (2, 5, 6))
     """
 
     def __init__(

@@ -14,8 +14,8 @@ class RegionNormalization(Layer):
 
         (regions − mean) / deviation
 
-    A missing photo is all zeros. Subtracting the mean would make it a strange photo, from which a
-    model would draw conclusions, so it stays zero: the same as no departure from the average.
+    A missing photo is all zeros. Subtracting the mean would make it look like an unusual photo, so
+    it stays zero, which is what the average photo becomes.
 
     Args:
         channels: The width of a region.

@@ -15,11 +15,21 @@ class SoftAlignment(Layer):
 
         e_ij = a_i · b_j      ã_i = Σ_j softmax_j(e_ij) b_j      b̃_j = Σ_i softmax_i(e_ij) a_i
 
-    Call it on `[a, b]`, or on `[a, b, a_keys, b_keys]` to take the scores from other vectors. It
-    returns `[ã, b̃]` and the two directions' weights, `[batch, a, b]` and `[batch, b, a]`.
+    Call arguments:
+        inputs: `[a, b]`: two sentences, `[batch, a, width]` and `[batch, b, width]`. With
+            `[a, b, a_keys, b_keys]`, the scores e come from the keys instead, which have one width
+            of their own.
+        mask: The mask of each input, `[batch, length]` or `None`. Keras supplies them.
+
+    Returns:
+        `[ã, b̃]`, with the lengths and masks of a and b; and the weights, `[batch, a, b]` and
+        `[batch, b, a]`. All are zero for padding.
 
     Example:
-        (a_aligned, b_aligned), weights = SoftAlignment()([a, b])
+        >>> a, b = np.random.rand(2, 7, 8), np.random.rand(2, 5, 8)
+        >>> (a_aligned, b_aligned), (a_to_b, b_to_a) = keras_nli.layers.SoftAlignment()([a, b])
+        >>> tuple(a_aligned.shape), tuple(a_to_b.shape)
+        ((2, 7, 8), (2, 7, 5))
     """
 
     def call(self, inputs: Sequence[Tensor], mask: Any = None) -> tuple[list[Tensor], list[Tensor]]:

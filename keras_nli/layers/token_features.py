@@ -1,4 +1,4 @@
-"""Joins what is known about each token."""
+"""The concatenation of a token's features."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,10 +13,17 @@ from keras_nli.layers.masking import Shape, Tensor
 class TokenFeatures(Layer):
     """Concatenates features of the same tokens, and keeps the mask of the first.
 
-    A feature is `[batch, length, width]`, or `[batch, length]` for a flag.
+    Call arguments:
+        inputs: A list of features. Each is `[batch, length, width]`, or `[batch, length]` for a
+            flag, and may be of any numeric type.
+
+    Returns:
+        `[batch, length, total width]`, with the mask of the first feature.
 
     Example:
-        tokens = TokenFeatures()([word_vectors, spelling, exact_match])
+        >>> words, exact_match = np.random.rand(1, 3, 8), np.array([[0, 1, 0]])
+        >>> tuple(keras_nli.layers.TokenFeatures()([words, exact_match]).shape)
+        (1, 3, 9)
     """
 
     def call(self, inputs: Sequence[Tensor]) -> Tensor:

@@ -1,4 +1,4 @@
-"""An LSTM that climbs a binary tree."""
+"""An LSTM over a binary tree, from the leaves to the root."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,16 +20,26 @@ class TreeLSTM(Layer):
         f_L = σ(W_f x + U_L [h_L; h_R] + b_f)          f_R likewise, with U_R
         c   = f_L ⊙ c_L + f_R ⊙ c_R + i ⊙ u            h = o ⊙ tanh(c)
 
-    Call it on `[inputs, trees]`, two lists with an entry for each sentence. An input is
-    `[batch, nodes, width]`. A tree is `[batch, nodes, 4]` integers: anything, the left child, the
-    right child and the height. Children count from 1; leaves have height 1 and children 0; padding
-    is zeros, at the end. It returns each node's `h`, and each root's.
+    A tree is `[batch, nodes, 4]` integers. A node's columns are its word id, which this layer
+    ignores; the positions of its left and right children, counted from 1; and its height. A leaf
+    has children 0 and height 1. Padding is rows of zeros, at the end.
 
     Args:
-        units: The state's width.
+        units: The width of a node's state.
+
+    Call arguments:
+        inputs: `[sentences, trees]`, two lists with an entry for each sentence. A sentence is its
+            nodes' inputs x, `[batch, nodes, width]`.
+
+    Returns:
+        A list of each sentence's states h, `[batch, nodes, units]`, masked and zero for padding;
+        and a list of each root's h, `[batch, units]`.
 
     Example:
-        (a, b), (a_root, b_root) = TreeLSTM(300)([[x_a, x_b], [tree_a, tree_b]])
+        >>> tree = np.array([[[0, 0, 0, 1], [0, 1, 3, 2], [0, 0, 0, 1]]])  # Two leaves and a root.
+        >>> (states,), (root,) = keras_nli.layers.TreeLSTM(4)([[np.random.rand(1, 3, 8)], [tree]])
+        >>> tuple(states.shape), tuple(root.shape)
+        ((1, 3, 4), (1, 4))
     """
 
     def __init__(self, units: int, **kwargs: Any) -> None:
@@ -54,7 +64,7 @@ class TreeLSTM(Layer):
         if switch.fast():
             states = kernel.recurse(self._project, self._cell, sentences, trees)
         else:
-            states = list(map(self._climb, sentences, trees))
+            states = list(map(self._level_by_level, sentences, trees))
         hidden = [state[..., : self.units] for state in states]
         roots = [ops.argmax(tree[..., 3], axis=1)[:, None, None] for tree in trees]
         return hidden, [
@@ -62,7 +72,7 @@ class TreeLSTM(Layer):
         ]
 
     def _project(self, x: Tensor) -> Tensor:
-        """What the cell needs of a node's own input, for all nodes at once."""
+        """The input's share of the gates, W x + b, for all nodes at once."""
         return self.from_input(x)
 
     def _cell(self, from_x: Tensor, left: Tensor = None, right: Tensor = None) -> Tensor:
@@ -78,12 +88,16 @@ class TreeLSTM(Layer):
         c = ops.sigmoid(i) * ops.tanh(u) + kept
         return ops.concatenate([ops.sigmoid(o) * ops.tanh(c), c], axis=-1)
 
-    def _climb(self, sentence: Tensor, tree: Tensor) -> Tensor:
-        """Every node at every height, keeping those that are due: simple, and fast on a GPU."""
+    def _level_by_level(self, sentence: Tensor, tree: Tensor) -> Tensor:
+        """Each node's `[h; c]`, with stock operations.
+
+        Every step computes all nodes, and keeps those of the current height. That wastes
+        arithmetic, but it is fast on a GPU.
+        """
         from_x, heights = self._project(sentence), tree[..., 3]
-        places = ops.cumsum(ops.ones_like(heights), axis=1)[:, None, :]
+        positions = ops.cumsum(ops.ones_like(heights), axis=1)[:, None, :]
         children = [
-            ops.cast(ops.equal(tree[..., side, None], places), from_x.dtype) for side in (1, 2)
+            ops.cast(ops.equal(tree[..., side, None], positions), from_x.dtype) for side in (1, 2)
         ]
 
         def step(height: Tensor, states: Tensor) -> Tensor:

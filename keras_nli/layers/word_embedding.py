@@ -14,17 +14,25 @@ from keras_nli.layers.masking import Shape, Tensor
 class WordEmbedding(Layer):
     """Looks up word vectors. Id 0 is padding, and is masked.
 
-    Words that training never sees sit in a frozen table, so that the vocabulary can grow without
-    slowing a training step or swelling the optimizer.
+    Words that training never sees are kept in a frozen matrix, so that a larger vocabulary neither
+    slows a training step nor enlarges the optimizer's state.
 
     Args:
         words: The size of the vocabulary.
         width: The width of a vector.
         trained_words: How many of the first words are trained. `None` means all.
 
+    Call arguments:
+        inputs: Word ids, `[batch, length]`, with 0 for padding.
+
+    Returns:
+        `[batch, length, width]`, masked where the id is 0.
+
     Example:
-        embedding = WordEmbedding(*vectors.shape, trained_words=20_000)
-        embedding.set_vectors(vectors)
+        >>> embed = keras_nli.layers.WordEmbedding(words=100, width=8, trained_words=20)
+        >>> embed.set_vectors(np.random.rand(100, 8))
+        >>> tuple(embed(np.array([[5, 70, 0]])).shape)
+        (1, 3, 8)
     """
 
     def __init__(

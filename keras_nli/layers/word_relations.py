@@ -20,19 +20,27 @@ class WordRelations(Layer):
     Siblings share a parent in their commonest senses: "violin" and "cello" do, while "race" and
     "people" share one only in rarer senses.
 
-    Call it on two sentences' word ids. It returns `[batch, a, b, 6]` and `[batch, b, a, 6]`, each
-    saying what the other sentence's word is to this one's. A word is its own synonym, and
-    synonyms have no other relation. The senses are a fixed weight, so a saved model stands alone.
+    A word is its own synonym, and synonyms have no other relation. `set_vocabulary` stores each
+    word's senses as a fixed weight, so a saved model does not need WordNet.
 
     Args:
         words: The size of the vocabulary.
-        unmatched_only: A word with a synonym in the other sentence has no other relation at all.
-            "A man and a woman" then holds no antonyms of "A woman and a man".
+        unmatched_only: Whether a word with a synonym in the other sentence loses all its other
+            relations. "A man and a woman" then holds no antonyms of "A woman and a man".
+
+    Call arguments:
+        inputs: Two sentences' word ids, `[batch, a]` and `[batch, b]`.
+
+    Returns:
+        Flags, `[batch, a, b, 6]` and `[batch, b, a, 6]`, with no mask. Each says what the other
+        sentence's word is to this sentence's: from "poodle", "animal" is a hypernym.
 
     Example:
-        relate = WordRelations(len(vocabulary))
-        relate.set_vocabulary(vocabulary)
-        a_to_b, b_to_a = relate([a_ids, b_ids])
+        >>> relate = keras_nli.layers.WordRelations(words=3)
+        >>> relate.set_vocabulary(["", "happy", "unhappy"])
+        >>> a_to_b, b_to_a = relate([np.array([[1]]), np.array([[2]])])
+        >>> np.array(a_to_b)[0, 0, 0].tolist()
+        [0.0, 1.0, 0.0, 0.0, 0.0, 0.0]
     """
 
     def __init__(self, words: int, unmatched_only: bool = False, **kwargs: Any) -> None:
@@ -43,29 +51,34 @@ class WordRelations(Layer):
         self.built = True
 
     def set_vocabulary(self, words: Sequence[str]) -> None:
-        """Look up the word of each id."""
+        """Look up in WordNet the senses of `words`, the vocabulary in the order of its ids."""
         self.senses.assign(wordnet().table(words))
 
     def call(self, inputs: Sequence[Tensor]) -> list[Tensor]:
         a, b = map(self._columns, inputs)
 
-        def share(mine: str, theirs: str) -> Tensor:
-            x, y = a[mine], ops.where(b[theirs] > 0, b[theirs], -1)
+        def share(a_column: str, b_column: str) -> Tensor:
+            """`[batch, a, b]`: whether those columns of two words have a sense in common."""
+            x, y = a[a_column], ops.where(b[b_column] > 0, b[b_column], -1)
             # Flat, because TensorFlow broadcasts slowly over many short axes.
             batch, rows, columns = ops.shape(x)[0], ops.shape(x)[1], ops.shape(y)[1]
             same = ops.equal(ops.reshape(x, (batch, -1, 1)), ops.reshape(y, (batch, 1, -1)))
-            same = ops.any(ops.reshape(same, (batch, rows, COLUMNS[mine], -1)), axis=2)
-            return ops.any(ops.reshape(same, (batch, rows, columns, COLUMNS[theirs])), axis=3)
+            same = ops.any(ops.reshape(same, (batch, rows, COLUMNS[a_column], -1)), axis=2)
+            return ops.any(ops.reshape(same, (batch, rows, columns, COLUMNS[b_column])), axis=3)
 
         synonym = share("senses", "senses")
-        above, below = share("ancestors", "senses"), share("senses", "ancestors")
+        hypernym, hyponym = share("ancestors", "senses"), share("senses", "ancestors")
         antonym = share("opposites", "senses") | share("senses", "opposites")
         matched = synonym
         if self.unmatched_only:
             matched = ops.any(synonym, 1, keepdims=True) | ops.any(synonym, 2, keepdims=True)
-        kin = [share(column, column) for column in ("parents", "first_parents")]
-        others = [x & ~matched for x in (antonym, above, below, *kin)]
+        shared_parent, sibling = (
+            share("parents", "parents"),
+            share("first_parents", "first_parents"),
+        )
+        others = [x & ~matched for x in (antonym, hypernym, hyponym, shared_parent, sibling)]
         flags = [ops.cast(x, self.compute_dtype) for x in (synonym, *others)]
+        # In the other direction, hypernyms and hyponyms change places.
         reverse = [flags[i] for i in (0, 1, 3, 2, 4, 5)]
         return [ops.stack(flags, -1), ops.swapaxes(ops.stack(reverse, -1), 1, 2)]
 

@@ -19,8 +19,17 @@ class AdditiveCell(Layer):
     Args:
         units: The width of the state, and so of the input.
 
+    Call arguments:
+        inputs: One step's input w, `[batch, units]`. `keras.layers.RNN` handles the mask.
+        states: A list that holds the previous state, `[batch, units]`.
+
+    Returns:
+        The new state r, `[batch, units]`, as the output and again in a list of states.
+
     Example:
-        last = keras.layers.RNN(AdditiveCell(256))(words)
+        >>> rnn = keras.layers.RNN(keras_nli.layers.AdditiveCell(8))
+        >>> tuple(rnn(np.random.rand(2, 5, 8)).shape)
+        (2, 8)
     """
 
     def __init__(self, units: int, **kwargs: Any) -> None:

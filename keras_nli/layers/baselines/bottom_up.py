@@ -6,23 +6,28 @@ from typing import Any
 from keras import ops
 
 from keras_nli.layers.base import Layer, serializable
-from keras_nli.layers.masking import (
-    Shape,
-    Tensor,
-)
+from keras_nli.layers.masking import Shape, Tensor
 
 
 @serializable
 class BottomUp(Layer):
     """Reorders nodes level by level from the leaves, and from left to right within a level.
 
-    Call it on `[nodes, tree]`, with the tree as `TreeLSTM` takes it.
-
     Args:
-        root: Whether to keep the root, which comes last.
+        root: Whether to keep the root, which comes last. If not, it is masked.
+
+    Call arguments:
+        inputs: `[nodes, tree]`: the nodes' vectors, `[batch, nodes, width]`, and the tree,
+            `[batch, nodes, 4]`, as `TreeLSTM` describes it.
+
+    Returns:
+        The reordered nodes, `[batch, nodes, width]`, with the padding last and masked.
 
     Example:
-        states = RecurrentEncoder(200)(BottomUp()([nodes, tree]))
+        >>> tree = np.array([[[0, 0, 0, 1], [0, 1, 3, 2], [0, 0, 0, 1]]])  # Two leaves and a root.
+        >>> nodes = np.array([[[10.0], [20.0], [30.0]]])
+        >>> np.array(keras_nli.layers.BottomUp()([nodes, tree])).tolist()
+        [[[10.0], [30.0], [20.0]]]
     """
 
     def __init__(self, root: bool = True, **kwargs: Any) -> None:
@@ -31,15 +36,18 @@ class BottomUp(Layer):
 
     def call(self, inputs: Sequence[Tensor]) -> Tensor:
         nodes, heights = inputs[0], inputs[1][..., 3]
-        places = ops.cumsum(ops.ones_like(heights), axis=1)
-        keys = heights * ops.max(places) + places
-        ahead = (keys[:, None, :] <= keys[:, :, None]) & (heights > 0)[:, None, :]
-        ranks = ops.sum(ops.cast(ahead, "int32"), axis=2)  # From 1; 0 for padding.
-        return ops.matmul(ops.cast(places[:, :, None] == ranks[:, None, :], nodes.dtype), nodes)
+        positions = ops.cumsum(ops.ones_like(heights), axis=1)
+        # Sort by height and then by position. A node's rank counts the nodes up to itself.
+        keys = heights * ops.max(positions) + positions
+        not_after = (keys[:, None, :] <= keys[:, :, None]) & (heights > 0)[:, None, :]
+        ranks = ops.sum(ops.cast(not_after, "int32"), axis=2)  # From 1; 0 for padding.
+        return ops.matmul(ops.cast(positions[:, :, None] == ranks[:, None, :], nodes.dtype), nodes)
 
     def compute_mask(self, inputs: Any, previous_mask: Any) -> Tensor:
         real = ops.cast(inputs[1][..., 3] > 0, "int32")
-        count = ops.sum(real, axis=1, keepdims=True) - (not self.root)
+        count = ops.sum(real, axis=1, keepdims=True)
+        if not self.root:
+            count -= 1
         return ops.cumsum(ops.ones_like(real), axis=1) <= count
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:

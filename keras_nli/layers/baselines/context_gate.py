@@ -14,10 +14,20 @@ class ContextGate(Layer):
 
         x′_k = [α_k [x_k; y_k]; (1 − α_k)(x_k − y_k)]        Σ_k σ(w_kᵀ x′_k + b_k) x′_k
 
-    Each α is the sigmoid of a learned number. Call it on a list of `[x_k, y_k]`, all of one width.
+    Each α is the sigmoid of a learned number.
+
+    Call arguments:
+        inputs: A list with `[x_k, y_k]` for each context: the premise's vector and the
+            hypothesis's. All are `[batch, width]`.
+
+    Returns:
+        `[batch, 3 * width]`.
 
     Example:
-        relation = ContextGate()([[bag_p, bag_h], [gru_p, gru_h]])
+        >>> bags = [np.random.rand(2, 8), np.random.rand(2, 8)]
+        >>> states = [np.random.rand(2, 8), np.random.rand(2, 8)]
+        >>> tuple(keras_nli.layers.ContextGate()([bags, states]).shape)
+        (2, 24)
     """
 
     def build(self, input_shape: Shape) -> None:
@@ -27,9 +37,8 @@ class ContextGate(Layer):
 
     def call(self, inputs: Sequence[Sequence[Tensor]]) -> Tensor:
         total = 0
-        for (x, y), gate, alpha in zip(
-            inputs, self.gates, ops.unstack(ops.sigmoid(self.balance)), strict=True
-        ):
+        alphas = ops.unstack(ops.sigmoid(self.balance))
+        for (x, y), gate, alpha in zip(inputs, self.gates, alphas, strict=True):
             compared = ops.concatenate([alpha * x, alpha * y, (1 - alpha) * (x - y)], axis=-1)
             total += gate(compared) * compared
         return total

@@ -21,12 +21,21 @@ class DistanceAttention(Layer):
 
     Args:
         heads: The number of heads, which must divide the input's width.
-        backward: Attend to strictly later tokens, not strictly earlier ones.
-        penalty: What each token of distance takes off a score.
-        dropout: On the gate's two inputs and the feed-forward's output.
+        backward: Whether a token attends to the tokens after it, instead of those before it.
+        penalty: What is subtracted from a score for each token of distance.
+        dropout: The dropout rate on the gate's two inputs and on the feed-forward layer's output.
+
+    Call arguments:
+        inputs: The tokens S, `[batch, length, width]`.
+        mask: The sentence's mask, `[batch, length]`. Keras supplies it.
+        training: Whether to apply dropout.
+
+    Returns:
+        A tensor with the input's shape and mask.
 
     Example:
-        earlier, later = DistanceAttention()(words), DistanceAttention(backward=True)(words)
+        >>> tuple(keras_nli.layers.DistanceAttention(heads=2)(np.random.rand(2, 5, 8)).shape)
+        (2, 5, 8)
     """
 
     def __init__(
@@ -47,7 +56,7 @@ class DistanceAttention(Layer):
             raise ValueError(f"`heads` must divide the width, {width}. Received: {self.heads}")
         names = ("query", "key", "value", "output", "own", "attended")
         self.projections = {name: self.dense(name, width, width, use_bias=False) for name in names}
-        # A shift of all keys alike would change no attention weight.
+        # The keys get no bias, because shifting them all alike changes no attention weight.
         self.norms = {
             name: self.child(
                 keras.layers.LayerNormalization, shape, center=name != "key", name=f"{name}_norm"
@@ -61,7 +70,8 @@ class DistanceAttention(Layer):
     def call(self, inputs: Tensor, mask: Tensor = None, training: bool = False) -> Tensor:
         _, (mask,) = sentences_and_masks(inputs, mask)
         batch, length, width = ops.shape(inputs)
-        split = (batch, length, self.heads, width // self.heads)
+        head_width = width // self.heads
+        split = (batch, length, self.heads, head_width)
         q, k, v = (
             ops.reshape(self._project(name, inputs), split) for name in ("query", "key", "value")
         )
@@ -70,7 +80,7 @@ class DistanceAttention(Layer):
         visible = ops.logical_and(
             mask[:, None, None, :], offset > 0 if self.backward else offset < 0
         )
-        scores = ops.einsum("bihd,bjhd->bhij", q, k) * split[-1] ** -0.5
+        scores = ops.einsum("bihd,bjhd->bhij", q, k) * head_width**-0.5
         weights = masked_softmax(
             scores - self.penalty * ops.cast(ops.abs(offset), q.dtype), visible
         )

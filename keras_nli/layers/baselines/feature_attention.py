@@ -10,18 +10,27 @@ from keras_nli.layers.masking import Shape, Tensor, masked_softmax, sentences_an
 
 @serializable
 class FeatureAttention(Layer):
-    """Multi-dimensional attention (Shen et al. 2018).
+    """Pools a sentence with separate attention weights for each feature (Shen et al. 2018).
 
         Σ_i softmax_i(Dense(elu(Dense(x_i)))) ⊙ x_i
 
+    Call arguments:
+        inputs: The tokens, `[batch, length, width]`.
+        mask: The sentence's mask, `[batch, length]`. Keras supplies it.
+
+    Returns:
+        `[batch, width]`. An empty sentence gives zeros.
+
     Example:
-        vector = FeatureAttention()(tokens)
+        >>> tuple(keras_nli.layers.FeatureAttention()(np.random.rand(2, 5, 8)).shape)
+        (2, 8)
     """
 
     def build(self, input_shape: Shape) -> None:
         width = input_shape[-1]
         self.hidden = self.dense("hidden", width, width, "elu")
-        self.score = self.dense("score", width, width, use_bias=False)  # A bias would cancel.
+        # A bias would cancel in the softmax.
+        self.score = self.dense("score", width, width, use_bias=False)
 
     def call(self, inputs: Tensor, mask: Tensor = None) -> Tensor:
         _, (mask,) = sentences_and_masks(inputs, mask)

@@ -1,4 +1,4 @@
-"""Attention read off an LSTM's own input gate."""
+"""Attention weights taken from an LSTM's input gates."""
 
 from typing import Any
 
@@ -22,14 +22,24 @@ class GatedAttention(Layer):
 
         g_t = ‖[i_t forward; i_t backward]‖₂        [mean h; max h; Σ g_t h_t / Σ g_t]
 
-    It takes one sentence or a list of them, padded at either end, and returns the vectors and the
-    token weights.
-
     Args:
         units: The state's width, in each direction.
 
+    Call arguments:
+        inputs: One sentence, `[batch, length, width]`, or a list of sentences of the same width.
+            Padding may be at either end, but not between tokens.
+        mask: The mask of each sentence, `[batch, length]`. Keras supplies them.
+        training: Whether the call is part of training.
+
+    Returns:
+        Each sentence's vector, `[batch, 6 * units]`, and its token weights, `[batch, length]`. Each
+        is a list if `inputs` is a list.
+
     Example:
-        (p, h), weights = GatedAttention(300)([premise, hypothesis])
+        >>> premise, hypothesis = np.random.rand(2, 7, 8), np.random.rand(2, 5, 8)
+        >>> (p, h), (p_weights, h_weights) = keras_nli.layers.GatedAttention(3)([premise, hypothesis])
+        >>> tuple(p.shape), tuple(p_weights.shape)
+        ((2, 18), (2, 7))
     """
 
     def __init__(self, units: int, **kwargs: Any) -> None:
@@ -38,32 +48,35 @@ class GatedAttention(Layer):
 
     def build(self, input_shape: Shape) -> None:
         self.bilstm = self.child(
-            RecurrentEncoder, input_shape, self.units, "lstm", True, True, name="bilstm"
+            RecurrentEncoder,
+            input_shape,
+            self.units,
+            bidirectional=True,
+            orthogonal_gates=True,
+            name="bilstm",
         )
 
     def call(self, inputs: Any, mask: Any = None, training: bool = False) -> tuple[Any, Any]:
         sentences, masks = sentences_and_masks(inputs, mask)
         vectors, weights = [], []
-        for x, h, m in zip(
-            sentences, self.bilstm(sentences, mask=masks, training=training), masks, strict=True
-        ):
-            opened = ops.sqrt(ops.sum(ops.square(self._input_gates(x, h)), -1) + 1e-6) * ops.cast(
-                m, x.dtype
-            )
-            weights.append(opened / ops.maximum(ops.sum(opened, 1, keepdims=True), 1e-4))
+        states = self.bilstm(sentences, mask=masks, training=training)
+        for x, h, m in zip(sentences, states, masks, strict=True):
+            norms = ops.sqrt(ops.sum(ops.square(self._input_gates(x, h)), -1) + 1e-6)
+            g = norms * ops.cast(m, x.dtype)
+            weights.append(g / ops.maximum(ops.sum(g, 1, keepdims=True), 1e-4))
             pooled = [masked_mean(h, m), masked_max(h, m), weighted_sum(h, weights[-1])]
             vectors.append(ops.concatenate(pooled, axis=-1))
         return tree.pack_sequence_as(inputs, vectors), tree.pack_sequence_as(inputs, weights)
 
     def _input_gates(self, x: Tensor, states: Tensor) -> Tensor:
-        """A gate depends on its token and the state before, so it can be worked out afterwards."""
+        """Recompute both directions' input gates from the tokens and the previous states."""
         n, padded = self.units, ops.pad(states, [(0, 0), (1, 1), (0, 0)])
+        previous_states = [padded[:, :-2, :n], padded[:, 2:, n:]]  # Forward, then backward.
         gates = []
-        for rnn, before in zip(
-            self.bilstm.directions, [padded[:, :-2, :n], padded[:, 2:, n:]], strict=True
-        ):
+        for rnn, previous in zip(self.bilstm.directions, previous_states, strict=True):
+            # The input gate is the first of Keras's four.
             w, u, b = (ops.cast(weight, x.dtype)[..., :n] for weight in rnn.cell.weights)
-            gates.append(ops.sigmoid(ops.matmul(x, w) + ops.matmul(before, u) + b))
+            gates.append(ops.sigmoid(ops.matmul(x, w) + ops.matmul(previous, u) + b))
         return ops.concatenate(gates, axis=-1)
 
     def compute_mask(self, inputs: Any, previous_mask: Any) -> None:

@@ -7,11 +7,7 @@ from keras import ops
 
 from keras_nli.layers.base import Layer, serializable
 from keras_nli.layers.kernels import switch, tokenwise
-from keras_nli.layers.masking import (
-    Shape,
-    Tensor,
-    zero_padding,
-)
+from keras_nli.layers.masking import Shape, Tensor, zero_padding
 
 _PRIME, _MULTIPLIER = 2**31 - 1, 1_000_003
 
@@ -20,19 +16,28 @@ _PRIME, _MULTIPLIER = 2**31 - 1, 1_000_003
 class HashedFeatures(Layer):
     """The lexicalised features of Bowman et al. 2015, hashed, weighted and summed.
 
-    They are the hypothesis's unigrams and bigrams, each premise and hypothesis word of one part of
-    speech, and each premise and hypothesis bigram whose second words are of one part of speech.
-
-    Call it on `[premise, hypothesis, premise's tags, hypothesis's tags]`, all integers with 0 for
-    padding. It returns `[batch, units]`.
+    The features are the hypothesis's unigrams and bigrams; each pair of a premise word and a
+    hypothesis word with the same part of speech; and each pair of bigrams whose second words have
+    the same part of speech.
 
     Args:
         units: The number of classes.
-        buckets: How many weights each class has. Features that hash alike share one.
-        l2: The factor of a loss: the squares of the weights that each pair uses.
+        buckets: The number of weights for each class. Features with the same hash share one.
+        l2: The factor on the squares of the weights that a pair uses, which are added to the loss.
+
+    Call arguments:
+        inputs: `[premise, hypothesis, premise_tags, hypothesis_tags]`: a positive integer for each
+            word and for its part of speech, `[batch, length]`, with 0 for padding.
+
+    Returns:
+        Logits, `[batch, units]`.
 
     Example:
-        logits = HashedFeatures(3, 2**22)([premise, hypothesis, premise_tags, hypothesis_tags])
+        >>> premise, hypothesis = np.array([[11, 12, 13]]), np.array([[11, 14]])
+        >>> premise_tags, hypothesis_tags = np.array([[1, 2, 3]]), np.array([[1, 2]])
+        >>> score = keras_nli.layers.HashedFeatures(units=3, buckets=1024)
+        >>> tuple(score([premise, hypothesis, premise_tags, hypothesis_tags]).shape)
+        (1, 3)
     """
 
     def __init__(self, units: int, buckets: int, l2: float = 0.0, **kwargs: Any) -> None:
@@ -44,12 +49,12 @@ class HashedFeatures(Layer):
     def call(self, inputs: Sequence[Tensor]) -> Tensor:
         p, h, p_tags, h_tags = (ops.cast(x, "int64") for x in inputs)
         p_bigrams, h_bigrams = (_hash(ops.pad(x[:, :-1], [(0, 0), (1, 0)]) + 1, x) for x in (p, h))
-        alike = (p_tags[:, :, None] == h_tags[:, None]) & (p > 0)[:, :, None] & (h > 0)[:, None]
+        same_tag = (p_tags[:, :, None] == h_tags[:, None]) & (p > 0)[:, :, None] & (h > 0)[:, None]
         groups = [
             (h, h > 0),
             (h_bigrams, h > 0),
-            (_hash(p[:, :, None], h[:, None]), alike),
-            (_hash(p_bigrams[:, :, None], h_bigrams[:, None]), alike),
+            (_hash(p[:, :, None], h[:, None]), same_tag),
+            (_hash(p_bigrams[:, :, None], h_bigrams[:, None]), same_tag),
         ]
         flat = (ops.shape(p)[0], -1)
         rows = [

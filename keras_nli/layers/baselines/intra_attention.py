@@ -15,13 +15,20 @@ class IntraAttention(Layer):
 
         [x_i; Σ_j softmax_j(k_i · k_j + bias(|i − j|)) x_j]
 
-    Call it on `[tokens, keys]`.
-
     Args:
-        max_distance: Greater distances share one bias.
+        max_distance: The greatest distance with a bias of its own. All greater ones share one.
+
+    Call arguments:
+        inputs: `[tokens, keys]`: x, `[batch, length, width]`, and k, `[batch, length, any width]`.
+        mask: The mask of each input, `[batch, length]` or `None`. Keras supplies them.
+
+    Returns:
+        `[batch, length, 2 * width]`, with the tokens' mask.
 
     Example:
-        tokens = IntraAttention()([tokens, feed_forward(tokens)])
+        >>> tokens, keys = np.random.rand(2, 5, 8), np.random.rand(2, 5, 4)
+        >>> tuple(keras_nli.layers.IntraAttention()([tokens, keys]).shape)
+        (2, 5, 16)
     """
 
     def __init__(self, max_distance: int = 10, **kwargs: Any) -> None:

@@ -5,7 +5,7 @@ from keras import ops
 from keras_nli.layers.base import serializable
 from keras_nli.layers.baselines.premise_reader import PremiseReader
 from keras_nli.layers.masking import Shape, Tensor, weighted_sum
-from keras_nli.layers.stepping import additive_attention, lstm_step, scan_tokens, zeros_for
+from keras_nli.layers.recurrent_steps import additive_attention, lstm_step, scan_tokens, zeros_for
 
 
 @serializable
@@ -15,14 +15,25 @@ class MatchLSTM(PremiseReader):
         a_k = Σ_j softmax_j(wᵀ tanh(W_s s_j + W_t t_k + W_m m_{k−1})) s_j
         m_k = LSTM([a_k; t_k])
 
-    A zero state joins the premise, for words that match nothing. Call it on
-    `[premise, hypothesis]`. It returns each m_k, and the weights of the premise's own words.
+    A state of zeros is added to the premise, for words that match nothing. Its weight is not
+    returned, so a word's weights sum to less than 1.
 
     Args:
-        units: The width of m.
+        units: The width of m, and of the attention's scoring layer.
+
+    Call arguments:
+        inputs: `[premise, hypothesis]`: the states s and t, `[batch, length, width]` each.
+        mask: The mask of each sentence, `[batch, length]`. Keras supplies them.
+
+    Returns:
+        Each m_k, `[batch, hypothesis length, units]`, with the hypothesis's mask; and the attention
+        weights, `[batch, hypothesis length, premise length]`. Both are zero for padding.
 
     Example:
-        matches, weights = MatchLSTM(300)([s, t])
+        >>> premise, hypothesis = np.random.rand(2, 7, 8), np.random.rand(2, 5, 8)
+        >>> matches, weights = keras_nli.layers.MatchLSTM(4)([premise, hypothesis])
+        >>> tuple(matches.shape), tuple(weights.shape)
+        ((2, 5, 4), (2, 5, 7))
     """
 
     def build(self, input_shape: Shape) -> None:
@@ -37,10 +48,8 @@ class MatchLSTM(PremiseReader):
         self, premise: Tensor, hypothesis: Tensor, premise_mask: Tensor, hypothesis_mask: Tensor
     ) -> list[Tensor]:
         premise = ops.pad(premise, [(0, 0), (1, 0), (0, 0)])
-        keys, visible = (
-            self.keys(premise),
-            ops.pad(premise_mask, [(0, 0), (1, 0)], constant_values=True),
-        )
+        keys = self.keys(premise)
+        visible = ops.pad(premise_mask, [(0, 0), (1, 0)], constant_values=True)
 
         def step(query: Tensor, gates: Tensor, m: Tensor, _: Tensor, c: Tensor) -> list[Tensor]:
             alpha = additive_attention(self.score, keys, query + self.state_query(m), visible)

@@ -6,25 +6,29 @@ from typing import Any
 from keras import ops
 
 from keras_nli.layers.base import Layer, serializable
-from keras_nli.layers.masking import (
-    Shape,
-    Tensor,
-    masked_softmax,
-    sentences_and_masks,
-)
+from keras_nli.layers.masking import Shape, Tensor, masked_softmax, sentences_and_masks
 
 
 @serializable
 class NodeAttention(Layer):
-    """What a set of nodes S says about each query q (Munkhdalai and Yu 2016b).
+    """Attends from each query q to a set of nodes s (Munkhdalai and Yu 2016b).
 
         relu(W_c Σ_j softmax_j(s_j · W_a q) s_j + W_q q)
 
-    Call it on `[nodes, queries]`, both `[batch, length, width]`. It returns a vector for each
-    query, and the weights.
+    Call arguments:
+        inputs: `[nodes, queries]`, of one width: `[batch, nodes, width]` and
+            `[batch, queries, width]`.
+        mask: The mask of each input, `[batch, length]` or `None`. Keras supplies them.
+
+    Returns:
+        A vector for each query, `[batch, queries, width]`, with the queries' mask; and the weights,
+        `[batch, queries, nodes]`.
 
     Example:
-        found, weights = NodeAttention()([premise_nodes, hypothesis_nodes])
+        >>> nodes, queries = np.random.rand(2, 7, 8), np.random.rand(2, 5, 8)
+        >>> vectors, weights = keras_nli.layers.NodeAttention()([nodes, queries])
+        >>> tuple(vectors.shape), tuple(weights.shape)
+        ((2, 5, 8), (2, 5, 7))
     """
 
     def build(self, input_shape: Shape) -> None:

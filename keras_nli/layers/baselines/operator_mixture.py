@@ -6,24 +6,29 @@ import keras
 from keras import ops
 
 from keras_nli.layers.base import Layer, serializable
-from keras_nli.layers.masking import (
-    Shape,
-    Tensor,
-)
+from keras_nli.layers.masking import Shape, Tensor
 
 
 @serializable
 class OperatorMixture(Layer):
-    """The composable networks of Paria et al. 2016, for each token.
+    """A gated mixture of small networks, applied to each token (Paria et al. 2016).
 
         Σ_k softmax_k(Dense(x)) · relu(Dense′_k(relu(Dense_k(x))))
 
     Args:
-        operators: How many networks there are.
-        units: The width of each one's two layers.
+        operators: The number of networks.
+        units: The width of each network's two layers.
+
+    Call arguments:
+        inputs: The tokens, `[batch, length, width]`.
+
+    Returns:
+        `[batch, length, units]`, with the input's mask.
 
     Example:
-        compared = OperatorMixture(11, 64)(tokens)
+        >>> mixture = keras_nli.layers.OperatorMixture(operators=3, units=4)
+        >>> tuple(mixture(np.random.rand(2, 5, 8)).shape)
+        (2, 5, 4)
     """
 
     def __init__(self, operators: int, units: int, **kwargs: Any) -> None:

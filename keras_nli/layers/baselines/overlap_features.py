@@ -6,10 +6,7 @@ from typing import Any
 from keras import ops
 
 from keras_nli.layers.base import Layer, serializable
-from keras_nli.layers.masking import (
-    Shape,
-    Tensor,
-)
+from keras_nli.layers.masking import Shape, Tensor
 
 _WORD_CLASSES = (1, 2, 3, 4)  # Noun, verb, adjective and adverb.
 
@@ -18,14 +15,24 @@ _WORD_CLASSES = (1, 2, 3, 4)  # Noun, verb, adjective and adverb.
 class OverlapFeatures(Layer):
     """The unlexicalised features of Bowman et al. 2015, 15 numbers for each pair.
 
-    They are the hypothesis's BLEU against the premise, up to each n from 1 to 4; the difference in
-    length; and the count and the share of its words that the premise has, overall and for nouns,
-    verbs, adjectives and adverbs. Lengths and counts are in tens, to be of the others' size.
+    In order, they are the difference in length; the hypothesis's BLEU against the premise, for
+    n-grams up to each length from 1 to 4; and the count and the share of the hypothesis's words
+    that the premise has, overall and then for nouns, verbs, adjectives and adverbs. Lengths and
+    counts are divided by 10, to be on the scale of the rest.
 
-    Call it on `[premise, hypothesis, hypothesis's word classes]`, all integers with 0 for padding.
+    Call arguments:
+        inputs: `[premise, hypothesis, word_classes]`, `[batch, length]` each. The sentences have a
+            positive integer for each word, and 0 for padding. The classes are the hypothesis's: 1
+            to 4 for noun, verb, adjective and adverb, and otherwise 0.
+
+    Returns:
+        `[batch, 15]`.
 
     Example:
-        features = OverlapFeatures()([premise_ids, hypothesis_ids, word_classes])
+        >>> premise, hypothesis = np.array([[11, 12, 13]]), np.array([[11, 14]])
+        >>> word_classes = np.array([[1, 2]])
+        >>> tuple(keras_nli.layers.OverlapFeatures()([premise, hypothesis, word_classes]).shape)
+        (1, 15)
     """
 
     def call(self, inputs: Sequence[Tensor]) -> Tensor:
@@ -61,9 +68,10 @@ class OverlapFeatures(Layer):
 
 
 def _same(a: Tensor, b: Tensor) -> Tensor:
+    """`[batch, i, j]`: whether word i of `a` is real and equals word j of `b`."""
     return (a[:, :, None] == b[:, None, :]) & (a > 0)[:, :, None]
 
 
 def _next(same: Tensor) -> Tensor:
-    """At `[i, j]`, what was at `[i + 1, j + 1]`."""
+    """Move each `[i + 1, j + 1]` to `[i, j]`, to extend matching n-grams by one word."""
     return ops.pad(same[:, 1:, 1:], [(0, 0), (0, 1), (0, 1)], constant_values=False)

@@ -8,8 +8,11 @@ from keras_nli.layers.masking import Shape, Tensor, sentences_and_masks
 
 
 class PremiseReader(Layer):
-    """Takes `[premise, hypothesis]`, and returns `[batch, hypothesis, units]` states with the
-    `[batch, hypothesis, premise]` attention behind them. Subclasses write `read`."""
+    """A recurrent layer over the hypothesis, with additive attention to the premise at each word.
+
+    It handles the masks and the shapes, and holds the attention's keys and scoring layer.
+    Subclasses implement `read`.
+    """
 
     def __init__(self, units: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -27,6 +30,7 @@ class PremiseReader(Layer):
     def read(
         self, premise: Tensor, hypothesis: Tensor, premise_mask: Tensor, hypothesis_mask: Tensor
     ) -> Sequence[Tensor]:
+        """The states, `[batch, hypothesis, units]`, and weights, `[batch, hypothesis, premise]`."""
         raise NotImplementedError
 
     def compute_mask(self, inputs: Any, previous_mask: Any) -> Any:

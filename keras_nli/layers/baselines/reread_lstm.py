@@ -6,13 +6,8 @@ from keras import ops
 
 from keras_nli.layers.base import serializable
 from keras_nli.layers.baselines.premise_reader import PremiseReader
-from keras_nli.layers.masking import (
-    Shape,
-    Tensor,
-    masked_softmax,
-    weighted_sum,
-)
-from keras_nli.layers.stepping import additive_attention, lstm_gates, scan_tokens, zeros_for
+from keras_nli.layers.masking import Shape, Tensor, masked_softmax, weighted_sum
+from keras_nli.layers.recurrent_steps import additive_attention, lstm_gates, scan_tokens, zeros_for
 
 
 @serializable
@@ -22,15 +17,26 @@ class RereadLSTM(PremiseReader):
         m_t = P a_{t−1}        h_t = o_t ⊙ (tanh c_t + tanh m_t)
         a_t = softmax(wᵀ tanh(W_p P + W_m m_t + W_c c_{t−1}))
 
-    The gates and c_t are an LSTM's, and a starts uniform. Call it on `[premise, hypothesis]`. It
-    returns each h_t and each a_t.
+    The gates and c_t are an LSTM's, and the attention a starts uniform.
 
     Args:
-        units: The width of the state, and of the premise's.
-        backward: Read the hypothesis from its end.
+        units: The width of the state, which must be that of the premise's states.
+        backward: Whether to read the hypothesis from its end. The outputs stay in its order.
+
+    Call arguments:
+        inputs: `[premise, hypothesis]`: the states P, `[batch, length, units]`, and the word
+            vectors, `[batch, length, width]`.
+        mask: The mask of each sentence, `[batch, length]`. Keras supplies them.
+
+    Returns:
+        Each h_t, `[batch, hypothesis length, units]`, with the hypothesis's mask; and each a_t,
+        `[batch, hypothesis length, premise length]`. Both are zero for padding.
 
     Example:
-        states, weights = RereadLSTM(300)([premise_states, hypothesis_words])
+        >>> premise, hypothesis = np.random.rand(2, 7, 8), np.random.rand(2, 5, 8)
+        >>> states, weights = keras_nli.layers.RereadLSTM(8)([premise, hypothesis])
+        >>> tuple(states.shape), tuple(weights.shape)
+        ((2, 5, 8), (2, 5, 7))
     """
 
     def __init__(self, units: int, backward: bool = False, **kwargs: Any) -> None:
@@ -58,6 +64,5 @@ class RereadLSTM(PremiseReader):
 
         zeros = zeros_for(premise, self.units)
         start = [zeros, masked_softmax(ops.zeros_like(premise[..., 0]), premise_mask), zeros]
-        return scan_tokens(
-            step, start, [self.word_gates(hypothesis)], hypothesis_mask, 2, self.backward
-        )
+        gates = self.word_gates(hypothesis)
+        return scan_tokens(step, start, [gates], hypothesis_mask, keep=2, backward=self.backward)

@@ -15,11 +15,7 @@ from keras_nli.layers.masking import (
     sentences_and_masks,
     weighted_sum,
 )
-from keras_nli.layers.stepping import (
-    lstm_step,
-    scan_tokens,
-    zeros_for,
-)
+from keras_nli.layers.recurrent_steps import lstm_step, scan_tokens, zeros_for
 
 
 @serializable
@@ -28,14 +24,24 @@ class SemanticEncoder(Layer):
 
         z = softmax(M o_t)        h_t = LSTM(Dense([o_t; zᵀM]))        M_j ← (1 − z_j) M_j + z_j h_t
 
-    Call it on `[memory, keys]`: the word vectors, and the reading LSTM's states o, which are as
-    wide. It returns the last h.
-
     Args:
-        dropout: The rate before the writing LSTM. A sentence keeps one pattern throughout.
+        dropout: The dropout rate before the writing LSTM. A sentence keeps one dropout mask for all
+            its words.
+
+    Call arguments:
+        inputs: `[memory, keys]`, both `[batch, length, width]`: the word vectors, which are the
+            initial M, and the reading LSTM's states o.
+        mask: The mask of each input, `[batch, length]` or `None`. Keras supplies them.
+        training: Whether to apply dropout.
+
+    Returns:
+        The last h, `[batch, width]`.
 
     Example:
-        vector = SemanticEncoder()([words, RecurrentEncoder(300)(words)])
+        >>> words = np.random.rand(2, 5, 8)
+        >>> keys = keras_nli.layers.RecurrentEncoder(8)(words)
+        >>> tuple(keras_nli.layers.SemanticEncoder()([words, keys]).shape)
+        (2, 8)
     """
 
     def __init__(self, dropout: float = 0.0, **kwargs: Any) -> None:
@@ -50,11 +56,11 @@ class SemanticEncoder(Layer):
 
     def call(self, inputs: Sequence[Tensor], mask: Any = None, training: bool = False) -> Tensor:
         (words, keys), (mask, _) = sentences_and_masks(inputs, mask)
-        kept = self.drop(zeros_for(words, 2 * self.units) + 1, training=training)
+        dropout_mask = self.drop(zeros_for(words, 2 * self.units) + 1, training=training)
 
         def step(o: Tensor, from_key: Tensor, h: Tensor, c: Tensor, memory: Tensor) -> list[Tensor]:
             z = masked_softmax(ops.squeeze(ops.matmul(memory, o[..., None]), -1), mask)
-            composed = (from_key + self.from_memory(weighted_sum(memory, z))) * kept
+            composed = (from_key + self.from_memory(weighted_sum(memory, z))) * dropout_mask
             h, c = lstm_step(self.write(ops.concatenate([composed, h], -1)), c)
             return [h, c, memory + z[..., None] * (h[:, None] - memory)]
 

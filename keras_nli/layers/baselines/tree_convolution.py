@@ -8,27 +8,34 @@ from keras import ops
 
 from keras_nli.layers.base import Layer, serializable
 from keras_nli.layers.kernels import switch, tokenwise
-from keras_nli.layers.masking import (
-    Shape,
-    Tensor,
-)
+from keras_nli.layers.masking import Shape, Tensor
 
 
 @serializable
 class TreeConvolution(Layer):
-    """Each word with the words that depend on it (Mou et al. 2016).
+    """Convolves each word with the words that depend on it (Mou et al. 2016).
 
         y_i = relu(W x_i + Σ_{c depends on i} W_relation(c) x_c + b)
 
-    Call it on `[words, governors, relations]`. The last two are `[batch, length]` integers: the
-    place, from 1, of the word that each depends on (0 for none), and the kind of that dependency.
-
     Args:
         units: The width of y.
-        relations: How many kinds have a matrix. Those past the last share the last.
+        relations: The number of dependency relations with a matrix of their own. Higher ids share
+            the last matrix.
+
+    Call arguments:
+        inputs: `[words, governors, relations]`. The words are `[batch, length, width]`. The other
+            two are `[batch, length]` integers: the position, from 1, of the word that each word
+            depends on (0 for the root and for padding), and the id of that relation.
+
+    Returns:
+        y, `[batch, length, units]`, with the words' mask.
 
     Example:
-        y = TreeConvolution(300, 37)([words, governors, tags])
+        >>> words = np.random.rand(1, 3, 8)  # A dog runs
+        >>> governors, relations = np.array([[2, 3, 0]]), np.array([[1, 2, 0]])
+        >>> convolve = keras_nli.layers.TreeConvolution(units=4, relations=3)
+        >>> tuple(convolve([words, governors, relations]).shape)
+        (1, 3, 4)
     """
 
     def __init__(self, units: int, relations: int, **kwargs: Any) -> None:
@@ -38,20 +45,24 @@ class TreeConvolution(Layer):
     def build(self, input_shape: Shape) -> None:
         width = input_shape[0][-1]
         self.from_word = self.dense("from_word", width, self.units)
-        spread = keras.initializers.RandomNormal(stddev=0.5 * width**-0.5)
-        self.kernel = self.add_weight((self.relations, width, self.units), spread, name="kernel")
+        initializer = keras.initializers.RandomNormal(stddev=0.5 * width**-0.5)
+        self.kernel = self.add_weight(
+            (self.relations, width, self.units), initializer, name="kernel"
+        )
 
     def call(self, inputs: Sequence[Tensor]) -> Tensor:
         x, governors, relations = inputs
         relations = ops.minimum(relations, self.relations - 1)
         if switch.fast():
-            sent = tokenwise.by_kind(x, relations, ops.convert_to_tensor(self.kernel))
+            from_dependent = tokenwise.by_kind(x, relations, ops.convert_to_tensor(self.kernel))
         else:
             kinds = ops.one_hot(relations, self.relations, dtype=x.dtype)
-            sent = ops.sum(ops.einsum("bld,rdu->blru", x, self.kernel) * kinds[..., None], axis=2)
-        places = ops.cumsum(ops.ones_like(governors), axis=1)
-        depends = ops.cast(places[:, :, None] == governors[:, None, :], x.dtype)
-        return ops.relu(self.from_word(x) + ops.matmul(depends, sent))
+            from_dependent = ops.sum(
+                ops.einsum("bld,rdu->blru", x, self.kernel) * kinds[..., None], axis=2
+            )
+        positions = ops.cumsum(ops.ones_like(governors), axis=1)
+        depends = ops.cast(positions[:, :, None] == governors[:, None, :], x.dtype)
+        return ops.relu(self.from_word(x) + ops.matmul(depends, from_dependent))
 
     def compute_mask(self, inputs: Any, previous_mask: Any) -> Any:
         return previous_mask[0] if previous_mask else None

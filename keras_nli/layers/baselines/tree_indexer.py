@@ -7,7 +7,7 @@ from keras import ops
 
 from keras_nli.layers.base import serializable
 from keras_nli.layers.masking import Shape, Tensor
-from keras_nli.layers.stepping import lstm_step, scan_tokens, zeros_for
+from keras_nli.layers.recurrent_steps import lstm_step, scan_tokens, zeros_for
 from keras_nli.layers.tree_lstm import TreeLSTM
 
 
@@ -18,11 +18,23 @@ class TreeIndexer(TreeLSTM):
         [u; i; f; o] = Dense(h) for each child, with weights of its own
         c = Σ_children σ(i) ⊙ tanh(u) + σ(f) ⊙ c_child          h = σ(o_L + o_R) ⊙ tanh(c)
 
-    Call it on `[words, trees]`, two lists with an entry for each sentence. The trees and the result
-    are `TreeLSTM`'s; a tree's leaves, in order, are its sentence's words.
+    Args:
+        units: The width of a node's state.
+
+    Call arguments:
+        inputs: `[sentences, trees]`, two lists with an entry for each sentence. A sentence is its
+            word vectors, `[batch, length, width]`. Its tree is `[batch, nodes, 4]`, as `TreeLSTM`
+            describes it, and the tree's leaves are the words, in order.
+
+    Returns:
+        A list of each sentence's states h, `[batch, nodes, units]`, masked and zero for padding;
+        and a list of each root's h, `[batch, units]`.
 
     Example:
-        nodes, roots = TreeIndexer(300)([[x_a, x_b], [tree_a, tree_b]])
+        >>> tree = np.array([[[0, 0, 0, 1], [0, 1, 3, 2], [0, 0, 0, 1]]])  # Two leaves and a root.
+        >>> (states,), (root,) = keras_nli.layers.TreeIndexer(4)([[np.random.rand(1, 2, 8)], [tree]])
+        >>> tuple(states.shape), tuple(root.shape)
+        ((1, 3, 4), (1, 4))
     """
 
     def build(self, input_shape: Shape) -> None:
@@ -38,16 +50,16 @@ class TreeIndexer(TreeLSTM):
     def _leaves(self, words: Tensor, tree: Tensor) -> Tensor:
         """For each node that is a leaf, its word's `[h; c]`."""
         leaves = ops.cumsum(ops.cast(tree[..., 3] == 1, "int32"), axis=1)
-        places = ops.cumsum(ops.ones_like(words[..., 0], "int32"), axis=1)
+        positions = ops.cumsum(ops.ones_like(words[..., 0], "int32"), axis=1)
         states = scan_tokens(
             lambda gates, h, c: lstm_step(gates + self.state_gates(h), c),
             [zeros_for(words, self.units)] * 2,
             [self.word_gates(words)],
-            places <= leaves[:, -1:],
+            positions <= leaves[:, -1:],
             keep=2,
         )
-        mine = ops.cast(leaves[..., None] == places[:, None], words.dtype)
-        return ops.matmul(mine, ops.concatenate(states, -1))
+        word_of_node = ops.cast(leaves[..., None] == positions[:, None], words.dtype)
+        return ops.matmul(word_of_node, ops.concatenate(states, -1))
 
     def _project(self, x: Tensor) -> Tensor:
         return x

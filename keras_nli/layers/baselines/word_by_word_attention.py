@@ -1,11 +1,11 @@
-"""Attention to the premise that remembers what it has found."""
+"""Attention to the premise, carried from one hypothesis word to the next."""
 
 from keras import ops
 
 from keras_nli.layers.base import serializable
 from keras_nli.layers.baselines.premise_reader import PremiseReader
 from keras_nli.layers.masking import Shape, Tensor, weighted_sum
-from keras_nli.layers.stepping import additive_attention, scan_tokens, zeros_for
+from keras_nli.layers.recurrent_steps import additive_attention, scan_tokens, zeros_for
 
 
 @serializable
@@ -14,13 +14,23 @@ class WordByWordAttention(PremiseReader):
 
         α_t = softmax(wᵀ tanh(W_y Y + W_h h_t + W_r r_{t−1}))        r_t = Y α_t + tanh(W_t r_{t−1})
 
-    Call it on `[premise, hypothesis]`. It returns each r_t and each α_t.
-
     Args:
-        units: The width of the premise's states.
+        units: The width of r, which must be that of the premise's states.
+
+    Call arguments:
+        inputs: `[premise, hypothesis]`: the states Y, `[batch, length, units]`, and h,
+            `[batch, length, width]`.
+        mask: The mask of each sentence, `[batch, length]`. Keras supplies them.
+
+    Returns:
+        Each r_t, `[batch, hypothesis length, units]`, with the hypothesis's mask; and each α_t,
+        `[batch, hypothesis length, premise length]`. Both are zero for padding.
 
     Example:
-        summaries, weights = WordByWordAttention(100)([y, h])
+        >>> premise, hypothesis = np.random.rand(2, 7, 8), np.random.rand(2, 5, 8)
+        >>> summaries, weights = keras_nli.layers.WordByWordAttention(8)([premise, hypothesis])
+        >>> tuple(summaries.shape), tuple(weights.shape)
+        ((2, 5, 8), (2, 5, 7))
     """
 
     def build(self, input_shape: Shape) -> None:

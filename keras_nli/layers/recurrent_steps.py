@@ -1,4 +1,4 @@
-"""What the recurrent layers that attend as they read have in common."""
+"""Parts for recurrent layers with a step of their own: the loop, LSTM gates and attention."""
 
 from collections.abc import Callable, Sequence
 
@@ -25,11 +25,12 @@ def scan_tokens(
 
     def advance(old: list[Tensor], inputs: list[Tensor]) -> list[Tensor]:
         real, *tokens = inputs
-        return [_pick(real, a, b) for a, b in zip(step(*tokens, *old), old, strict=True)]
+        return [_where(real, a, b) for a, b in zip(step(*tokens, *old), old, strict=True)]
 
     by_time = [ops.swapaxes(x, 0, 1) for x in (mask, *sequences)]
-    states = (scan if switch.fast() else _plain_scan)(advance, list(state), by_time, keep, backward)
-    return [_pick(mask, ops.swapaxes(x, 0, 1), 0) for x in states]
+    loop = scan if switch.fast() else _plain_scan
+    states = loop(advance, list(state), by_time, keep, backward)
+    return [_where(mask, ops.swapaxes(x, 0, 1), 0) for x in states]
 
 
 def _plain_scan(
@@ -39,30 +40,33 @@ def _plain_scan(
     keep: int,
     backward: bool,
 ) -> list[Tensor]:
-    """`ops.scan` would do, but on TensorFlow it fails for several sequences of unknown length."""
+    """The loop in stock operations.
+
+    It avoids `ops.scan`, which fails on TensorFlow for several sequences of unknown length.
+    """
     length = ops.shape(by_time[0])[0]
     times = ops.cumsum(ops.ones_like(by_time[0], "int32"), axis=0) - 1
 
     def step(i: Tensor, carried: list[list[Tensor]]) -> list[list[Tensor]]:
         t = length - 1 - i if backward else i
-        state = advance(carried[0], [x[t] for x in by_time])
-        return [
-            state,
-            [_pick(times == t, x[None], y) for x, y in zip(state, carried[1], strict=False)],
-        ]
+        state, outputs = carried
+        state = advance(state, [x[t] for x in by_time])
+        kept = zip(state[:keep], outputs, strict=True)
+        return [state, [_where(times == t, part[None], output) for part, output in kept]]
 
     outputs = [ops.zeros_like(times, x.dtype)[..., None] * x for x in state[:keep]]
     return ops.fori_loop(0, length, step, [state, outputs])[1]
 
 
-def _pick(real: Tensor, new: Tensor, old: Tensor) -> Tensor:
+def _where(real: Tensor, new: Tensor, old: Tensor) -> Tensor:
+    """`ops.where`, for a condition over the leading axes."""
     for _ in range(len(new.shape) - len(real.shape)):
         real = real[..., None]
     return ops.where(real, new, old)
 
 
 def zeros_for(sentence: Tensor, width: int) -> Tensor:
-    """A first state, `[batch, width]`."""
+    """An initial state of zeros, `[batch, width]`."""
     return ops.zeros((ops.shape(sentence)[0], width), sentence.dtype)
 
 
