@@ -17,14 +17,16 @@ from keras_nli import models
 INTRODUCTION = """\
 # Model options
 
-These are the keys of a recipe's `model` section, beside `name`. Set one in the recipe, or on the command line:
+These are the keys of a recipe's `model` section, beside `name`. Set one in the recipe, or on the
+command line:
 
 ```sh
 keras-nli fit esim_snli model.units=100 "model.pooling=[max]"
 ```
 
-In Python they are the arguments of the model's `Options` class. The defaults below are that class's, and a recipe may
-set other values. `null` means none. [Models](models.md) describes the architectures.
+In Python they are the arguments of the model's `Options` class. The defaults below are that
+class's, and a recipe may set other values. `null` means none.
+[Models](models.md) describes the architectures.
 
 `python tools/list_options.py docs/options.md` writes this page from the docstrings.
 """

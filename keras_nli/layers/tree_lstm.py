@@ -61,6 +61,7 @@ class TreeLSTM(Layer):
 
     def call(self, inputs: Sequence[Sequence[Tensor]]) -> tuple[list[Tensor], list[Tensor]]:
         sentences, trees = inputs
+        trees = [ops.cast(tree, "int32") for tree in trees]
         if switch.fast():
             states = kernel.recurse(self._project, self._cell, sentences, trees)
         else:

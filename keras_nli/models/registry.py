@@ -17,11 +17,23 @@ Builder = TypeVar("Builder", bound=Callable[..., keras.Model])
 
 
 class Options(Section):
-    """The base of a model's options, which are the keys of a recipe's `model` section."""
+    """The base of a model's options, which are the keys of a recipe's `model` section.
+
+    A subclass declares each option as a typed field with a default, as in any pydantic model.
+    Unknown keys and values of the wrong type are refused, and an instance cannot be changed.
+
+    Example:
+        >>> class BagOptions(keras_nli.models.Options):
+        ...     units: int = 100
+        >>> BagOptions(units=64).units
+        64
+    """
 
 
 @dataclass(frozen=True)
 class Architecture:
+    """A registered model: its builder, the class of its options, and whether XLA compiles it."""
+
     builder: Callable[..., keras.Model]
     options: type[Options]
     xla: bool
@@ -36,12 +48,25 @@ _registered: dict[str, Architecture] = {}
 def register(name: str, xla: bool = False) -> Callable[[Builder], Builder]:
     """Make a builder available to recipes as `model.name`.
 
-    The builder takes a `Task` and an instance of an `Options` subclass, named by its annotation.
+    The builder takes a `Task` and its options, and returns a functional model. Its second argument
+    must be annotated with a subclass of `Options`.
 
     Args:
-        name: The name for recipes.
-        xla: Whether to compile it with XLA on a GPU. Leave it off for recurrent models: XLA cannot
-            compile cuDNN's kernels.
+        name: The name for recipes, which no other model may have.
+        xla: Whether to compile the model with XLA on a GPU. Leave it off for recurrent models: XLA
+            cannot compile cuDNN's kernels.
+
+    Returns:
+        A decorator, which registers the builder and returns it unchanged.
+
+    Example:
+        >>> @keras_nli.models.register("bag")
+        ... def bag(task, options: keras_nli.models.Options):
+        ...     vectors = [keras_nli.layers.MaskedPooling()(x) for x in task.embed()]
+        ...     relation = keras_nli.layers.HeuristicMatch()(vectors)
+        ...     return task.model("bag", {"probabilities": task.classify(relation)})
+        >>> "bag" in keras_nli.models.names()
+        True
     """
 
     def add(builder: Builder) -> Builder:
@@ -58,7 +83,12 @@ def register(name: str, xla: bool = False) -> Callable[[Builder], Builder]:
 
 
 def names() -> list[str]:
-    """Every registered model, including those of installed plug-ins."""
+    """The names of all registered models, including those of installed plug-ins, sorted.
+
+    Example:
+        >>> "esim" in keras_nli.models.names()
+        True
+    """
     for plugin in entry_points(group="keras_nli.models"):
         plugin.load()
     return sorted(_registered)

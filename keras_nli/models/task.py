@@ -1,6 +1,6 @@
 """What a model builder is told about its data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,14 +21,23 @@ class Task:
         word_width: The width of a word vector.
         vectors: A `[words, word_width]` array to start from.
         training_words: How many of the first words occur in training. `None` means all.
-        pretrained: Whether the vectors are worth keeping. If not, they are always trained.
+        pretrained: Whether `vectors` are pretrained. If not, `embed` always trains them.
         characters: The number of character ids.
         tags: The number of part-of-speech ids; 0 if the data has no parses to learn them from.
         image_shape: `(regions, channels)` of a photo's features; `None` without photos.
-        labels, vocabulary: The name of each class, and the word of each id.
+        labels: The name of each class.
+        vocabulary: The word of each id.
         encoder: The pretrained encoder that the recipe's `text.encoder` names.
         image_statistics: Each channel's mean and standard deviation over the training photos.
             With `None`, `image` gives the features as they are.
+
+    Example:
+        >>> task = keras_nli.models.Task(classes=3, words=100, word_width=8)
+        >>> premise, hypothesis = task.embed()
+        >>> vector = keras_nli.layers.MaskedPooling()(hypothesis)
+        >>> model = task.model("hypothesis_only", {"probabilities": task.classify(vector)})
+        >>> list(model.input)
+        ['hypothesis_words']
     """
 
     classes: int
@@ -91,16 +100,7 @@ class Task:
 
     def model(self, name: str, outputs: dict[str, keras.KerasTensor]) -> keras.Model:
         """The functional model with those outputs. Its inputs are the ones that lead to them."""
-        reached, seen, waiting = {}, set(), list(outputs.values())
-        while waiting:
-            tensor = waiting.pop()
-            if id(tensor) not in seen:
-                seen.add(id(tensor))
-                operation, node, _ = tensor._keras_history
-                waiting += operation._inbound_nodes[node].input_tensors
-                if isinstance(operation, keras.layers.InputLayer):
-                    reached[operation.name] = tensor
-        return keras.Model(dict(sorted(reached.items())), outputs, name=name)
+        return keras.Model(_source_inputs(outputs.values()), outputs, name=name)
 
     def _input(self, name: str, shape: tuple[int | None, ...], dtype: str) -> keras.KerasTensor:
         if name not in self._inputs:
@@ -111,3 +111,21 @@ class Task:
 def per_side(name: str, tensors: Sequence[Any], sides: Sequence[str] = SIDES) -> dict[str, Any]:
     """Named outputs, one for each sentence. `name` has a `{}` for the side."""
     return {name.format(side): tensor for side, tensor in zip(sides, tensors, strict=True)}
+
+
+def _source_inputs(outputs: Iterable[keras.KerasTensor]) -> dict[str, keras.KerasTensor]:
+    """The inputs that the outputs depend on, sorted by name.
+
+    This reads Keras's private record of the graph. The public `keras.utils.get_source_inputs`
+    follows every path separately, so its time doubles with each residual connection.
+    """
+    inputs, visited, pending = {}, set(), list(outputs)
+    while pending:
+        tensor = pending.pop()
+        if id(tensor) not in visited:
+            visited.add(id(tensor))
+            operation, node, _ = tensor._keras_history
+            pending += operation._inbound_nodes[node].input_tensors
+            if isinstance(operation, keras.layers.InputLayer):
+                inputs[operation.name] = tensor
+    return dict(sorted(inputs.items()))

@@ -39,7 +39,9 @@ def model_of(function, *arrays):
     ]
     model = keras.Model(inputs, function(*inputs))
     random = np.random.default_rng(0)
-    model.set_weights([random.normal(0, 0.5, w.shape) for w in model.get_weights()])
+    for weight in model.weights:
+        if weight.dtype == "float32":
+            weight.assign(random.normal(0, 0.5, weight.shape))
     return model
 
 

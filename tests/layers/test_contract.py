@@ -1,8 +1,12 @@
 """What every public layer owes to someone else's Keras model."""
 
+from types import SimpleNamespace
+
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
+from keras import ops
 
 from keras_nli import layers as L
 from tests.layers.cases import close, masked, model_of, noise, sentence
@@ -11,13 +15,54 @@ A, B, IMAGE = sentence("a"), sentence("b"), noise(6, 4)
 
 
 def ids(x):
-    """Positive for real tokens, and 0 for padding."""
-    return keras.ops.cast(keras.ops.any(keras.ops.not_equal(x, 0), -1), "int32") * 2
+    """From 1 to 3 for real tokens, and 0 for padding."""
+    return Ids()(x)
 
 
-def tree(x):
-    """Of a sentence's first word alone."""
-    return keras.ops.minimum(ids(x), 1)[:, :1, None] * np.array([1, 0, 0, 1], "int32")
+@keras.saving.register_keras_serializable("tests")
+class Ids(keras.layers.Layer):
+    def call(self, x):
+        varied = 1 + ops.sum(ops.cast(x[..., :2] > 0, "int32"), -1)
+        return ops.where(ops.any(x != 0, -1), varied, 0)
+
+
+@keras.saving.register_keras_serializable("tests")
+class LeftBranching(keras.layers.Layer):
+    """A sentence's parse ((a b) c): a vector for each node, the tree, and its transitions."""
+
+    def call(self, x):
+        nodes = ops.repeat(x, 2, axis=1)
+        doubled = ops.cast(ops.any(nodes != 0, -1), "int32")
+        k = ops.cumsum(ops.ones_like(doubled), axis=1)  # Odd positions are leaves.
+        real = ops.cast(k < ops.sum(doubled, 1, keepdims=True), "int32")
+        inner = 1 - k % 2
+        columns = [0 * k, inner * ops.maximum(k - 2, 1), inner * (k + 1), 1 + inner * k // 2]
+        transitions = ops.where(k == 1, 1, 2 - inner)
+        return nodes, ops.stack(columns, -1) * real[..., None], transitions * real
+
+
+def parsed(x):
+    nodes, tree, transitions = LeftBranching()(x)
+    return SimpleNamespace(nodes=nodes, tree=tree, transitions=transitions)
+
+
+def root_of(layer, x, tree):
+    _, (root,) = layer([[x], [tree]])
+    return root
+
+
+def relations(a, b):
+    """Two flags for each pair of words, in both directions."""
+    a_to_b = ops.cast(a[:, :, None, :2] > b[:, None, :, :2], a.dtype)
+    return a_to_b, ops.swapaxes(a_to_b, 1, 2)
+
+
+def word_relations(a, b):
+    """How many words of `b` have each relation to each word of `a`."""
+    relate = L.WordRelations(4)
+    relate.set_vocabulary(["", "happy", "unhappy", "glad"])
+    a_to_b, _ = relate([ids(a), ids(b)])
+    return L.TokenFeatures()([masked(a), ops.sum(a_to_b, 2)])
 
 
 # From two unmasked sentences and a photo to masked tokens, or to a vector.
@@ -29,9 +74,7 @@ USES = {
     "GatedAttention": lambda a, b, c: L.GatedAttention(3)(masked(a))[0],
     "IntraAttention": lambda a, b, c: L.IntraAttention(1)([masked(a), masked(a)]),
     "AttentivePooling": lambda a, b, c: L.AttentivePooling(3)([masked(a), c[:, 0]])[0],
-    "CharacterEncoder": lambda a, b, c: L.CharacterEncoder(4, 2, 3)(
-        keras.ops.stack([ids(a)] * 2, -1)
-    ),
+    "CharacterEncoder": lambda a, b, c: L.CharacterEncoder(4, 2, 3)(ops.stack([ids(a)] * 2, -1)),
     "CoAttention": lambda a, b, c: L.CoAttention()([masked(a), c])[0],
     "FuseGate": lambda a, b, c: L.FuseGate()([masked(a), masked(a)]),
     "HeuristicMatch": lambda a, b, c: L.HeuristicMatch(["p", "|p-h|"], "relu")([masked(a), a * 2]),
@@ -45,10 +88,10 @@ USES = {
     "RecurrentEncoder": lambda a, b, c: L.RecurrentEncoder(3, "lstm", True, True)(masked(a)),
     "SoftAlignment": lambda a, b, c: L.SoftAlignment()([masked(a), masked(b)])[0][0],
     "TokenFeatures": lambda a, b, c: L.TokenFeatures()([masked(a), ids(a)]),
-    "BottomUp": lambda a, b, c: L.BottomUp()([a[:, :1], tree(a)]),
+    "BottomUp": lambda a, b, c: L.BottomUp()([parsed(a).nodes, parsed(a).tree]),
     "HashedFeatures": lambda a, b, c: L.HashedFeatures(2, 7, 0.1)([ids(a), ids(b)] * 2),
     "KnowledgeInference": lambda a, b, c: L.KnowledgeInference(3, 2.0, 3.0)(
-        [masked(a), masked(b), *L.WordRelations(4)([ids(a), ids(b)])]
+        [masked(a), masked(b), *relations(a, b)]
     )[0][0],
     "LastAndEarlier": lambda a, b, c: L.LastAndEarlier()(masked(a))[0],
     "MatchLSTM": lambda a, b, c: L.MatchLSTM(3)([masked(a), masked(b)])[0],
@@ -58,54 +101,108 @@ USES = {
     "OverlapFeatures": lambda a, b, c: L.OverlapFeatures()([ids(a), ids(b), ids(b)]),
     "RereadLSTM": lambda a, b, c: L.RereadLSTM(4, True)([masked(a), masked(b)])[0],
     "SemanticEncoder": lambda a, b, c: L.SemanticEncoder()([masked(a), masked(a)]),
-    "StackEncoder": lambda a, b, c: L.StackEncoder(3)([masked(a), tree(a)[..., 0]]),
+    "StackEncoder": lambda a, b, c: L.StackEncoder(3)([masked(a), parsed(a).transitions]),
     "Transformer": lambda a, b, c: L.Transformer(4, 9, 2, 1, 2, 4, 6, 1e-3, 0.0)([ids(a), ids(b)])[
         1
     ][1],
     "TreeConvolution": lambda a, b, c: L.TreeConvolution(3, 2)([masked(a), ids(a) // 2, ids(a)]),
-    "TreeIndexer": lambda a, b, c: L.TreeIndexer(3)([[masked(a)], [tree(a)]])[1][0],
+    "TreeIndexer": lambda a, b, c: root_of(L.TreeIndexer(3), masked(a), parsed(a).tree),
+    "TreeLSTM": lambda a, b, c: root_of(L.TreeLSTM(3), parsed(a).nodes, parsed(a).tree),
+    "RegionNormalization": lambda a, b, c: L.RegionNormalization(4)(c),
+    "WordRelations": lambda a, b, c: word_relations(a, b),
     "WordByWordAttention": lambda a, b, c: L.WordByWordAttention(4)([masked(a), masked(b)])[0],
     "WordEmbedding": lambda a, b, c: L.WordEmbedding(4, 3, 3)(ids(a)),
 }
 
 
-def classifier(name):
+INPUTS = [A, B, IMAGE]
+# These have no weights to train, and read only integers.
+WITHOUT_GRADIENTS = {"OverlapFeatures", "WordRelations"}
+
+
+def pooled(name, policy="float32"):
+    """A model of the layer's pooled output. Nothing reaches that output except through it."""
+
     def wire(a, b, c):
         x = USES[name](a, b, c)
-        x = L.MaskedPooling()(x) if len(x.shape) == 3 else x
-        used = keras.ops.concatenate([x, *(keras.ops.sum(y, 1) for y in (a, b, c))], -1)
-        return keras.layers.Dense(2, dtype="float32")(used)
+        x = L.MaskedPooling(["mean", "last"])(x) if len(x.shape) == 3 else x
+        return ops.cast(x, "float32")
 
-    return model_of(wire, A, B, IMAGE)
+    keras.config.set_dtype_policy(policy)
+    try:
+        return model_of(wire, *INPUTS)
+    finally:
+        keras.config.set_dtype_policy("float32")
+
+
+def learning_weights(model):
+    """The trainable weights, except the bias of attention's keys, which cancels in the softmax."""
+    return [weight for weight in model.trainable_weights if not weight.path.endswith("key/bias")]
+
+
+def output_and_gradients(model):
+    """The gradients of each trainable weight or, if there are none, of all inputs together."""
+    inputs = [tf.constant(x) for x in INPUTS]
+    with tf.GradientTape() as tape:
+        tape.watch(inputs)
+        output = model(inputs)
+        loss = tf.reduce_sum(output * noise(output.shape[1]))
+    sources = [weight.value for weight in learning_weights(model)]
+    found = tape.gradient(loss, sources or inputs, unconnected_gradients="zero")
+    gradients = [tf.convert_to_tensor(gradient).numpy().ravel() for gradient in found]
+    if sources:
+        return output.numpy(), gradients
+    return output.numpy(), [np.concatenate(gradients)]
+
+
+def relative_error(actual, expected):
+    return np.linalg.norm(actual - expected) / np.linalg.norm(expected)
 
 
 def test_every_layer_is_covered():
-    # TreeLSTM has test_tree_lstm.py, and WordRelations is inside KnowledgeInference's case.
-    assert set(USES) == set(L.__all__) - {"BlockOrthogonal", "TreeLSTM", "WordRelations"}
+    assert set(USES) == set(L.__all__) - {"BlockOrthogonal"}
 
 
 @pytest.mark.parametrize("name", USES)
 def test_ignores_padding_and_reloads(name, tmp_path):
-    model = classifier(name)
-    expected = model([A, B, IMAGE])
+    model = pooled(name)
+    expected = model(INPUTS)
+    assert not np.allclose(expected[0], expected[1])
     close(model([A[1:2, :2], B[1:2], IMAGE[1:2]]), expected[1:2])
     close(model([A[2:, :1], B[2:, :1], IMAGE[2:]]), expected[2:])
     assert np.isfinite(model([A * 0, B * 0, IMAGE])).all()
 
     model.save(tmp_path / "model.keras")
-    close(keras.saving.load_model(tmp_path / "model.keras")([A, B, IMAGE]), expected)
+    close(keras.saving.load_model(tmp_path / "model.keras")(INPUTS), expected)
 
 
 @pytest.mark.parametrize("name", USES)
-def test_fits_in_mixed_precision(name):
-    keras.config.set_dtype_policy("mixed_float16")
-    try:
-        model = classifier(name)
-    finally:
-        keras.config.set_dtype_policy("float32")
-    model.compile(keras.optimizers.Adam(0.01), "mse", auto_scale_loss=False)
-    losses = model.fit([A, B, IMAGE], np.zeros((3, 2)), epochs=3, verbose=0).history["loss"]
+def test_mixed_precision_gives_the_outputs_and_gradients_of_float32(name):
+    mixed = pooled(name, "mixed_float16")
+    assert "float16" in {layer.compute_dtype for layer in mixed.layers}
+    output, gradients = output_and_gradients(mixed)
+    exact_output, exact_gradients = output_and_gradients(pooled(name))
+
+    assert relative_error(output, exact_output) < 0.01
+    if name not in WITHOUT_GRADIENTS:
+        for gradient, exact in zip(gradients, exact_gradients, strict=True):
+            assert exact.any()
+            assert relative_error(gradient, exact) < 0.15
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", USES)
+def test_fit_in_mixed_precision_moves_every_weight(name):
+    layer = pooled(name, "mixed_float16")
+    head = keras.layers.Dense(2, kernel_initializer=keras.initializers.GlorotUniform(seed=0))
+    model = keras.Model(layer.inputs, head(layer.outputs[0]))
+    before = [weight.numpy() for weight in learning_weights(model)]
+    model.compile(keras.optimizers.Adam(0.001), "mse", auto_scale_loss=False)
+    losses = model.fit(INPUTS, noise(2), epochs=3, verbose=0).history["loss"]
+
     assert losses[-1] < losses[0]
+    for weight, old in zip(learning_weights(model), before, strict=True):
+        assert (weight.numpy() != old).any(), weight.path
 
 
 def test_each_gate_is_orthogonal_and_its_own():

@@ -168,6 +168,7 @@ def test_padding_and_neighbours_change_nothing(predictor, corpus):
         )
 
 
+@pytest.mark.slow
 def test_the_export_agrees_with_predict(predictor, corpus, tmp_path):
     exported = keras_nli.export(predictor, tmp_path)
     pairs = [*PAIRS, Pair("word " * 200, "")]

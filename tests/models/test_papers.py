@@ -1,37 +1,46 @@
 """Sizes and settings that the papers, or their authors' code, fix."""
 
+import pkgutil
+import re
+
 import keras
 import numpy as np
 import pytest
 
 from keras_nli import layers, models
+from keras_nli.recipe.loading import members_of
 from keras_nli.training.assembly import sketch
 from keras_nli.training.fitting import read_recipe
 from keras_nli.training.recorder import count_parameters
+from tests import toy
+
+MANUAL = (toy.ROOT / "docs/models.md").read_text(encoding="utf-8")
+# The manual's table of models gives a recipe and its count in each row.
+DOCUMENTED = {
+    recipe: int(count.replace(",", ""))
+    for recipe, count in re.findall(r"\| `(\w+_snli)` \| ([\d,]+) \|", MANUAL)
+}
+VARIANTS = {
+    "iemlrn_gru512_snli": 15_100_978,
+    "esim_sum_pooling_snli": 3_966_303,
+    "esim_no_diff_prod_snli": 3_966_303,
+    "esim_no_premise_attention_snli": 3_966_303,
+    "esim_no_encoding_bilstm_snli": 3_064_503,
+    "esim_no_inference_bilstm_snli": 3_064_503,
+}
 
 
-@pytest.mark.parametrize(
-    ("recipe", "count"),
-    [
-        ("esim_snli", 4_326_303),
-        ("iemlrn_snli", 3_880_009),
-        ("iemlrn_gru512_snli", 15_100_978),
-        ("syntactic_tree_snli", 3_423_903),
-        ("esim_sum_pooling_snli", 3_966_303),
-        ("esim_no_diff_prod_snli", 3_966_303),
-        ("esim_no_premise_attention_snli", 3_966_303),
-        ("esim_no_encoding_bilstm_snli", 3_064_503),
-        ("esim_no_inference_bilstm_snli", 3_064_503),
-        ("lstm_snli", 3_010_195),
-        ("spinn_pi_snli", 3_698_523),
-        ("att_lstm_snli", 251_303),
-        ("nse_snli", 3_395_899),
-        ("decomposable_snli", 381_803),
-        ("decomposable_intra_snli", 582_215),
-    ],
-)
+@pytest.mark.parametrize(("recipe", "count"), (DOCUMENTED | VARIANTS).items())
 def test_parameter_counts(recipe, count):
-    assert count_parameters(sketch(read_recipe(recipe))) == count
+    members = members_of(read_recipe(recipe))
+    assert sum(count_parameters(sketch(member)) for member in members) == count
+
+
+def test_every_baseline_has_its_parameters_counted():
+    counted = {member.model.name for name in DOCUMENTED for member in members_of(read_recipe(name))}
+    baselines = {module.name for module in pkgutil.iter_modules(models.baselines.__path__)}
+    assert len(baselines) >= 19
+    assert baselines <= counted
 
 
 def test_a_transformers_pieces_count_as_word_vectors():

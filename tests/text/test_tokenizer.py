@@ -60,6 +60,7 @@ def tagged_words(parse):
     return [(unescape(word), tag) for tag, word in re.findall(r"\((\S+) ([^\s()]+)\)", parse)]
 
 
+@pytest.mark.slow
 def test_agreement_with_snli_parses(shared_data):
     dev = read_pairs(shared_data / "snli/snli_1.0_dev.jsonl.gz")
     sentences = [s for pair in dev for s in (pair.premise, pair.hypothesis)]

@@ -84,5 +84,4 @@ def test_no_parses_is_an_error():
 def test_the_parser_on_snli(shared_data):
     tables = tables_of(read_pairs(shared_data / "snli/train_parsed_21k.jsonl.gz"))
     f1 = bracket_f1(tables, read_pairs(shared_data / "snli/snli_1.0_dev.jsonl.gz"))
-    print("bracket F1", f1)
-    assert f1 > 0.7
+    assert f1 == pytest.approx(0.854, abs=0.003)  # The figure in docs/results.md.

@@ -35,7 +35,8 @@ class BottomUp(Layer):
         self.root = root
 
     def call(self, inputs: Sequence[Tensor]) -> Tensor:
-        nodes, heights = inputs[0], inputs[1][..., 3]
+        nodes, tree = inputs
+        heights = ops.cast(tree[..., 3], "int32")
         positions = ops.cumsum(ops.ones_like(heights), axis=1)
         # Sort by height and then by position. A node's rank counts the nodes up to itself.
         keys = heights * ops.max(positions) + positions

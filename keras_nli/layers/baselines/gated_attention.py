@@ -37,7 +37,8 @@ class GatedAttention(Layer):
 
     Example:
         >>> premise, hypothesis = np.random.rand(2, 7, 8), np.random.rand(2, 5, 8)
-        >>> (p, h), (p_weights, h_weights) = keras_nli.layers.GatedAttention(3)([premise, hypothesis])
+        >>> encode = keras_nli.layers.GatedAttention(3)
+        >>> (p, h), (p_weights, h_weights) = encode([premise, hypothesis])
         >>> tuple(p.shape), tuple(p_weights.shape)
         ((2, 18), (2, 7))
     """

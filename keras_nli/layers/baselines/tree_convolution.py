@@ -52,7 +52,7 @@ class TreeConvolution(Layer):
 
     def call(self, inputs: Sequence[Tensor]) -> Tensor:
         x, governors, relations = inputs
-        relations = ops.minimum(relations, self.relations - 1)
+        relations = ops.minimum(ops.cast(relations, "int32"), self.relations - 1)
         if switch.fast():
             from_dependent = tokenwise.by_kind(x, relations, ops.convert_to_tensor(self.kernel))
         else:

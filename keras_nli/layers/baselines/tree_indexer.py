@@ -32,7 +32,8 @@ class TreeIndexer(TreeLSTM):
 
     Example:
         >>> tree = np.array([[[0, 0, 0, 1], [0, 1, 3, 2], [0, 0, 0, 1]]])  # Two leaves and a root.
-        >>> (states,), (root,) = keras_nli.layers.TreeIndexer(4)([[np.random.rand(1, 2, 8)], [tree]])
+        >>> words = np.random.rand(1, 2, 8)
+        >>> (states,), (root,) = keras_nli.layers.TreeIndexer(4)([[words], [tree]])
         >>> tuple(states.shape), tuple(root.shape)
         ((1, 3, 4), (1, 4))
     """
