@@ -36,6 +36,8 @@ class WordRegionMatch(Layer):
     Call arguments:
         inputs: `[words, regions]`. The words are `[batch, length, width]`, and may have a mask. The
             regions are `[batch, regions, channels]`, standardised, and all zero for no photo.
+        mask: The mask of each input, `[batch, length]` or `None`. Keras supplies them.
+        training: Whether to apply dropout.
 
     Returns:
         `match`, `[batch, length]`, and `score`, `[batch]`, both from -1 to 1, and zero with no

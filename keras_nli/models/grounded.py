@@ -29,6 +29,9 @@ class GroundedOptions(EvidenceOptions):
         match_dropout: The rate on the matcher's inputs.
         photo_dropout: The share of training pairs that are shown no photo, which teaches the model
             that a missing photo is no evidence.
+
+    Example:
+        >>> options = keras_nli.models.GroundedOptions(base={"name": "iemlrn"})
     """
 
     base: Model = Field(default=Model(name="esim"), validate_default=True)

@@ -19,6 +19,9 @@ class VisualEntailmentOptions(EvidenceOptions):
         match_dropout: The rate on the matcher's inputs.
         photo_dropout: The share of training pairs that are shown no photo, which teaches the model
             that a missing photo is no evidence.
+
+    Example:
+        >>> options = keras_nli.models.VisualEntailmentOptions(match_units=64)
     """
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from keras import ops
+from numpy.linalg import norm
 
 from keras_nli import layers as L
 from tests.layers.cases import close, masked, model_of, noise, sentence
@@ -55,6 +56,12 @@ def relations(a, b):
     """Two flags for each pair of words, in both directions."""
     a_to_b = ops.cast(a[:, :, None, :2] > b[:, None, :, :2], a.dtype)
     return a_to_b, ops.swapaxes(a_to_b, 1, 2)
+
+
+def region_matches(words, regions):
+    fixed = ops.reshape(regions, (-1, *IMAGE.shape[1:]))  # The layer has a weight for each region.
+    matches, score, _ = L.WordRegionMatch(3, 5, dropout=0.0)([words, fixed])
+    return ops.stack([ops.sum(matches, 1), score], -1)
 
 
 def word_relations(a, b):
@@ -109,6 +116,7 @@ USES = {
     "TreeIndexer": lambda a, b, c: root_of(L.TreeIndexer(3), masked(a), parsed(a).tree),
     "TreeLSTM": lambda a, b, c: root_of(L.TreeLSTM(3), parsed(a).nodes, parsed(a).tree),
     "RegionNormalization": lambda a, b, c: L.RegionNormalization(4)(c),
+    "WordRegionMatch": lambda a, b, c: region_matches(masked(a), c),
     "WordRelations": lambda a, b, c: word_relations(a, b),
     "WordByWordAttention": lambda a, b, c: L.WordByWordAttention(4)([masked(a), masked(b)])[0],
     "WordEmbedding": lambda a, b, c: L.WordEmbedding(4, 3, 3)(ids(a)),
@@ -155,10 +163,6 @@ def output_and_gradients(model):
     return output.numpy(), [np.concatenate(gradients)]
 
 
-def relative_error(actual, expected):
-    return np.linalg.norm(actual - expected) / np.linalg.norm(expected)
-
-
 def test_every_layer_is_covered():
     assert set(USES) == set(L.__all__) - {"BlockOrthogonal"}
 
@@ -183,11 +187,13 @@ def test_mixed_precision_gives_the_outputs_and_gradients_of_float32(name):
     output, gradients = output_and_gradients(mixed)
     exact_output, exact_gradients = output_and_gradients(pooled(name))
 
-    assert relative_error(output, exact_output) < 0.01
+    assert norm(output - exact_output) < 0.01 * norm(exact_output)
     if name not in WITHOUT_GRADIENTS:
+        # Rounding errors are on the scale of the largest gradient, also in the small ones.
+        rounding = 0.001 * max(map(norm, exact_gradients))
         for gradient, exact in zip(gradients, exact_gradients, strict=True):
-            assert exact.any()
-            assert relative_error(gradient, exact) < 0.15
+            assert gradient.any()
+            assert norm(gradient - exact) < 0.05 * norm(exact) + rounding
 
 
 @pytest.mark.slow

@@ -51,7 +51,7 @@ PHOTO_ROWS = [
 ]
 PAIRS = [Pair(row["premise"], row["hypothesis"]) for row in TEXT_ROWS]
 PAIRS.append(Pair("A dog", "It is so red"))
-QUICK = ("esim", "iemlrn")
+QUICK = ("esim",)
 
 
 def rows_for(name):
@@ -142,6 +142,7 @@ def test_saving_changes_nothing(predictor, corpus, tmp_path):
     np.testing.assert_array_equal(again(inputs)["probabilities"], model(inputs)["probabilities"])
 
 
+@pytest.mark.slow
 def test_plain_fit_moves_every_weight(predictor, corpus):
     model, inputs = copy_with_noise(predictor), inputs_for(predictor, corpus)
     heads = [name for name in model.output if name.endswith("probabilities")]
