@@ -1,7 +1,7 @@
 """Photo features on disk: one float16 file for each backbone and photo content.
 
 A file appears only when whole, so extraction resumes where it stopped and processes can share the
-cache. Files are mapped only while a batch is copied out, so memory does not grow with the corpus.
+cache. Files are read a batch at a time, so memory does not grow with the corpus.
 If the cache is read-only, new features go in a temporary folder until the process ends.
 """
 
@@ -62,7 +62,7 @@ class FeatureCache:
         """`[len(keys), regions, channels]` in float16. An empty key gives zeros."""
         batch = np.empty((len(keys), *self.backbone.shape), np.float16)
         for row, key in zip(batch, keys, strict=True):
-            row[:] = np.memmap(self._path(key), "<f2", "r", shape=row.shape) if key else 0
+            row[:] = np.fromfile(self._path(key), "<f2").reshape(row.shape) if key else 0
         return batch
 
     def _path(self, key: str) -> Path:
