@@ -62,7 +62,8 @@ def read_captions(
     """
     file, columns = Source(source, encoding, legacy_encoding), _CaptionColumns()
     table = open_table(file, columns)
-    captions, blank = [], 0
+    captions: list[Caption] = []
+    blank = 0
     for number, row in table.rows():
         found = columns.match(row)
         # A JSON row may omit a blank cell, but the first must show the columns.

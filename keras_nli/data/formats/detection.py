@@ -9,7 +9,7 @@ from keras_nli.data.formats.delimited import delimited_table
 from keras_nli.data.formats.json_rows import json_lines, json_object, json_values
 from keras_nli.data.formats.source import READABLE, Source, Table
 
-_UNREADABLE = {
+_UNREADABLE: dict[bytes | tuple[bytes, ...], str] = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as .xlsx or CSV",
     (b"ARROW1", b"\xff\xff\xff\xff"): "an Arrow file. Save it as Parquet",
     b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first",

@@ -145,11 +145,11 @@ class Source:
             if len(block) < _SMALL_BYTES:
                 return partial(io.BytesIO, block)
             if not self._is_stdin and self.path.is_file():
-                return partial(self.path.open, "rb")
+                return lambda: self.path.open("rb")
             self._copy = tempfile.NamedTemporaryFile()  # noqa: SIM115 (deleted with this object)
             while self._copy.write(block):
                 if self._copy.tell() > MAX_PIPE_BYTES:
                     raise self.error(None, f"over a pipe's limit of {MAX_PIPE_BYTES:,} bytes.")
                 block = file.read(_SMALL_BYTES)
             self._copy.flush()
-            return partial(Path(self._copy.name).open, "rb")
+            return lambda: Path(self._copy.name).open("rb")
