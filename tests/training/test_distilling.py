@@ -80,8 +80,9 @@ def test_a_student_learns_from_its_teacher_not_from_wrong_labels(
     student = keras_nli.fit(corpus / "text.yaml", overrides, out=tmp_path / "run")
     assert "90 given, 90 re-paired, 90 substituted, 9 swapped" in capsys.readouterr().err
     (scores,) = keras_nli.evaluate(student, tmp_path / "right.jsonl").values()
-    # The wrong labels would teach it under 0.3, and one answer for all gives 0.33.
-    assert scores["accuracy"] > 0.65
+    # So small a student learns only what the hypothesis shows, which is worth 0.67. One answer
+    # for all gives 0.33, and the wrong labels could teach it no more than that.
+    assert scores["accuracy"] > 0.6
 
 
 def test_distillation_without_a_teacher_is_refused(corpus):
