@@ -155,7 +155,7 @@ class _CpuPipeline(Pipeline):
         self.preprocessor, self.encoder = source.preprocessor, source.encoder
         self.backbone = copy.copy(source.backbone)
         if self.backbone:
-            self.backbone.regions = _on_cpu(self.backbone.regions)  # type: ignore[method-assign]
+            self.backbone.regions = _on_cpu(self.backbone.regions)  # type: ignore[assignment]
 
     def _trace(self, names: list[str]) -> Callable[..., dict[str, tf.Tensor]]:
         with switch.tracing(on_cpu=True), without_cudnn(self.model):

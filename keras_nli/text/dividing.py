@@ -46,4 +46,5 @@ def group_by_length(lengths: Sequence[int], size: int) -> list[np.ndarray]:
 def _rows_that_fit(longest_first: np.ndarray) -> int:
     areas = longest_first.astype(np.int64) ** 2
     padded = areas[0] * np.arange(1, len(areas) + 1)
-    return np.count_nonzero((padded <= MAX_AREA) & (padded - np.cumsum(areas) <= MAX_PADDING))
+    fits = (padded <= MAX_AREA) & (padded - np.cumsum(areas) <= MAX_PADDING)
+    return int(np.count_nonzero(fits))
