@@ -29,11 +29,13 @@ class WordMap:
 
 
 def choose_words(pair: Pair, reading: Reading, level: str, count: int) -> list[WordMap]:
-    """Up to `count` content words: the hypothesis's, and at least one of the premise's."""
+    """Up to `count` different content words: the hypothesis's, then one or more premise words."""
     premise = _ranked_words(pair, reading, level, "premise")
     hypothesis = _ranked_words(pair, reading, level, "hypothesis")
-    room = count - 1 if premise else count
-    return (hypothesis[:room] + premise)[:count]
+    taken = {each.word.lower() for each in hypothesis[: count - 1]}
+    others = [each for each in premise if each.word.lower() not in taken]
+    room = count - 1 if others else count
+    return (hypothesis[:room] + others)[:count]
 
 
 def _ranked_words(pair: Pair, reading: Reading, level: str, side: str) -> list[WordMap]:

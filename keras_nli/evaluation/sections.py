@@ -20,7 +20,7 @@ _PHOTO_PIXELS = 240
 
 # For each kind of output that is drawn as shaded tokens: its scale, and what the shade means.
 STRIPS = {
-    "match": (match_shades, f"Each word's match with the photo, from 0 (white) to {FULL_MATCH}."),
+    "match": (match_shades, f"Match with the photo: white up to 0, darkest from {FULL_MATCH}."),
     "attention": (attention_shades, "Self-attention: the darker, the further above an even share."),
 }
 

@@ -96,6 +96,15 @@ def test_a_card_has_the_sentences_the_answer_and_content_words_alone(photo, card
     assert not shown & {"The", "is", "on", "a", "."}
 
 
+def test_a_word_of_both_sentences_is_drawn_once(photo):
+    sample = sample_of("A brown dog", "A Dog", photo)
+    words = overlays.choose_words(sample.pair, sample.reading, level="", count=3)
+    assert [(each.word, each.side) for each in words] == [
+        ("Dog", "hypothesis"),
+        ("brown", "premise"),
+    ]
+
+
 def test_any_level_is_drawn_under_its_own_name(photo, card_texts):
     fine = {"fine_hypothesis_regions": np.full((1, 4), 0.25)}
     texts = card_texts(sample_of("", "dog", photo, level="coarse_", **fine))
