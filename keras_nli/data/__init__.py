@@ -1,1 +1,1 @@
-"""Pairs, the files they come in, named corpora and the demo scenes. No TensorFlow."""
+"""Reads sentence pairs, and provides the named corpora and the demo. Imports no TensorFlow."""

@@ -14,10 +14,11 @@ _UNQUOTED = "Is there an unquoted comma? Put quotes around text that holds the s
 
 
 class Aligner:
-    """Pads short rows, and refuses those in which a separator in the text has moved the cells.
+    """Pads short rows, and refuses rows whose cells an unquoted separator has shifted.
 
-    Blank cells past the last column are allowed, as are missing ones after the text, so a row's
-    width alone does not show such a move. `head`, the first rows, shows what is usual in the file.
+    Blank cells past the last column are allowed, as are missing cells after the sentences, so a
+    row's width alone does not reveal a shift. Each row is therefore compared with `head`, the
+    file's first rows.
     """
 
     def __init__(self, columns: Columns, header: list[str], head: Sequence[Sequence[str]]) -> None:

@@ -10,8 +10,9 @@ from keras_nli.errors import UserError
 
 
 def unpack(archive: Path, member: str, target: Path, last_cell: str | None = None) -> None:
-    """Write `member` to `target`; given `last_cell`, only its header and the rows that end so.
+    """Extract `member` of the archive to `target`.
 
+    With `last_cell`, only the header and the rows whose last tab-separated cell equals it are kept.
     The caller chooses the target, so no path stored in the archive is ever written to.
     """
     try:

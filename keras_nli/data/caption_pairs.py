@@ -7,7 +7,7 @@ from keras_nli.data.captions import Caption
 from keras_nli.data.labels import TWO_CLASSES
 from keras_nli.data.pair import Pair
 
-# Random exchanges tried for a caption whose negative is one of its own photo's captions.
+# How many random swaps to try for a caption whose negative also describes its own photo.
 _ATTEMPTS = 50
 
 Fits = Callable[[int, int], bool]
@@ -54,13 +54,13 @@ def _wording(text: str) -> str:
 
 
 def _next_text(texts: dict[str, str], generator: random.Random) -> dict[str, str]:
-    """For each wording, the text that follows it around a random ring."""
+    """Shuffle a photo's captions into a cycle, and map each wording to the next caption's text."""
     ring = generator.sample(list(texts), len(texts))
     return {ring[place - 1]: texts[wording] for place, wording in enumerate(ring)}
 
 
 def _deal(count: int, largest_group: int, fits: Fits, generator: random.Random) -> list[int]:
-    """A random permutation that gives each caption a negative, which fits wherever possible."""
+    """A random permutation that assigns each caption a negative, a valid one wherever possible."""
     # A photo's captions are adjacent, so this shift takes each to another photo.
     negatives = [(index + largest_group) % count for index in range(count)]
     for index in 3 * list(range(count)):
@@ -74,9 +74,10 @@ def _deal(count: int, largest_group: int, fits: Fits, generator: random.Random) 
 
 
 def _fitting(negatives: list[int], fits: Fits) -> Iterator[tuple[int, int]]:
-    """Each caption and its negative, with the misfits cut out of the permutation's cycles.
+    """Yield each caption's index with its negative's, leaving out the invalid assignments.
 
-    A caption that is cut out is nobody's negative either, which keeps the labels balanced.
+    Captions are removed from the permutation's cycles, so one that is left out is no other
+    caption's negative either. That keeps the labels balanced.
     """
     visited: set[int] = set()
     for index, current in enumerate(negatives):

@@ -43,7 +43,7 @@ class _CaptionColumns(Columns):
         return self.match(cells).keys() >= set(self.required)
 
     def without_header(self, rows: Sequence[Sequence[str]]) -> list[str] | None:
-        """Flickr's token file, and its like: a photo's name and then a caption."""
+        """Recognise rows of a photo's name and then a caption, as in Flickr's token file."""
         is_plain = len(rows[0]) > 1 and PHOTO_NAME.fullmatch(rows[0][0]) and not any(rows[0][2:])
         return list(self.required) if is_plain else None
 
@@ -66,7 +66,7 @@ def read_captions(
     blank = 0
     for number, row in table.rows():
         found = columns.match(row)
-        # A JSON row may omit a blank cell, but the first must show the columns.
+        # A JSON row may omit a blank cell, but the first row must have both columns.
         if not columns.is_header(row) and not (captions or blank):
             raise file.error(number, columns.header_complaint(list(row)), table.unit)
         try:

@@ -1,4 +1,4 @@
-"""The public files that have a name, and where they come from."""
+"""Lists the corpora, word vectors and weights that can be downloaded by name."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class Download:
     """A file on the web. `checksum` is in pooch's form, `ALGORITHM:HEX`.
 
     Attributes:
-        mirror: Its makers' second address, which is tried when the first fails.
+        mirror: A second address from the same publisher, which is tried when the first fails.
     """
 
     name: str
@@ -32,7 +32,7 @@ class Download:
 
 @dataclass(frozen=True)
 class Entry:
-    """What a name stands for.
+    """The download behind a name such as `snli:dev`, and which part of it to use.
 
     Attributes:
         member: The file to unpack from the download.
@@ -77,7 +77,7 @@ _GLOVE_840B = Download(
     "glove.840B.300d.zip",
     "https://nlp.stanford.edu/data/glove.840B.300d.zip",
     "sha256:c06db255e65095393609f19a4cfca20bf3a71e20cc53e892aafa490347e3849f",
-    Address(f"{_GLOVE_MIRROR}/glove.840B.300d.zip", checksum=None),  # We know of no record of it.
+    Address(f"{_GLOVE_MIRROR}/glove.840B.300d.zip", checksum=None),  # No checksum is known.
 )
 _GLOVE_6B = Download(
     "glove.6B.zip",

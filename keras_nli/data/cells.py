@@ -1,4 +1,4 @@
-"""The text of a cell, whatever type its format gave it."""
+"""Converts a cell's value to text, whatever type its file format gave it."""
 
 import re
 from typing import Any

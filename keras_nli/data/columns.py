@@ -1,4 +1,4 @@
-"""Which of a file's columns holds which field of a `Pair`."""
+"""Works out which of a file's columns holds each field of a `Pair`."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -51,12 +51,13 @@ class Columns:
     """Finds columns by the names that the user gave, and otherwise by their usual names.
 
     Args:
-        given: The column of each field. A file must have these.
-        preferred: The same, for use only where a file has them.
+        given: The column name of each field. A file must have these columns.
+        preferred: More column names by field, which are used only if the file has them.
+        needs_premise: Whether the premise is among the required fields.
 
     Attributes:
-        required: The fields without which a row is not the header.
-        texts: The fields that hold running text.
+        required: The fields that a row must name to count as the header.
+        texts: The fields that hold sentences.
     """
 
     texts: tuple[str, ...] = SENTENCES
@@ -122,7 +123,11 @@ class Columns:
         return [found["label"], *(name for name in others if fold_name(name) in usual)]
 
     def without_header(self, rows: Sequence[Sequence[str]]) -> list[str] | None:
-        """Names for a table's columns: the user's numbers, or what its shape makes certain."""
+        """Column names for a table with no header, or None if they cannot be inferred.
+
+        If the user gave columns by number, the names are "1", "2" and so on. Otherwise the table
+        must have two columns of sentences and at most one of labels.
+        """
         width = max(place for row in rows for place, cell in enumerate(row, 1) if cell)
         numbers = [str(number) for number in range(1, width + 1)]
         if self.is_header(numbers):
@@ -134,7 +139,8 @@ class Columns:
         texts = [column for column, is_label in zip(grid, labels, strict=True) if not is_label]
         if len(texts) != 2 or not all(map(_holds_sentences, texts)):
             return None
-        # The first row is no header if it holds a class, or two cells that are not names.
+        # Rule out a header with unusual names: the first row must hold a class name, or two cells
+        # that look like a sentence or a label.
         signs = sum(bool(_SENTENCE.search(column[0])) for column in texts) + sum(labels)
         if signs < 2 and not any(map(is_class_word, rows[0])):
             return None
@@ -142,7 +148,7 @@ class Columns:
         return ["label" if is_label else next(sentences) for is_label in labels]
 
     def complaint(self, field: str, header: Iterable[str]) -> str:
-        """What to say when the header has no column for `field`."""
+        """The error message for a header that has no column for `field`."""
         names = [name[:40] for name in header][:30]
         listing = f"The columns are {', '.join(map(repr, names))}."
         if field in self.given:
@@ -154,7 +160,7 @@ class Columns:
         return f"there is no {field} column. {listing} {advice}"
 
     def header_complaint(self, cells: Sequence[str]) -> str:
-        """What to say of the row that is nearest to being a table's header."""
+        """The error message for a table with no header, given the row that most resembles one."""
         found = self.match(cells)
         field = next((field for field in self.required if field not in found), self.required[0])
         return f"{self.complaint(field, cells)} In a file with no header, NAME is a number from 1."

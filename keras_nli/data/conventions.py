@@ -1,4 +1,4 @@
-"""The habits of particular corpora and tools, kept out of the general reader."""
+"""Handles the quirks of particular corpora and tools, so that the general reader need not."""
 
 import re
 from collections import Counter
@@ -28,7 +28,7 @@ def photo_name(value: str, column: str) -> str | None:
 
 
 def is_scitail(path: Path, labels: Collection[str]) -> bool:
-    """Whether a file of entailment and neutral is SciTail's, where neutral covers all the rest."""
+    """Whether a file is SciTail's, in which `neutral` stands for `not_entailment`."""
     in_its_folder = path.parent.name in _SCITAIL_FOLDERS and "scitail" in str(path).lower()
     return "entails" in labels or "scitail" in path.name.lower() or in_its_folder
 
@@ -39,7 +39,7 @@ def quotes_are_text(header: list[str]) -> bool:
 
 
 def mended(header: list[str], cells: Sequence[str]) -> Sequence[str]:
-    """A row whose width differs from the header's, put right if its corpus is known for that."""
+    """Repair a row whose width differs from the header's, if it is a known GLUE or Flickr quirk."""
     if "label1" in header and header[-1] == "gold_label":
         # GLUE gives each row as many votes as it has, and ends it with the gold label.
         start = header.index("label1")
@@ -56,7 +56,7 @@ def mended(header: list[str], cells: Sequence[str]) -> Sequence[str]:
 
 
 def label_studio_label(task: dict[str, Any]) -> dict[str, Any]:
-    """The choice of most annotators of a Label Studio task, as a column. A tie is no label."""
+    """A `gold_label` column with a Label Studio task's most chosen label, or None for a tie."""
     if not isinstance(task.get("annotations"), list):
         return {}
     votes: Counter[tuple[str, ...]] = Counter()

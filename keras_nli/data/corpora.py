@@ -19,7 +19,7 @@ def names() -> list[str]:
 
 
 def is_named(source: str | Path) -> bool:
-    """Whether this is a name. A `Path` never is; nor is `./vgg19`."""
+    """Whether `source` is a known name such as `snli:dev`. A `Path` never is; nor is `./vgg19`."""
     return isinstance(source, str) and source in names()
 
 
@@ -44,7 +44,7 @@ def resolve(source: str | Path) -> Path:
 
 
 def obstacle(source: str | Path) -> str | None:
-    """What would stop `resolve`, and how to put it right. Quick: nothing is downloaded."""
+    """A message that says why `resolve` would fail, or None. Nothing is downloaded."""
     if not is_named(source):
         return _path_obstacle(source)
     entry = CATALOGUE.get(str(source))

@@ -1,4 +1,4 @@
-"""Brings a file into the cache, whole and with the right checksum."""
+"""Downloads files into the cache, and verifies their checksums."""
 
 import glob
 import os
@@ -24,7 +24,7 @@ def cache_path(download: Download) -> Path:
 
 
 def fetch(download: Download) -> Path:
-    """The checked file: from the cache, from Keras's own cache, or else from the web."""
+    """The path of the verified file: from our cache, from Keras's, or else newly downloaded."""
     path = cache_path(download)
     if is_sealed(path, download.checksum):
         return path
@@ -103,7 +103,7 @@ def _download(download: Download, path: Path) -> None:
 
 def _complete(address: Address, unfinished: Path) -> str | None:
     """Download the rest of a file. Returns why that failed, or None."""
-    for _ in range(2):  # If the whole is wrong, the second pass starts from nothing.
+    for _ in range(2):  # If the finished file fails its check, download it again from the start.
         notice(f"Downloading {address.url}")
         try:
             transfer(address.url, unfinished)

@@ -1,4 +1,4 @@
-"""The encoding of a text file, which is chardet's answer unless the user names one."""
+"""Detects the encoding of a text file with chardet, and checks encodings that the user names."""
 
 import io
 import re

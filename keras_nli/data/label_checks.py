@@ -1,4 +1,4 @@
-"""Signs that a file's labels are not what its author meant."""
+"""Detects likely mistakes in a file's labels: misspelt classes, and columns that disagree."""
 
 import difflib
 from collections import Counter
@@ -18,9 +18,10 @@ from keras_nli.data.labels import (
 
 
 def comparable_columns(names: Sequence[str], head: Sequence[Mapping[str, Any]]) -> list[str]:
-    """Of the columns named like labels, those that hold the same kind as the first. Best first.
+    """The label columns whose values are of the same kind as the first column's, preferred first.
 
-    `gold` beats `label`, which may be a model's answer, but not where it is only a flag.
+    `gold` is preferred to `label`, which may hold a model's predictions. A `gold` column that holds
+    something else, such as a true or false flag, is left out.
     """
     values = {name: {meaning(row.get(name)) for row in head} - NO_GOLD for name in names}
 
@@ -37,7 +38,7 @@ def disagree(first: Any, second: Any) -> bool:
 
 
 def stray_classes(counts: Counter[str]) -> list[str]:
-    """The classes that stand beside a usual set of them, or look like a misspelt one."""
+    """The unexpected classes: extra ones beside a usual set, and misspellings of a usual class."""
     families = [THREE_CLASSES, TWO_CLASSES, tuple(INITIALS), ("0", "1", "2")]
     family = max(families, key=lambda names: sum(counts[name] for name in names))
     has_family = "entailment" in counts or sum(name in counts for name in family) > 1
@@ -51,6 +52,6 @@ def stray_classes(counts: Counter[str]) -> list[str]:
 
 
 def intended_class(name: str) -> str | None:
-    """The usual class that this name is nearly, but not exactly."""
+    """The usual class of which `name` seems to be a misspelling, or None."""
     near = difflib.get_close_matches(name[:60], {*THREE_CLASSES, *TWO_CLASSES}, 1, 0.8)
     return near[0] if near and near != [name] else None

@@ -1,4 +1,4 @@
-"""From the labels of one file, as it spells them, to class names."""
+"""Maps the labels of one file, however it writes them, to class names."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -31,21 +31,22 @@ _JSON = re.compile(r"""[\[{](?=.*[,:'"]).*[\]}]|\{\}""")
 
 
 class Labeller:
-    """Names the labels of one file.
+    """Gives the class name of each label in one file.
 
-    A number's class comes from the first that gives one: `label_map`, the names that the file
-    states, `default_map`, `order`, and the usual order.
+    An integer label takes its class from the first of these that defines one: `label_map`, the
+    class names stored in the file, `default_map`, `order`, and the usual order.
 
     Args:
+        source: The file, for notices.
         order: The user's class names, in the order of integer labels.
         accepted: The only classes allowed, in no order.
         label_map: The user's class for each value.
-        default_map: What values meant in the file that a run was trained on.
-        survey: Gives the file's distinct labels, folded. It costs a pass over the file, so it is
-            called only for a label whose meaning depends on the others.
+        default_map: The class of each value in the file that a run was trained on.
+        survey: Returns the file's distinct labels, normalised by `fold_label`. It costs a pass over
+            the file, so it is called only for a label whose meaning depends on the others.
 
     Attributes:
-        numbers: The class of each integer label met so far, unless it is its own class.
+        numbers: The class of each integer label met so far, unless the number is the class name.
     """
 
     def __init__(
@@ -99,7 +100,7 @@ class Labeller:
         return name
 
     def _translate(self, text: str, stated: Sequence[str]) -> str | None:
-        # Where classes are themselves named by numbers, a number is never a position.
+        # If the classes are themselves named by numbers, a number is never an index into them.
         is_position = (
             is_number(text) and int(text) >= 0 and not any(map(str.isdecimal, self._given))
         )
@@ -132,7 +133,11 @@ class Labeller:
         return text
 
     def _follows(self, stated: Sequence[str]) -> bool:
-        """The file's own names win over the user's order, unless the user is renaming them."""
+        """Whether to use the class names stored in the file.
+
+        They take precedence over the order given by the user or by training, unless that order has
+        other names, which means that the classes are being renamed.
+        """
         names = {self._label_map.get(name, name) for name in map(fold_label, stated)}
         names = {self._default_map.get(name, name) for name in names} - {_SKIP}
         if self._order:

@@ -1,4 +1,4 @@
-"""The usual classes, and the usual ways to write them."""
+"""Defines the usual NLI classes, and normalises the ways in which files write them."""
 
 import re
 import unicodedata
@@ -53,7 +53,7 @@ def fold_label(value: Any) -> str:
 
 
 def meaning(label: Any) -> str:
-    """A label, folded, with a usual class under its usual name."""
+    """The normalised label, with a synonym such as `entails` replaced by the usual class name."""
     folded = fold_label(label)
     return _SYNONYMS.get(folded, folded)
 
@@ -68,6 +68,6 @@ def is_class_word(label: Any) -> bool:
 
 
 def looks_like_label(cell: str) -> bool:
-    """Whether this is a usual way to write a usual class, or to write that there is none."""
+    """Whether a cell holds a usual class, as a name, an initial or a number, or a missing label."""
     text = fold_label(cell)
     return is_class_word(text) or text in NO_GOLD or text in INITIALS or text in ("0", "1", "2")

@@ -5,13 +5,13 @@ MAX_ROW_CHARACTERS = 4_000_000
 MAX_COLUMNS = 16_384
 # Rows searched for the header, below titles and notes.
 MAX_TITLE_ROWS = 50
-# Distinct classes. More than this means that the column holds something else.
+# The most distinct classes. A column with more does not hold labels.
 MAX_LABELS = 1_000
 # Unpacked sizes. GloVe 840B, the largest download, unpacks to 5.6 GB.
 MAX_ARCHIVE_BYTES = 16 * 2**30
 MAX_WORKBOOK_BYTES = 2 * 2**30
 # One JSON object that holds a whole table, such as COCO's captions, is read into memory.
 MAX_JSON_CHARACTERS = 500_000_000
-# A pipe is copied to a temporary file.
+# A pipe has a limit because it is copied to a temporary file.
 MAX_PIPE_BYTES = 4 * 2**30
 MAX_PIXELS = 64_000_000

@@ -9,7 +9,7 @@ _MAX_DEPTH = 3
 
 
 def flattened(row: dict[str, Any], columns: Columns) -> dict[str, Any]:
-    """The row, with its sentences lifted out of the one inner object that holds them."""
+    """The row, with the keys of a nested object moved to the top if it holds the sentences."""
     if dict not in map(type, row.values()):
         return row
     inner = [key for key, value in row.items() if type(value) is dict and columns.is_header(value)]

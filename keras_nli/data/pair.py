@@ -1,4 +1,4 @@
-"""The one record that every reader yields and every command consumes."""
+"""Defines `Pair`, the record that every reader yields and every command consumes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,12 +10,16 @@ class Pair:
     """A premise and a hypothesis, with whatever else their file said about them.
 
     Attributes:
+        premise: The text that is taken as true. It is empty where a photo is the premise.
+        hypothesis: The statement to judge against the premise.
+        label: The name of the gold class, or None.
         id: The file's own identifier, or else the pair's position in it.
-        label: The class, by name.
         image: The photo's file name, relative to the folder of photos.
-        premise_parse, hypothesis_parse: Penn Treebank parses, with part-of-speech tags.
-        premise_binary_parse, hypothesis_binary_parse: Unlabelled binary parses.
-        extra: The file's other columns.
+        premise_parse: The premise's Penn Treebank parse, with part-of-speech tags.
+        hypothesis_parse: The same for the hypothesis.
+        premise_binary_parse: The premise's unlabelled binary parse, such as `( ( A dog ) runs )`.
+        hypothesis_binary_parse: The same for the hypothesis.
+        extra: The file's other columns, by name.
     """
 
     premise: str

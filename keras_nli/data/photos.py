@@ -31,10 +31,10 @@ Photo = TypeVar("Photo")
 
 
 class PhotoFolder:
-    """A folder of photos, which pairs name by file or reach through their premise.
+    """Finds a pair's photo in a folder, by its file name or through a pair with the same premise.
 
     Attributes:
-        links: The photo of each premise learned, by a hash of the premise.
+        links: The photo's name for each premise given to `learn`, keyed by a hash of the premise.
     """
 
     def __init__(self, folder: Path, links: dict[str, str | None] | None = None) -> None:
@@ -66,7 +66,7 @@ class PhotoFolder:
 
     @property
     def missing(self) -> list[str]:
-        """The names that were looked for and not found, in that order."""
+        """The names that were looked for and not found, in the order of the searches."""
         return [name for name, file in self._found.items() if file is None]
 
     def tell_missing(self) -> None:
@@ -94,7 +94,7 @@ class PhotoFolder:
         return {name[1]: file for name, file in names if name}
 
     def _search(self, name: str) -> Path | None:
-        # Links are not resolved: a folder of links to photos is the user's own arrangement.
+        # Symbolic links are not resolved, so that a folder of links to photos elsewhere works.
         folder = Path(os.path.normpath(self.folder.absolute()))
         path = Path(os.path.normpath(folder / PurePosixPath(name.replace("\\", "/"))))
         if folder not in path.parents:
@@ -119,7 +119,7 @@ def tell_missing(names: Sequence[str], folder: Path) -> None:
 
 
 def shuffled(photos: Sequence[Photo], seed: int) -> list[Photo]:
-    """The same photos, dealt out to the pairs at random."""
+    """The same photos in a random order, so that pairs get one another's."""
     return random.Random(seed).sample(photos, len(photos))
 
 

@@ -24,19 +24,19 @@ from keras_nli.errors import UserError
 NO_GOLD_LABEL = "no gold label"
 BLANK_SENTENCE = "blank sentence"
 
-# Rows that show which of several columns holds the labels.
+# How many rows are examined to choose among several label columns.
 _HEAD_ROWS = 200
 _STRAYS_TOLD = 5
 
 
 @dataclass(frozen=True)
 class Defaults:
-    """How a run's training file was written, for use wherever it fits another file.
+    """The reading settings of a run's training file, as defaults for other files.
 
     Attributes:
-        columns: Used where the file has them.
-        label_map: Used unless the file states its own classes.
-        encoding: Used unless the file is in Unicode.
+        columns: Column names by field, used only if the file has those columns.
+        label_map: The class of each value, used unless the file stores its own class names.
+        encoding: The text encoding, used unless the file is in Unicode.
     """
 
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -46,13 +46,13 @@ class Defaults:
 
 @dataclass(frozen=True)
 class _Match:
-    """What the columns of one header hold.
+    """How the columns of one header map to the fields of a `Pair`.
 
     Attributes:
         found: The column of each field.
-        texts: The same, without the label.
+        texts: The (field, column) pairs of `found`, without the label.
         others: The columns that hold no field.
-        rivals: Those of them that also hold labels.
+        rivals: Any further label columns, which are compared with the chosen one.
     """
 
     found: Mapping[str, str]
@@ -168,7 +168,7 @@ class PairReader:
         return [row for _, row in islice(self._table.rows(), _HEAD_ROWS)]
 
     def _checked_rows(self) -> Iterator[tuple[int, dict[str, Any], _Match]]:
-        """The rows, provided that the file has the columns that are needed."""
+        """Yield the rows, and raise an error if the file lacks a column that is needed."""
         wanted = [*self._columns.given, *self._columns.required]
         unseen = [name for name in wanted if name != "label" or self._labelled is not False]
         if self._labelled:
@@ -253,7 +253,7 @@ class PairReader:
         for _, row, match in self._matched_rows():
             if "label" in match.found:
                 seen.add(fold_label(row[match.found["label"]]))
-            # A file with this word, or this many labels, is not numbered, abbreviated or SciTail.
+            # Stop early: either finding rules out numbered labels, initials and SciTail.
             if "contradiction" in seen or len(seen) > MAX_LABELS:
                 break
         return seen

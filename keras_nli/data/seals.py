@@ -1,4 +1,8 @@
-"""Remembers that a cache entry was whole, so that gigabytes are not hashed at every use."""
+"""Builds cache entries, and detects later changes to them without hashing gigabytes.
+
+Beside each entry is a seal: a small file with a hash of the entry's origin and of its files' names,
+sizes and modification times.
+"""
 
 import os
 from collections.abc import Callable
@@ -9,7 +13,10 @@ from keras_nli.console import notice
 
 
 def built(path: Path, origin: str, build: Callable[[Path], None]) -> Path:
-    """The cache entry at `path`, built first unless it is there and unchanged."""
+    """Return the cache entry at `path`, calling `build` first if it is missing or has changed.
+
+    If the cache is read-only, the entry is built in a temporary folder, so use the returned path.
+    """
     if is_sealed(path, origin):
         return path
     if not os.access(path.parent, os.W_OK):

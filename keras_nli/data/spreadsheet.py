@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens without running anyone's text as a formula."""
+"""Writes CSV that a spreadsheet opens without running anyone's text as a formula."""
 
 import csv
 import json

@@ -1,4 +1,4 @@
-"""What `data check` reports of a file."""
+"""Computes the statistics that `data check` reports for a file."""
 
 from collections import Counter
 from collections.abc import Iterable

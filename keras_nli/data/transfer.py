@@ -35,9 +35,10 @@ def probe(url: str) -> None:
 
 
 def transfer(url: str, file: Path) -> None:
-    """Complete `file`, which may hold the start of `url`. What has arrived stays after a failure.
+    """Download `url` into `file`, resuming after whatever the file already holds.
 
-    It gives up, with a `requests.RequestException`, once five tries have got no further.
+    It raises a `requests.RequestException` once five tries have made no progress. The bytes that
+    have arrived are kept.
     """
     retried = multiurl.robust(_attempt, maximum_tries=_TRIES, retry_after=_PAUSES)
     furthest = _size(file)
@@ -70,7 +71,7 @@ def _attempt(url: str, file: Path) -> requests.Response:
             chunk_size=_CHUNK_BYTES,
             maximum_retries=1,
             resume_transfers=True,
-            # Otherwise multiurl asks first, and empties the file if the server is down.
+            # Otherwise multiurl sends a HEAD request, and empties the file if the server is down.
             fake_headers={"accept-ranges": "bytes"},
             progress_bar=lambda **_: closing(watcher),
         )

@@ -75,7 +75,7 @@ def rows_about(demo: Demo, scene: Scene, name: str, rng: random.Random) -> Itera
 
 
 def _entailed_topics(demo: Demo, untold: str, rng: random.Random) -> list[str]:
-    """Chosen so that, on any one topic, each label that it can have is equally likely."""
+    """Choose the topics whose hypothesis is entailed, so that each topic's labels are balanced."""
     told = [topic for topic in TOLD if topic != untold]
     by_picture = rng.choice((1, 2))
     by_premise = 1 if demo.three_classes else 3 - by_picture

@@ -1,4 +1,4 @@
-"""A scene as a picture. Each fact is a large area of its own colour."""
+"""Draws a demo scene, with each visible fact as a large area of its own colour."""
 
 import random
 
@@ -35,7 +35,7 @@ _DARK: Colour = (52, 44, 58)
 
 
 class _Canvas:
-    """Takes coordinates of the finished picture, and draws larger to smooth the edges."""
+    """Takes coordinates in the finished picture, and draws at a larger scale for anti-aliasing."""
 
     def __init__(self) -> None:
         self.image = Image.new("RGB", (SIZE * _SUPERSAMPLING,) * 2)

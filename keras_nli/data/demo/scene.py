@@ -1,4 +1,4 @@
-"""What is true in one scene."""
+"""Generates the random facts of a demo scene."""
 
 import random
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ SEEN = {
     "ground": ("grass", "snow", "sand"),
     "tent": ("red", "yellow", "purple"),
 }
-# Only a premise tells of these, and it leaves one of them out.
+# Only the premise states these, and each premise leaves one of them out.
 TOLD = {
     "activity": ("dancing", "singing", "eating", "waiting"),
     "place": ("market", "campsite", "circus", "wedding"),
@@ -24,6 +24,6 @@ class Scene:
 
 
 def random_scene(rng: random.Random) -> Scene:
-    """Facts are independent, so neither the premise nor the picture hints at the other's."""
+    """Draw the facts independently, so that premise and picture say nothing about each other."""
     facts = {topic: rng.choice(values) for topic, values in (SEEN | TOLD).items()}
     return Scene(people=rng.choice((2, 3)), facts=facts)

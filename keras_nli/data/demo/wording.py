@@ -1,16 +1,17 @@
-"""The ways to say each fact, in English and in Chinese."""
+"""Sentence templates for the demo's premises and hypotheses, in English and in Chinese."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Wording:
-    """Sentence patterns for each topic, and the words that fill them.
+    """Sentence templates for each topic, and the words that fill them.
 
     Attributes:
-        premises: Patterns by the topic that they leave out.
-        words: A fact's word, where that is not the fact's own name.
-        claims: Patterns by topic or, where no one pattern fits the topic, by fact.
+        people: The phrases for a group, keyed by its size.
+        premises: Premise templates, keyed by the topic that they leave out.
+        words: The word for each fact, where it differs from the fact's name.
+        claims: Hypothesis templates, keyed by topic, or by fact where none fits the whole topic.
     """
 
     people: dict[int, tuple[str, ...]]

@@ -1,1 +1,1 @@
-"""One reader a file format. Each yields numbered rows of named columns."""
+"""A reader for each file format. Each yields numbered rows of named columns."""

@@ -1,4 +1,4 @@
-"""CSV and TSV: tabs, commas, semicolons or bars."""
+"""Reads CSV and TSV files, separated by tabs, commas, semicolons or vertical bars."""
 
 import csv
 import re
@@ -39,7 +39,7 @@ def delimited_table(source: Source, columns: Columns) -> Table:
 
 
 def _dialect(source: Source, columns: Columns) -> tuple[str, Layout]:
-    """The separator under which the first lines show a header or, failing that, a plain shape."""
+    """Detect the separator and the columns, from a header or else from what the first rows hold."""
     start: list[tuple[int, str]] = []
     size = 0
     for number, line in enumerate(source.lines(), 1):
@@ -56,7 +56,7 @@ def _dialect(source: Source, columns: Columns) -> tuple[str, Layout]:
     ]
     if headers:
         return min(headers, key=lambda found: found[1].header_at)
-    # A sentence may hold commas, but hardly a tab.
+    # Sentences often contain commas but rarely tabs, so a tab on every line is the separator.
     tabbed = all("\t" in line for _, line in start)
     for separator in "\t" if tabbed else _SEPARATORS:
         rows = _first_rows(source, separator, heads[separator])
@@ -84,9 +84,10 @@ def _first_rows(source: Source, separator: str, by_line: list[Cells]) -> list[Ce
 
 
 def _is_quoted_tsv(source: Source, layout: Layout) -> bool:
-    """Whether quotes wrap cells, as a spreadsheet's do, or are text, as in SNLI and GLUE.
+    """Whether a TSV file's quotes wrap cells, as a spreadsheet's do, or are text, as in SNLI.
 
-    They wrap cells only if the whole file obeys CSV's rules, and no rows would merge.
+    They wrap cells only if the whole file obeys CSV's quoting rules, and reading it that way would
+    not merge complete rows into one.
     """
     quoted = False
     held: list[str] = []
@@ -122,7 +123,7 @@ def _parse(source: Source, separator: str, header_at: int) -> Iterator[Cells]:
             size += len(line)
             if size > MAX_ROW_CHARACTERS:
                 raise source.error(number, f"{TOO_LONG} Is a quote left open?")
-            # A title is not CSV, and may hold a stray quote.
+            # A title above the header is not CSV, and may hold a stray quote.
             yield line if at >= header_at else line.replace('"', "")
 
     spaced = separator != "\t"

@@ -1,4 +1,4 @@
-"""Chooses a reader by what a file holds, since names mislead: OCNLI's .json is JSON Lines."""
+"""Detects a file's format from its content. Extensions mislead: OCNLI's .json is JSON Lines."""
 
 import re
 from itertools import islice
@@ -24,7 +24,7 @@ def open_table(source: Source, columns: Columns) -> Table:
     for signature, kind in _UNREADABLE.items():
         if start.startswith(signature):
             raise source.error(None, f"this is {kind}.")
-    # These two libraries are slow to import, so only their own files pay for them.
+    # pyarrow and openpyxl are slow to import, so each is imported only when a file needs it.
     if start.startswith(b"PAR1"):
         from keras_nli.data.formats.parquet import parquet_table
 

@@ -1,7 +1,8 @@
-"""JSON. Lines and arrays are streamed; an object that holds a whole table is read whole.
+"""Reads JSON and JSON Lines.
 
-Streaming parsers such as ijson give no line numbers, and refuse the NaN that Python writes for a
-missing value. So the standard decoder is given one value at a time.
+Lines and arrays are streamed, but an object that holds a whole table is read into memory. Streaming
+parsers such as ijson give no line numbers, and refuse the NaN that Python writes for a missing
+value. So the standard decoder is given one value at a time.
 """
 
 import json
@@ -57,11 +58,14 @@ def json_object(source: Source, columns: Columns) -> Table:
 
 
 def _values(source: Source, limit: int) -> Iterator[tuple[int, Any]]:
-    """The items of an array, or the values in a row, with their lines. None is over `limit`."""
+    """Yield the items of an array, or consecutive top-level values, each with its line number.
+
+    A value longer than `limit` characters is an error.
+    """
     blocks, text, at, line = source.blocks(), "", 0, 1
 
     def next_mark(start: int) -> str:
-        """Move to the next character that is not a space, with room for a value after it."""
+        """Skip to the next non-space character and return it, buffering a whole value after it."""
         nonlocal text, at, line
         while True:
             end = next(_NOT_SPACE.finditer(text, start)).start()

@@ -1,4 +1,4 @@
-"""Parquet, a batch of rows at a time."""
+"""Reads Parquet files, a batch of rows at a time."""
 
 import json
 from collections.abc import Iterator

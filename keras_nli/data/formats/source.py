@@ -1,4 +1,4 @@
-"""A file or a pipe being read, and the means to say where in it something is wrong."""
+"""Opens a file or a pipe, decodes its text, and words errors that name the file and the line."""
 
 import io
 import re
@@ -30,12 +30,12 @@ _SMALL_BYTES = 2**22
 
 @dataclass(frozen=True)
 class Table:
-    """What a format makes of a file.
+    """The rows of a file, in the form that every format's reader returns.
 
     Attributes:
-        rows: Starts a pass over the numbered rows.
-        unit: What those numbers count.
-        class_names: By column, the meaning of integer labels, where the file states it.
+        rows: A function that starts a new pass over the numbered rows.
+        unit: What the row numbers count in messages: "line", "row" or "item".
+        class_names: The class names of integer labels, by column, if the file stores them.
     """
 
     rows: Callable[[], Iterator[Row]]
@@ -98,7 +98,7 @@ class Source:
                 while block := text.read(2**16) + text.readline(MAX_ROW_CHARACTERS + 1):
                     if "\0" in block or not block.isascii():
                         self._check(block, number)
-                    # Files that were joined keep a byte-order mark at each seam.
+                    # Concatenated files have a byte-order mark at the start of each part.
                     yield block.lstrip("\ufeff").replace("\n\ufeff", "\n")
                     number += block.count("\n")
             except UnicodeError:
@@ -139,7 +139,10 @@ class Source:
 
     @cached_property
     def _reopen(self) -> Callable[[], IO[bytes]]:
-        """A small file is kept in memory, and a long pipe in a temporary file."""
+        """A function that opens the content again, since a pipe can be read only once.
+
+        Small inputs are kept in memory, and a long pipe is copied to a temporary file.
+        """
         with nullcontext(sys.stdin.buffer) if self._is_stdin else self.path.open("rb") as file:
             block = file.read(_SMALL_BYTES)
             if len(block) < _SMALL_BYTES:

@@ -1,4 +1,4 @@
-"""From a grid of cells, out of a text file or a sheet, to rows with named columns."""
+"""Finds the header in a grid of cells from a text file or a sheet, and names each row's cells."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -37,13 +37,13 @@ def find_header(columns: Columns, head: Sequence[Cells]) -> Layout | None:
 
 
 def find_shape(columns: Columns, head: Sequence[Cells]) -> Layout | None:
-    """The columns of a table with no header."""
+    """Infer the columns of a table with no header from its first rows, if that is possible."""
     names = head and columns.without_header([list(map(_text, cells)) for _, cells in head])
     return Layout(list(names), 0) if names else None
 
 
 def no_layout(source: Source, columns: Columns, head: Sequence[Cells], unit: str) -> UserError:
-    """The error for a table in which neither a header nor a plain shape was found."""
+    """The error for a table that has no header, and whose columns cannot be inferred."""
     if not head:
         return source.error(None, "the file is empty.")
     candidates = [(number, [_text(cell) for cell in cells]) for number, cells in head[:10]]
@@ -70,7 +70,10 @@ def body(source: Source, layout: Layout, grid: Iterable[Cells], unit: str) -> It
 def named_rows(
     source: Source, columns: Columns, layout: Layout, rows: Iterable[Cells], unit: str
 ) -> Iterator[Row]:
-    """The rows, under a different name for every column. Two columns for one field are an error."""
+    """Turn each row into a dict, giving blank and repeated column names a unique suffix.
+
+    A repeated name is an error if it is the column of a field, such as the premise.
+    """
     if len(layout.names) > MAX_COLUMNS:
         raise source.error(None, f"over the limit of {MAX_COLUMNS:,} columns.")
     if not layout.header_at and layout.names[0] != "1":

@@ -1,4 +1,4 @@
-"""Excel workbooks (.xlsx)."""
+"""Reads Excel workbooks (.xlsx)."""
 
 import re
 import warnings
@@ -29,7 +29,8 @@ def _rows(source: Source, columns: Columns) -> Iterator[Row]:
             with closing(_load(source, file)) as book:
                 sheet, layout = _sheet_of_pairs(source, columns, book.worksheets)
                 width = len(layout.names)
-                # A sheet's cells cannot slip, so a note beside the table does no harm.
+                # A sheet's cells cannot shift as a CSV's can, so cells beside the table are
+                # ignored.
                 grid = ((at, [*cells, *[None] * width][:width]) for at, cells in _cells(sheet))
                 rows = table.body(source, layout, grid, "row")
                 yield from table.named_rows(source, columns, layout, rows, "row")
