@@ -1,1 +1,1 @@
-"""From raw sentences to tensors, inside the graph."""
+"""Turns raw sentences into tensors inside the TensorFlow graph, and augments training pairs."""

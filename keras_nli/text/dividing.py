@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-# No part costs more than one row of the greatest length that a recipe may allow.
+# The most that a part may cost: as much as one row of the greatest length that a recipe allows.
 MAX_AREA = 4096**2
-# Padding up to this costs less than running one more part would.
+# The most that a part may spend on padding. Up to this, padding is cheaper than another part.
 MAX_PADDING = 1024**2
 
 

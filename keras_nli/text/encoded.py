@@ -1,4 +1,4 @@
-"""The preprocessor's output for many pairs, without padding, from which batches are cut."""
+"""Runs the preprocessor over many pairs, stores its output unpadded, and pads batches from it."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -18,7 +18,12 @@ _WINDOW, _CHUNK = 4096, 256
 
 
 class Encoded:
-    """For each input, all rows' values end to end, and each row's length."""
+    """Preprocessed pairs as ragged arrays, keyed by the name of the model's input.
+
+    Attributes:
+        values: The values of all rows, concatenated without padding.
+        lengths: The length of each row.
+    """
 
     def __init__(self, values: dict[str, np.ndarray], lengths: dict[str, np.ndarray]) -> None:
         self.values, self.lengths = values, lengths
@@ -59,7 +64,7 @@ class Encoded:
         return cls(values, lengths)
 
     def batch(self, rows: np.ndarray, round_up: bool = False) -> dict[str, np.ndarray]:
-        """Those rows, padded. `round_up` pads to a power of two, so that shapes are few."""
+        """The given rows, zero-padded. `round_up` pads to a power of two, to keep shapes few."""
         batch = {}
         for name, values in self.values.items():
             lengths = self.lengths[name][rows]
@@ -83,7 +88,7 @@ class Encoded:
 
 
 class Encoder:
-    """Runs the preprocessor over pairs, and counts the sentences that it cut short."""
+    """Runs the preprocessor over pairs, and counts the sentences that it truncated."""
 
     def __init__(self, preprocessor: Preprocessor) -> None:
         parses = [tf.TensorSpec([None, None]), tf.TensorSpec([None], tf.int32)]

@@ -1,4 +1,4 @@
-"""The inputs that a model may ask the preprocessor for."""
+"""Lists the input features that a model may ask the preprocessor for."""
 
 from collections.abc import Iterable
 
@@ -8,20 +8,21 @@ WORD_LENGTH = 16
 # Each is `[batch, length, *shape]`, zero-padded, and is named `premise_…` and `hypothesis_…`.
 FEATURES: dict[str, tuple[tuple[int, ...], str]] = {
     "words": ((), "int32"),
-    "marked_words": ((), "int32"),  # Between a start mark and an end mark.
-    "hashes": ((), "int32"),  # A number for each lower-cased word, known or not.
+    "marked_words": ((), "int32"),  # The word ids, between a start token and an end token.
+    "hashes": ((), "int32"),  # A hash of each lower-cased word, in the vocabulary or not.
     "characters": ((WORD_LENGTH,), "int32"),
     "tags": ((), "int32"),
     "word_classes": ((), "int32"),  # 1 to 4 for noun, verb, adjective and adverb; else 0.
     "exact_match": ((), "int32"),  # 1 where the word's stem occurs in the other sentence.
-    "antonym": ((), "int32"),  # 1 where one of its antonyms does.
+    "antonym": ((), "int32"),  # 1 where an antonym of the word occurs in the other sentence.
     "tree": ((4,), "int32"),  # The parse's nodes, as `text.trees` describes them.
-    "balanced_tree": ((4,), "int32"),  # The same, for a tree that needs no parser.
+    "balanced_tree": ((4,), "int32"),  # The same nodes for a balanced tree, with no parser.
     "transitions": ((), "int32"),  # The parse as 1 to shift and 2 to reduce.
-    "governors": ((), "int32"),  # The place, from 1, of the word that each depends on.
-    "pieces": ((), "int32"),  # The ids of `text.encoder`'s own tokenizer, plus 1, with its marks.
+    "governors": ((), "int32"),  # The position, from 1, of each word's dependency head.
+    # The subword ids of `text.encoder`'s tokenizer, special tokens included, plus 1.
+    "pieces": ((), "int32"),
 }
-# Those that need the run's parser, and those that need its tagger.
+# The features that need the run's parser, and those that need its part-of-speech tagger.
 PARSED = frozenset({"tree", "transitions", "governors"})
 TAGGED = PARSED | {"tags", "word_classes"}
 

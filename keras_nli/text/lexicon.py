@@ -1,4 +1,4 @@
-"""Antonyms from WordNet 3.0, whose notice is in WORDNET_LICENSE."""
+"""Looks up antonyms inside the graph. They are WordNet 3.0's, whose notice is WORDNET_LICENSE."""
 
 import gzip
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ def antonym_stems() -> list[list[str]]:
 
 
 class Antonyms(tf.Module):
-    """Tells which stems of one sentence oppose which of another."""
+    """Finds which stems of one sentence are antonyms of which stems of another."""
 
     def __init__(self, pairs: Sequence[Sequence[str]]) -> None:
         ids = {word: i for i, word in enumerate(sorted({w for pair in pairs for w in pair}), 1)}

@@ -1,4 +1,4 @@
-"""Lookup tables that live in the graph."""
+"""Builds constant hash tables for lookups inside the graph."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ import tensorflow as tf
 
 
 def table(entries: Mapping[Any, int], default: int, keys: tf.DType = tf.string) -> Any:
-    """A constant table to int32 or, from integer keys, to int64."""
+    """A constant hash table from strings to int32 values, or from int64 keys to int64 values."""
     values = tf.int32 if keys == tf.string else tf.int64
     # TensorFlow cannot initialise an empty table.
     entries = entries or {"" if keys == tf.string else 0: default}

@@ -1,6 +1,6 @@
-"""New, unlabelled pairs from the training sentences, for a teacher to label.
+"""Data augmentation: makes new, unlabelled pairs for a teacher to label in distillation.
 
-Nothing but those sentences and WordNet goes into them.
+They are made from the training sentences and WordNet, and from nothing else.
 """
 
 import itertools
@@ -17,12 +17,12 @@ from keras_nli.text.wordnet import FUNCTION_WORDS, wordnet
 _WORD = re.compile(r"(?<![\w'-])[A-Za-z]{2,}(?![\w'-])")
 _ARTICLE = re.compile(r"\b([Aa])n? $")
 _TRIES_A_PAIR = 20
-# Of substitutes that WordNet has and the training sentences lack, how many to keep for a word.
+# How many substitutes absent from the training sentences to keep, for each word and relation.
 _NEW_WORDS = 3
 
 
 class Substitution(NamedTuple):
-    """`relation` is what the new word is to the old."""
+    """A sentence with one word replaced. `relation` is how the new word relates to the old one."""
 
     sentence: str
     old: str
@@ -31,7 +31,11 @@ class Substitution(NamedTuple):
 
 
 class PairMaker:
-    """With one seed, a larger count gives the same pairs and more, so no label is wasted."""
+    """Makes new pairs by recombining the training sentences, or by replacing one word.
+
+    With the same seed, a larger count extends the same list of pairs, so the labels that the
+    teacher has already given can be reused.
+    """
 
     def __init__(self, pairs: Sequence[Pair], seed: int) -> None:
         self._pairs, self._seed = pairs, seed
@@ -60,7 +64,7 @@ class PairMaker:
         return self._new(count, "swapped", partial(self._changed, self.swap))
 
     def substitute(self, sentence: str, rng: random.Random) -> Substitution | None:
-        """The sentence with one word, a rarer one more often, replaced by a relative."""
+        """Replace one word with a related word from WordNet. Rarer words are chosen more often."""
         places = [m for m in _WORD.finditer(sentence) if self._relatives(m[0].lower())]
         if not places:
             return None
@@ -71,7 +75,7 @@ class PairMaker:
         return _replace(place, next(iter(self._spellings[new].most_common(1)), [new])[0], relation)
 
     def swap(self, sentence: str, rng: random.Random) -> Substitution | None:
-        """The sentence with one word replaced by another that training has in the same slot."""
+        """Replace one word with another that occurs between the same neighbours in training."""
         slots = [slot for slot in _slots(sentence) if len(self._between[slot[1]]) > 1]
         if not slots:
             return None
@@ -96,14 +100,18 @@ class PairMaker:
         return list(itertools.islice(unseen(), count))
 
     def _re_pair(self, pair: Pair, rng: random.Random) -> tuple[str, str]:
-        """Turned round, or against a fellow hypothesis, or against one on the same subject."""
+        """Make a new pair out of existing sentences, in one of three ways.
+
+        The hypothesis is paired with a hypothesis of the same premise, or the two sentences swap
+        roles, or the premise is paired with a similar hypothesis of another premise.
+        """
         words = [word for word in _content_words(pair.premise) if word in self._holders]
         way = rng.random()
         if way < 0.15:
             return pair.hypothesis, rng.choice(self._by_premise[pair.premise])
         if way < 0.3 or not words:
             return pair.hypothesis, pair.premise
-        # A hypothesis drawn at random would nearly always contradict. Take the nearest of several.
+        # A random hypothesis would nearly always contradict, so take the most similar of several.
         rows = [rng.choice(self._holders[rng.choice(words)]) for _ in range(30)]
         others = [self._pairs[r].hypothesis for r in rows if self._pairs[r].premise != pair.premise]
 
@@ -116,7 +124,7 @@ class PairMaker:
     def _changed(
         self, change: Callable[..., Substitution | None], pair: Pair, rng: random.Random
     ) -> tuple[str, str] | None:
-        """A hypothesis changed, against its premise; or either sentence against itself changed."""
+        """Apply `change` to the hypothesis, or pair a sentence with a changed copy of itself."""
         first, second = rng.choice(
             [(pair.premise, pair.hypothesis), (pair.premise,) * 2, (pair.hypothesis,) * 2]
         )

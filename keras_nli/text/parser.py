@@ -1,4 +1,8 @@
-"""A small parser: a linear score for each gap, from hashed features of the words around it."""
+"""A small binary constituency parser, and its training loop.
+
+A linear model scores each gap between words, from hashed features of the words around it.
+`text.trees` turns those scores into a tree.
+"""
 
 from collections.abc import Sequence
 
@@ -57,12 +61,12 @@ class Parser(tf.Module):
         self._verbs = [i for i, tag in enumerate(tags, 2) if tag in ("VBZ", "VBP", "VBD", "MD")]
 
     def __call__(self, tokens: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
-        """A score for the gap after each token: a whole number, so that ties always fall alike."""
+        """Score the gap after each token, in whole numbers so that rounding cannot tip a tie."""
         weights = tf.constant(np.round(self._weights * 1000), tf.float32)
         return tf.reduce_sum(tf.gather(weights, self.features(tokens, lengths)), 2)
 
     def features(self, tokens: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
-        """`[batch, length, templates]` bucket numbers."""
+        """The hash bucket of each feature template at each gap, `[batch, length, templates]`."""
         tags = tf.cast(self._tagger(tokens), tf.int64)
         words = tf.where(tags > 0, tf.strings.to_hash_bucket_fast(lower(tokens), _PRIME), 0)
         position = tf.ones_like(tags) * tf.range(tf.shape(tags, tf.int64)[1])
@@ -77,7 +81,7 @@ class Parser(tf.Module):
             atoms |= {
                 f"{name}{i}": padded[:, 3 + i :][:, : tf.shape(tags)[1]] for i in range(-2, 4)
             }
-        # A fixed multiplier for each atom that a template uses hashes them all at once.
+        # One matrix product hashes all the templates: each atom that one uses has a multiplier.
         used = [[atom in template.split() for template in _TEMPLATES] for atom in atoms]
         multipliers = np.arange(np.size(used)).reshape(np.shape(used)) ** 3 * 7919 % _PRIME + 1
         mixed = tf.matmul(tf.stack(list(atoms.values()), 2), tf.constant(multipliers * used))
@@ -85,9 +89,10 @@ class Parser(tf.Module):
 
 
 def learn_parser(parsed: dict[str, str], tagger: Tagger, tags: Sequence[str]) -> list[float] | None:
-    """Weights from sentences and their binary parses, or `None` if none can be used.
+    """Train the parser on a mapping from sentences to binary parses, and return its weights.
 
-    Within each constituent, the gap that splits it should win a softmax over its gaps.
+    The loss is a softmax cross-entropy over each constituent's gaps, whose target is the gap that
+    splits it. The result is `None` if no parse can be used.
     """
     sentences = sorted(list(parsed)[:_MAX_SENTENCES], key=len)
     parser, batches = Parser([], tagger, tags), []

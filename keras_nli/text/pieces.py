@@ -1,6 +1,6 @@
-"""A pretrained encoder's tokenizer, in graph operations: WordPiece or byte-level BPE.
+"""A pretrained encoder's subword tokenizer, in graph operations: WordPiece or byte-level BPE.
 
-Text that spells a special token, such as `[SEP]`, stays text.
+Text that spells a special token, such as `[SEP]`, is tokenized as ordinary text.
 """
 
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _BREAK = "\x01"
 _WORD_BYTES = 100
 _NO_MERGE = 2**31 - 1
 
-# GPT-2 spells each byte as a printable character: its own where that will do, or one from U+0100.
+# GPT-2 writes each byte as a character: itself if it is printable, or else one from U+0100 on.
 _PRINTABLE = {*range(33, 127), *range(161, 173), *range(174, 256)}
 _SPELLING = {b: chr(b) for b in _PRINTABLE} | {
     b: chr(256 + i) for i, b in enumerate(sorted(set(range(256)) - _PRINTABLE))
@@ -25,14 +25,20 @@ _SPELLING = {b: chr(b) for b in _PRINTABLE} | {
 
 
 class Pieces(tf.Module):
-    """Piece ids, counted from 1, between the marks that the encoder expects."""
+    """Turns sentences into subword ids, with the special tokens that the encoder expects.
+
+    The ids are the tokenizer's own plus 1, so that 0 can be padding.
+    """
 
     def __init__(self, tables: dict[str, Any]) -> None:
         self._marks = tuple(tuple(map(tuple, side)) for side in tables["marks"])
         self._model = _BytePairs(tables) if "merges" in tables else _WordPieces(tables)
 
     def __call__(self, sentences: tf.Tensor, limit: int) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        """For premises followed by as many hypotheses: ids, lengths, and which were cut."""
+        """Return the ids, each row's length, and whether each row was truncated to `limit`.
+
+        `sentences` holds all the premises, followed by all the hypotheses.
+        """
         words = self._model.words(bounded(sentences, limit), limit + 1)
         distinct, places = tf.unique(tf.reshape(words, [-1]))
         ids = tf.gather(self._model.pieces(distinct), places)
@@ -49,7 +55,7 @@ class Pieces(tf.Module):
 
 
 def spell(tables: dict[str, Any], ids: Iterable[int]) -> list[str]:
-    """Each piece as a person would read it."""
+    """Convert subword ids back to readable strings, leaving out padding."""
     names = {i + 1: piece for piece, i in tables["ids"].items()}
     pieces = [names[i] for i in ids if i]
     if "merges" not in tables:
@@ -119,7 +125,7 @@ class _BytePairs(tf.Module):
         return split(tf.strings.regex_replace(text, word, r"\0" + _BREAK), _BREAK, limit)[:, :limit]
 
     def pieces(self, words: tf.Tensor) -> tf.Tensor:
-        """In every word at once, merge the pair of lowest rank, until none is left."""
+        """Apply BPE to all words at once, merging each one's lowest-ranked pair repeatedly."""
         lengths = tf.minimum(tf.strings.length(words), _WORD_BYTES)
         position = tf.range(tf.maximum(tf.reduce_max(lengths), 1))
         raw = tf.io.decode_raw(words, tf.uint8, fixed_length=_WORD_BYTES)[:, : tf.size(position)]

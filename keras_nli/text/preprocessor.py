@@ -1,4 +1,4 @@
-"""The one way from raw sentences to a model's inputs: in training, prediction and serving."""
+"""Turns raw sentences into a model's inputs, identically in training, prediction and serving."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -25,7 +25,7 @@ class Padded(NamedTuple):
 
 
 class Preprocessor(tf.Module):
-    """Makes the named `features`, and no others."""
+    """Computes the named `features` of premises and hypotheses, with graph operations only."""
 
     def __init__(self, tables: Tables, features: Sequence[str]) -> None:
         self.features, self.max_tokens = tuple(features), tables.max_tokens
@@ -49,9 +49,10 @@ class Preprocessor(tf.Module):
     def encode(
         self, premise: tf.Tensor, hypothesis: tf.Tensor, *parses: tf.Tensor
     ) -> tuple[dict[str, Padded], tf.Tensor]:
-        """Each input with its rows' lengths, and how many sentences were cut to `max_tokens`.
+        """Return each input with its rows' lengths, and the number of sentences truncated.
 
-        `parses`, from `trees.given_gaps`, replace the parser's trees where they fit the tokens.
+        `parses`, from `trees.given_gaps`, replace the parser's tree wherever the given parse has as
+        many words as the sentence has tokens.
         """
         batch = _Batch(self, premise, hypothesis, parses)
         inputs = {}
@@ -67,7 +68,7 @@ class Preprocessor(tf.Module):
 
 
 class _Batch:
-    """The premises, then the hypotheses, with a method for each feature."""
+    """A batch's premises followed by its hypotheses, with a method that computes each feature."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""What the preprocessor learns from the training pairs, as plain data."""
+"""Learns and stores the preprocessor's data: the vocabulary, the alphabet, tagger and parser."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
@@ -21,7 +21,18 @@ from keras_nli.text.vocabulary import RESERVED, commonest_characters, count_word
 
 @dataclass(frozen=True)
 class Tables:
-    """Everything that turns text into ids. `words` starts with the `training_words`."""
+    """Everything that the preprocessor needs to turn text into ids, as JSON values.
+
+    Attributes:
+        max_tokens: The length to which a sentence is truncated.
+        words: The vocabulary, in the order of its ids.
+        training_words: How many of the first `words` are reserved tokens or training words.
+        characters: The alphabet, commonest first.
+        tagger: The part-of-speech tagger's tables, from `learn_tags`.
+        antonyms: Pairs of stems that are opposites.
+        parser: The parser's weights.
+        pieces: The vocabulary and settings of a pretrained encoder's subword tokenizer.
+    """
 
     max_tokens: int
     words: list[str]
@@ -51,9 +62,9 @@ def learn_tables(
     earlier: Tables | None = None,
     find_vectors: Callable[[list[str], TextSettings], dict[str, np.ndarray]] = file_vectors,
 ) -> tuple[Tables, np.ndarray, list[str]]:
-    """The tables, a starting vector for each word, and notes for the user.
+    """Return the tables, an initial embedding for each word, and notices for the user.
 
-    An `earlier` run's words stay known, and its characters and tags keep their ids.
+    An `earlier` run's words stay in the vocabulary, and its characters and tags keep their ids.
     """
     sentences = [sentence for pair in pairs for sentence in (pair.premise, pair.hypothesis)]
     counts = count_words(sentences, settings.max_tokens).most_common()
@@ -69,7 +80,8 @@ def learn_tables(
         )
 
     words = list(dict.fromkeys([*RESERVED, *seen, *(earlier.words if earlier else ()), *found]))
-    # Among pretrained vectors, ESIM's small noise; alone, enough to tell words apart at once.
+    # Beside pretrained vectors, other words start as small noise, as in ESIM. With no pretrained
+    # vectors, the noise is large enough to tell words apart from the first step.
     spread = 0.01 if found else 0.3
     vectors = spread * np.random.default_rng(seed).standard_normal((len(words), width), np.float32)
     for i, word in enumerate(words[len(RESERVED) :], len(RESERVED)):

@@ -1,4 +1,4 @@
-"""A part-of-speech tagger: each word's usual tag, or failing that its ending's."""
+"""A part-of-speech tagger that gives each word its commonest tag, or else its suffix's."""
 
 import re
 from collections import Counter, defaultdict
@@ -20,7 +20,7 @@ _ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "``": '"', "
 
 
 def unescape(leaf: str) -> str:
-    """A parse's leaf as it stood in the sentence."""
+    """Undo the Penn Treebank's escapes in a word, such as `-LRB-` for an opening bracket."""
     return _ESCAPES.get(leaf, leaf).replace("\\/", "/")
 
 
@@ -33,7 +33,8 @@ def learn_tags(parses: Iterable[str]) -> dict[str, Any] | None:
     for (tag, leaf), times in seen.items():
         totals[tag] += times
         by_word[unescape(leaf)][tag] += times
-        by_suffix[leaf.lower()[-_SUFFIX:]][tag] += 1  # Unseen words behave like rare ones.
+        # Count each word once, since unseen words behave like rare ones.
+        by_suffix[leaf.lower()[-_SUFFIX:]][tag] += 1
     if not totals:
         return None
     return {

@@ -1,4 +1,4 @@
-"""Splits sentences as SNLI's parses do, with graph operations only."""
+"""Tokenizes sentences in the Penn Treebank style of SNLI's parses, with graph operations only."""
 
 import tensorflow as tf
 import tensorflow_text
@@ -44,13 +44,13 @@ def tokenize(sentences: tf.Tensor, max_tokens: int) -> tuple[tf.Tensor, tf.Tenso
 
 
 def bounded(sentences: tf.Tensor, max_tokens: int) -> tf.Tensor:
-    """Valid UTF-8, no longer than `max_tokens` could need."""
+    """Cut each sentence to a byte limit that grows with `max_tokens`, and repair invalid UTF-8."""
     text = tf.strings.substr(sentences, 0, max_tokens * _BYTES_PER_TOKEN + 1)
     return tf.strings.unicode_transcode(text, "UTF-8", "UTF-8", errors="replace")
 
 
 def split(text: tf.Tensor, separator: str, most: int) -> tf.Tensor:
-    """`[batch, length]` padded with "". Whatever follows `most` parts is one more."""
+    """Split into `[batch, length]`, padded with "". After `most` splits, the rest is one token."""
     places, words, shape = tf.raw_ops.StringSplitV2(input=text, sep=separator, maxsplit=most)
     shape = tf.maximum(shape, [0, 1])
     tokens = tf.raw_ops.SparseToDense(

@@ -23,7 +23,7 @@ def gaps_of(parse: str | None) -> list[float] | None:
             depth += 1 if symbol == "(" else -1
             lowest = min(lowest, depth)
         else:
-            gaps.append(-float(lowest))  # The shallowest point since the word before.
+            gaps.append(-float(lowest))  # The least depth reached since the previous word.
             lowest = depth
     return gaps[1:] if gaps and depth == 0 else None
 
@@ -91,11 +91,11 @@ def transitions(scores: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
 
 
 def governors(scores: tf.Tensor, lengths: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
-    """`[batch, length]`: the place, from 1, of the word that each depends on; 0 for the root.
+    """The position, from 1, of each word's dependency head, `[batch, length]`. The root has 0.
 
     A constituent's head is its first verb, or else the last of its first run of nouns, or else its
-    first adjective, adverb or word. A word depends on the head of the least constituent that holds
-    it and that it does not head. `classes` are the tagger's.
+    first adjective, adverb or word. A word depends on the head of the smallest constituent that
+    contains it and that it does not head. `classes` come from `Tagger.classes`.
     """
     j = tf.range(tf.shape(scores)[1])
     inside = spans(scores, lengths)

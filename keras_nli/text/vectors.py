@@ -18,7 +18,10 @@ MAX_LINE_BYTES = 1 << 20
 
 
 def file_vectors(words: list[str], settings: TextSettings) -> dict[str, np.ndarray]:
-    """From the file that `text.vectors` names, for those words in either case and its commonest."""
+    """Read vectors from the file that `text.vectors` names.
+
+    They cover `words`, as written and in lower case, and the file's first `text.extra_words` words.
+    """
     source, wanted = str(settings.vectors), {*words, *map(str.lower, words)}
     member = corpora.vector_member(source)
     return read_vectors(corpora.resolve(source), wanted, settings.extra_words, member)

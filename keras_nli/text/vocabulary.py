@@ -1,4 +1,4 @@
-"""The words and characters that a run knows."""
+"""Counts words and characters, and maps them to ids inside the graph."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,7 +14,7 @@ PAD, UNKNOWN, START, END, NODE = range(5)
 RESERVED = ("", "<unk>", "<s>", "</s>", "<node>")
 CHARACTER_IDS = 100
 
-# A chunk is padded to its longest sentence, so it has fewer rows where they may be longer.
+# The most tokens in a padded chunk. A larger `max_tokens` therefore means fewer rows in each.
 _CHUNK_TOKENS = 4096 * 256
 
 

@@ -1,4 +1,4 @@
-"""What WordNet 3.0 knows of a word. Its notice is in WORDNET_LICENSE."""
+"""Looks up word senses and their relations in WordNet 3.0, whose notice is in WORDNET_LICENSE."""
 
 import functools
 import gzip
@@ -30,7 +30,7 @@ _GENERATIONS = 8
 
 
 class WordNet:
-    """Senses are numbers from 1. A word's come commonest first."""
+    """WordNet's senses (synsets), numbered from 1, with their hypernyms (parents) and antonyms."""
 
     def __init__(self) -> None:
         text = gzip.decompress(Path(__file__).with_name("wordnet.json.gz").read_bytes())
@@ -43,7 +43,7 @@ class WordNet:
         self._opposites: dict[str, list[int]] = tables["opposites"]
 
     def senses(self, word: str) -> list[int]:
-        """Of the word as written, and of the words that it may be a form of."""
+        """The commonest senses of the word and of its possible lemmas, most frequent first."""
         if (word := word.lower()) in FUNCTION_WORDS:
             return []
         stems = [
@@ -93,7 +93,7 @@ class WordNet:
 
     @functools.cached_property
     def words(self) -> dict[int, list[str]]:
-        """For each sense, the words of which it is one of the two commonest."""
+        """For each sense, the words that have it as their first or second sense."""
         return _inverse((word, senses[:2]) for word, senses in self._senses.items())
 
     def _above(self, senses: Iterable[int]) -> list[int]:
