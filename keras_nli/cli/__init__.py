@@ -1,1 +1,1 @@
-"""The commands: arguments and printing only."""
+"""The command-line interface. These modules only parse arguments and print results."""

@@ -104,7 +104,7 @@ def from_captions(file: str, premise: str, seed: int, encoding: str | None) -> N
 
 
 def _reader(file: str, reading: dict[str, Any]) -> PairReader:
-    """No model is named, so a file with no labels or no premises may be just what is wanted."""
+    """A reader that accepts a file with no labels or no premises, since no model is named."""
     return PairReader(file, labelled=None, needs_premise=None, **reading)
 
 

@@ -1,4 +1,4 @@
-"""`keras-nli evaluate`."""
+"""`keras-nli evaluate`: score a run on labelled files, and print the metrics."""
 
 from typing import Any
 

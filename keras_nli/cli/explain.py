@@ -1,4 +1,4 @@
-"""`keras-nli explain`."""
+"""`keras-nli explain`: write a page or a picture that explains a run's predictions."""
 
 import itertools
 from typing import Any

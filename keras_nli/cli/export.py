@@ -1,4 +1,4 @@
-"""`keras-nli export`."""
+"""`keras-nli export`: write a SavedModel, and print the commands that serve and query it."""
 
 import json
 import re
@@ -32,7 +32,7 @@ def export(run: str, directory: str, version: int | None) -> None:
         instance["image"] = {"b64": ""}
     mount = f"{base}:/models/{name}:ro"
     docker = ["docker", "run", "--rm", "-p", "8501:8501", "-v", mount, "-e", f"MODEL_NAME={name}"]
-    # With nothing pretrained inside, operations are small, and sharing one only slows it.
+    # With no pretrained network, operations are small, and splitting one among threads slows it.
     large = any(pipeline.backbone or pipeline.tables.pieces for pipeline in predictor.pipelines)
     flags = [] if large else ["--tensorflow_intra_op_parallelism=1"]
     click.echo(shlex.join([*docker, f"tensorflow/serving:{SERVING_RELEASE}", *flags]))

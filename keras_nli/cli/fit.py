@@ -1,4 +1,4 @@
-"""`keras-nli fit`."""
+"""`keras-nli fit`: train a model from a recipe."""
 
 import click
 

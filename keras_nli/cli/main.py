@@ -28,7 +28,7 @@ _AFTER_A_FULL_DISK = {
 
 
 class _Commands(click.Group):
-    """Turns what a user can put right into one plain message."""
+    """The command group, which reports user errors and OS errors without a traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -48,7 +48,7 @@ class _Commands(click.Group):
 
 
 def _full_disk(error: OSError, command: str | None) -> str:
-    """Where the space ran out, and how this command goes on afterwards."""
+    """The message for a full disk: where the space ran out, and how to continue afterwards."""
     place = error.filename or "the command's output"
     advice = "Free some space"
     if Path(place).absolute().is_relative_to(storage.cache_folder().absolute()):

@@ -1,4 +1,4 @@
-"""`keras-nli predict`."""
+"""`keras-nli predict`: print a run's predictions for one pair or a file of them."""
 
 import itertools
 import sys
@@ -50,7 +50,7 @@ def check_input(
 
 
 def load_for(run: str, file: str | None, premise: str | None) -> "Predictor":
-    """The run, provided that it has been given a premise if it needs one."""
+    """Load the run, and raise a usage error if it needs a premise and none was given."""
     predictor = keras_nli.load(run)
     if predictor.uses_premise and not file and premise is None:
         raise click.UsageError(_EITHER)

@@ -1,4 +1,4 @@
-"""`keras-nli recipes`."""
+"""`keras-nli recipes`: list, show and copy recipes."""
 
 from pathlib import Path
 
@@ -32,7 +32,7 @@ def list_recipes() -> None:
 def show(recipe: str, overrides: tuple[str, ...]) -> None:
     """Print RECIPE with its parents, overrides and defaults filled in."""
     values = resolve(recipe, overrides)
-    # A recipe for your own data has none yet, and is still worth seeing.
+    # A recipe for the user's own data has no `data.train` yet, so a placeholder passes the check.
     data = values.get("data") or {}
     unset = "members" not in values and isinstance(data, dict) and data.get("train") is None
     shown = check(

@@ -1,4 +1,4 @@
-"""`keras-nli reproduce`."""
+"""`keras-nli reproduce`: train the rows of a published results table."""
 
 from pathlib import Path
 

@@ -35,7 +35,7 @@ def needs_tensorflow(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def start_tensorflow() -> None:
-    """Setting TF_CPP_MIN_LOG_LEVEL yourself brings TensorFlow's messages back."""
+    """Import TensorFlow with its log messages hidden, unless TF_CPP_MIN_LOG_LEVEL is set."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
     # TensorFlow would otherwise take all of every GPU's memory at once.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
