@@ -1,1 +1,1 @@
-"""Metrics, pictures and reports."""
+"""Scores runs and explains their predictions, with metrics, plots and HTML reports."""

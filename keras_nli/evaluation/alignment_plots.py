@@ -18,7 +18,7 @@ MAX_TOKENS = 60
 
 
 def plots(reading: Reading) -> Iterator[tuple[str, Callable[[Any], None], tuple[float, float]]]:
-    """The name, painter and size in inches of each plot that this reading allows."""
+    """Yield the name, drawing function and size in inches of each plot that the outputs allow."""
     directions = views(reading, "alignment").get("")
     if not directions or not all(reading.words.values()):
         return

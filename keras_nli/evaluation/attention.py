@@ -16,7 +16,7 @@ import numpy as np
 from keras_nli.runs.reading import Reading
 from keras_nli.text.features import SIDES
 
-# A cosine that a word seldom exceeds with the photo that it describes.
+# The cosine that gets the darkest shade. A word seldom exceeds it, even with its own photo.
 FULL_MATCH = 0.6
 
 
@@ -40,17 +40,17 @@ def views(reading: Reading, kind: str) -> dict[str, dict[str, np.ndarray]]:
 
 
 def tokens_of(reading: Reading, kind: str, level: str, side: str) -> list[str]:
-    """The names of the positions that one output refers to."""
+    """The tokens that one output refers to: plain words, or else the model's own tokens."""
     has_match = f"{level}_{side}_match".removeprefix("_") in reading.outputs
     plain = has_match and kind in ("regions", "match")
     return reading.words[side] if plain else reading.tokens[side]
 
 
 def attention_shades(weights: np.ndarray) -> np.ndarray:
-    """From 0 to 1 for each weight: the part of it that exceeds an even share.
+    """Map attention weights to shades from 0 to 1: the part of each that exceeds uniform attention.
 
-    An even share or less gives 0, twice that 0.5, and ten times 0.9. Nothing is stretched, so
-    near-uniform attention is faint, and the scale suits both diffuse and sharp models.
+    A uniform weight or less gives 0, twice that gives 0.5, and ten times gives 0.9. The scale is
+    absolute, so near-uniform attention is faint, and it suits both diffuse and sharp models.
     """
     return 1 - 1 / np.maximum(weights * len(weights), 1)
 

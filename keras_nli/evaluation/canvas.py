@@ -1,4 +1,4 @@
-"""Figures and colours, the same in TensorBoard, on pages and for papers."""
+"""Creates and renders matplotlib figures, in one style for TensorBoard, pages and papers."""
 
 import io
 import re
@@ -17,7 +17,7 @@ from PIL import Image
 
 from keras_nli.console import notice
 
-# One hue from light to dark, and blue against orange: both read alike with any colour vision.
+# Both palettes are safe for colour-blind readers: shades of one hue, and blue against orange.
 SHADES = matplotlib.colormaps["Blues"]
 BLUE, ORANGE = "#0072b2", "#d55e00"
 PINK = "#e6007e"  # Attention on a grey photo, where only its strength must be seen.
@@ -35,7 +35,7 @@ def ink_on(color: Sequence[float]) -> str:
 
 @contextmanager
 def canvas(size: tuple[float, float]) -> Iterator[Figure]:
-    """A figure on which users' text stays text: no TeX, no mathematics, any script."""
+    """Yield a figure that draws users' text literally, in any script, never as TeX or mathtext."""
     style: Any = {
         "text.parse_math": False,
         "text.usetex": False,
@@ -60,7 +60,7 @@ def render(figure: Figure, format: str = "png", dpi: int = 130) -> bytes:
 
 
 def pixels(figure: Figure, dpi: int) -> np.ndarray:
-    """`[height, width, 3]` bytes."""
+    """Render a figure as an RGB array of uint8, `[height, width, 3]`."""
     uncompressed = io.BytesIO(render(figure, "tiff", dpi))
     return np.asarray(Image.open(uncompressed).convert("RGB"))
 

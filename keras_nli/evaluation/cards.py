@@ -1,4 +1,4 @@
-"""TensorBoard's pictures. Each fits the space that TensorBoard gives an image by default."""
+"""Draws the attention pictures for TensorBoard, sized to fit its default image card."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,8 +12,8 @@ from keras_nli.evaluation.canvas import canvas, pixels
 from keras_nli.evaluation.sheet import POINTS_PER_INCH, Sheet
 from keras_nli.runs.reading import Sample
 
-# In the browser's pixels, each drawn as one point. The image has two pixels to a point, for dense
-# screens.
+# The card's size in CSS pixels, each drawn as one point. The image has two pixels to a point, for
+# high-density screens.
 WIDTH, HEIGHT = 360, 215
 _INCHES = (WIDTH / POINTS_PER_INCH, HEIGHT / POINTS_PER_INCH)
 _DPI = 2 * POINTS_PER_INCH
@@ -73,7 +73,7 @@ def _paint_strips(sample: Sample, kind: str, level: str, figure: Any) -> None:
 
 
 def _paint_alignment(sample: Sample, side: str, figure: Any) -> None:
-    """One direction, with the premise along the foot, since a card is wider than it is high."""
+    """Draw one direction of the alignment, with the premise across since a card is wide."""
     weights = views(sample.reading, "alignment")[""][side]
     premise, hypothesis = map(partial(_alignment_labels, sample), ("premise", "hypothesis"))
     matrix = (weights.T if side == "premise" else weights)[: len(hypothesis), : len(premise)]

@@ -1,4 +1,4 @@
-"""Cases as one figure, for a paper."""
+"""Draws explained pairs as one PNG or SVG figure, for a paper."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ _MAX_CLASSES = 6
 
 
 def draw_cases(cases: Sequence[Case], format: str) -> bytes:
-    """Two cases stand side by side; more go on in rows. Each is a sheet above its plots."""
+    """Render the cases in rows of two. Each is a sheet of text and photos above its plots."""
     plots = [
         [plot for reading in case.readings.values() for plot in alignment_plots.plots(reading)]
         for case in cases
@@ -61,7 +61,7 @@ def _sheet(case: Case, width: float) -> Sheet:
 
 
 def _add_photos(sheet: Sheet, case: Case) -> None:
-    """A row for each member that looks at regions, from its first level, or the photo alone."""
+    """Add a row of overlays for each model with attention over regions, or else just the photo."""
     if not case.photo:
         return
     rows = case.word_maps(sections.WORDS_IN_A_ROW) or {"": []}
@@ -70,7 +70,7 @@ def _add_photos(sheet: Sheet, case: Case) -> None:
 
 
 def _add_probabilities(sheet: Sheet, case: Case) -> None:
-    """For the likeliest classes, in the run's order."""
+    """Add a table of the most probable classes' probabilities, in the run's order of labels."""
     labels = list(case.probabilities)
     shown = sorted(np.argsort(list(case.probabilities.values()))[-_MAX_CLASSES:])
     sheet.space()

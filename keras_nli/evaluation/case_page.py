@@ -1,4 +1,4 @@
-"""Cases as one HTML page."""
+"""Renders explained pairs as one HTML page."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ _CAVEAT = "Attention shows where the model looked, not what decided it."
 
 @dataclass(frozen=True)
 class Cell:
-    """A token in a strip. If it looks at the photo, it has its regions' opacities in percent."""
+    """One shaded token. If it attends to the photo, `opacities` has each region's, in percent."""
 
     token: str
     value: str
@@ -58,9 +58,10 @@ def _word_pictures(case: Case) -> dict[str, list[tuple[overlays.WordMap, str, fl
 
 
 def _strips(reading: Reading) -> Iterator[tuple[str, str, dict[str, list[Cell]]]]:
-    """A title, a note and rows of tokens for each kind of output that the model has.
+    """Yield a title, a note and rows of tokens for each kind of output that the model has.
 
-    A sentence's regions go with its first row, and get a row of their own if it has none.
+    A sentence's attention over photo regions is attached to its first row of tokens. If the
+    sentence has no row, one is added for it.
     """
     unshown = _by_row(reading, "regions")
     for kind, (shades, meaning) in STRIPS.items():

@@ -1,4 +1,4 @@
-"""One pair's answer, with what the model attended to and what the answer depends on."""
+"""Explains one prediction, by attention weights and by occlusion of each word and of the photo."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,11 +16,13 @@ from keras_nli.text.features import SIDES
 
 @dataclass(frozen=True)
 class Case:
-    """What is known of one answer.
+    """One prediction, with everything that `explain` shows about it.
 
     Attributes:
-        readings: By the name of an ensemble's member, or under "" for a single model.
-        support: For each word, how far the answer's probability falls when it is left out.
+        readings: The tokens and outputs of each ensemble member by name, or under "" for a single
+            model.
+        support: The occlusion score of each word: how far the predicted class's probability falls
+            when the word is removed.
         without_photo: The probabilities when the photo is blanked, if there is one.
     """
 
@@ -38,12 +40,12 @@ class Case:
 
     @property
     def strongest(self) -> float:
-        """The fall that gets the full colour. It has a floor, so that noise stays pale."""
+        """The occlusion score that gets full colour. It is at least 0.1, so noise stays pale."""
         return max([0.1, *(abs(fall) for falls in self.support.values() for fall in falls)])
 
     @property
     def opinions(self) -> dict[str, list[float]]:
-        """Probabilities for each level or member, then the answer's, with the photo and without."""
+        """Named rows of probabilities: each level or member, the answer, and the photo blanked."""
         rows = {}
         for member, reading in self.readings.items():
             levels = [
@@ -63,9 +65,9 @@ class Case:
         return rows
 
     def word_maps(self, count: int) -> dict[str, list[WordMap]]:
-        """Where a few words look in the photo, for the first level of each member that shows it.
+        """A few words' attention over the photo, from the first level of each member that has it.
 
-        The keys say which that is, as in "lexical level", and are "" for a plain model.
+        The keys name the member and level, as in "lexical level", and are "" for a plain model.
         """
         rows = {}
         for member, reading in self.readings.items():
@@ -81,7 +83,8 @@ def examine(predictor: Predictor, pair: Pair, photo: Path | None) -> Case:
     words = {
         side: predictor.pipelines[0].preprocessor.tokens(getattr(pair, side)) for side in SIDES
     }
-    # Some tokenizers see the spaces that this adds, so each fall is from the pair spaced alike.
+    # Joining tokens adds spaces, which some tokenizers notice. So the baseline for occlusion is the
+    # whole pair, joined in the same way.
     spaced = Pair(" ".join(words["premise"]), " ".join(words["hypothesis"]))
     shortened = [
         replace(spaced, **{side: " ".join(tokens[:i] + tokens[i + 1 :])})  # type: ignore[arg-type]

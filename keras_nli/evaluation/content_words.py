@@ -1,4 +1,4 @@
-"""Groups a model's tokens into the words that are worth a picture of their own."""
+"""Groups a model's tokens into content words, whose attention over the photo is worth drawing."""
 
 import re
 import unicodedata
@@ -15,8 +15,9 @@ _CHINESE_FUNCTION_CHARACTERS = set(
     "的了着是在有和与也都就很真正不没一个这那位些他她它我你们上里吗呢啊吧把被已"
 )
 
-# It runs over `_kind`'s letters. Chinese has no spaces, and most of its words have two characters:
-# a run between function characters is cut into twos, and an odd character joins the last of them.
+# This pattern matches the letters that `_kind` returns. Chinese has no spaces, and most of its
+# words have two characters, so a run between function characters is cut into twos. An odd character
+# joins the last of them.
 _WORD = re.compile(r"w+(?:'w+)*|cc(?:c(?!c))?|c|k+")
 
 
@@ -46,7 +47,7 @@ def content_words(sentence: str, tokens: Sequence[str]) -> list[Word]:
 
 
 def _token_starts(sentence: str, tokens: Sequence[str]) -> dict[int, int]:
-    """The position of the token that starts at each place in the sentence."""
+    """Map the character offset at which each token starts to the token's index."""
     folded, starts, cursor = _fold(sentence), {}, 0
     for position, token in enumerate(tokens):
         spelling = _fold(unicodedata.normalize("NFKC", token.removeprefix("##")))
@@ -57,7 +58,7 @@ def _token_starts(sentence: str, tokens: Sequence[str]) -> dict[int, int]:
 
 
 def _fold(text: str) -> str:
-    """Without case or accents, as an uncased encoder spells it, and of the same length."""
+    """Remove case and accents, as an uncased tokenizer does, keeping the text's length."""
     return "".join(unicodedata.normalize("NFD", character)[0].lower()[0] for character in text)
 
 

@@ -42,12 +42,19 @@ def evaluate(
         files: Files or named corpora, or a mapping from names to them. By default, the recipe's
             test sets.
         images: The folder of photos, if not the one that the run was trained with.
-        photos: `"shuffled"` or `"blank"` shows how much the model relies on the right photo.
+        photos: Which photos the model sees. `"true"` gives each pair its own. `"shuffled"` and
+            `"blank"` show how much the model relies on the right photo.
         given_parses: Give a tree model the files' own parses, not its parser's.
         report: Where to write an HTML page. The figures then also list the most confident mistakes
             and, for a model with photos, its accuracy with shuffled and blank ones.
         against: Another run, to compare with pair by pair.
-        columns, labels, label_map, encoding: As for `read_pairs`.
+        columns: The files' column for each field that is not found by its usual name.
+        labels: The class names, in the order of the files' integer labels.
+        label_map: The class of each value that needs one, such as `{"SUPPORTS": "entailment"}`.
+        encoding: The encoding of text files. By default it is detected.
+
+    Returns:
+        The metrics of each test set, keyed by its name.
     """
     predictor, other = as_predictor(run), against and as_predictor(against)
     parsers = [p.tables for p in predictor.pipelines if p.preprocessor.reads_trees]

@@ -1,4 +1,4 @@
-"""`explain`: why a run answered as it did."""
+"""Explains a run's predictions with attention and occlusion, as a page or a picture."""
 
 import html
 from collections.abc import Iterable
@@ -19,17 +19,26 @@ MAX_IN_A_PICTURE = 12
 
 @dataclass(frozen=True)
 class Explanation:
-    """Explained pairs. It displays in a notebook, and `save` writes it."""
+    """What `explain` returns. It displays in a notebook, and `save` writes it to a file.
+
+    Attributes:
+        run: The path of the run that made the predictions.
+        cases: The probabilities, attention weights and occlusion scores of each pair.
+    """
 
     run: str
     cases: list[Case]
 
     def html(self) -> str:
-        """A page that needs no other file and no network."""
+        """Return the explanation as an HTML page that needs no other file and no network."""
         return render_cases(self.run, self.cases)
 
     def save(self, path: str | Path) -> Path:
-        """Write a page (`.html`) or a picture (`.png`, `.svg`)."""
+        """Write the explanation to a file, and return its path.
+
+        Args:
+            path: The file, whose extension chooses a page (`.html`) or a picture (`.png`, `.svg`).
+        """
         path, format = Path(path), check_format(path, len(self.cases))
         content = self.html().encode() if format == "html" else draw_cases(self.cases, format)
         with storage.atomic(path) as scratch:
@@ -51,12 +60,16 @@ def explain(
     pairs: Iterable[Pair] | None = None,
     images: str | Path | None = None,
 ) -> Explanation:
-    """Explain a run's answer for one pair, or for several.
+    """Explain a run's prediction for one pair, or for several.
+
+    The explanation shows the model's attention, and how the prediction changes when each word is
+    removed or the photo is blanked (occlusion).
 
     Args:
         run: A run folder, or what `load` returned.
-        premise, hypothesis, image: One pair, and the path of its photo. A run whose premise is the
-            photo needs no `premise`.
+        premise: The premise of one pair. A run whose premise is the photo needs none.
+        hypothesis: The hypothesis of that pair.
+        image: The path of that pair's photo.
         pairs: Several pairs instead, such as `read_pairs` returns.
         images: The folder of their photos, if not the one that the run was trained with.
     """

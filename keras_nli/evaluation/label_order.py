@@ -13,7 +13,10 @@ _MIN_GAIN = 0.1
 
 
 def tell_better_order(test: TestSet, answers: np.ndarray) -> None:
-    """`answers` holds the model's class for each pair, as a position in `test.labels`."""
+    """Warn if another order of the integer labels would give a much higher accuracy.
+
+    `answers` holds the predicted class of each pair, as an index into `test.labels`.
+    """
     if not test.assumed_numbers:
         return
     confusion = np.zeros((len(test.labels), len(test.labels)))

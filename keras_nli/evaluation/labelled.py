@@ -1,4 +1,4 @@
-"""Labelled files, read for a run to be scored on."""
+"""Reads test sets, and maps a run's probabilities to each set's classes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -43,7 +43,7 @@ class TestSet:
         self, predictor: Predictor, photos: Photos = "true", given_parses: bool = False
     ) -> np.ndarray:
         """The predictor's probabilities, for its own classes."""
-        # A run trained as the shuffled-photo control is tested as one.
+        # A run trained on shuffled photos, as a control, is also tested on shuffled photos.
         if photos == "shuffled" or (photos == "true" and predictor.recipe.images.shuffle):
             shown = shuffled(self.photos, predictor.recipe.seed)
         else:

@@ -1,4 +1,7 @@
-"""Figures from gold labels and probabilities. Labels are class indices; fractions are 0 to 1."""
+"""Computes accuracy, F1, significance and calibration from gold labels and probabilities.
+
+Labels are class indices, and fractions run from 0 to 1.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -38,7 +41,10 @@ def interval(right: int, count: int) -> list[float]:
 
 
 def compare(right: np.ndarray, other_right: np.ndarray) -> dict[str, Any]:
-    """Two systems on the same pairs: the gap, its 95% interval, and McNemar's exact test."""
+    """Compare two systems' accuracy: the difference, its 95% interval and McNemar's exact test.
+
+    Each array says whether one system got each pair right. The pairs must be the same.
+    """
     gaps = right.astype(float) - other_right
     wins, losses = int((gaps > 0).sum()), int((gaps < 0).sum())
     margin = 1.96 * gaps.std() / np.sqrt(len(gaps))
@@ -54,7 +60,7 @@ def compare(right: np.ndarray, other_right: np.ndarray) -> dict[str, Any]:
 
 
 def calibration(gold: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
-    """Accuracy in ten equal bins of confidence, and the mean gap between the two (ECE)."""
+    """The accuracy in ten equal-width bins of confidence, and the expected calibration error."""
     confidence, right = probabilities.max(1), probabilities.argmax(1) == gold
     place = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     bins = [

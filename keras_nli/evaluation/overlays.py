@@ -1,4 +1,4 @@
-"""Where a few content words look in the photo, as colour on a grey copy of it."""
+"""Draws the attention of a few content words over the photo, as colour on a grey copy of it."""
 
 import math
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ def choose_words(pair: Pair, reading: Reading, level: str, count: int) -> list[W
 
 
 def _ranked_words(pair: Pair, reading: Reading, level: str, side: str) -> list[WordMap]:
-    """By match score, or else by self-attention, or else by how sharply they look."""
+    """Rank content words by match score, or else by self-attention, or else by peak weight."""
     regions, attention, match = (
         views(reading, kind).get(level, {}).get(side) for kind in ("regions", "attention", "match")
     )
@@ -70,12 +70,12 @@ def opacities(weights: np.ndarray) -> np.ndarray:
 
 
 def peak(weights: np.ndarray) -> float:
-    """The strongest region's weight, as a multiple of an even share."""
+    """The largest region weight, as a multiple of uniform attention."""
     return float(as_grid(weights).max() * len(weights))
 
 
 def overlay(photo: Image.Image, weights: np.ndarray) -> Image.Image:
-    """The photo is made pale and grey, so that all colour in the result is attention."""
+    """Draw the weights on a pale grey copy of the photo, so that all colour means attention."""
     grey = ImageOps.colorize(photo.convert("L"), _DARKEST_GREY, "white")
     mask = Image.fromarray(np.nan_to_num(255 * opacities(weights)).round().astype(np.uint8))
     colour = Image.new("RGB", photo.size, ImageColor.getrgb(PINK))
@@ -83,7 +83,7 @@ def overlay(photo: Image.Image, weights: np.ndarray) -> Image.Image:
 
 
 def upright(path: Path, size: int) -> Image.Image:
-    """The photo as the backbone saw it."""
+    """Load a photo as the backbone sees it: rotated by its EXIF orientation, RGB and square."""
     with Image.open(path) as photo:
         turned = ImageOps.exif_transpose(photo)
         if turned.mode.startswith("I"):

@@ -1,4 +1,4 @@
-"""Self-contained HTML pages. Every value is escaped, and a page may load nothing from outside."""
+"""Renders self-contained HTML pages, which escape every value and load nothing from outside."""
 
 import base64
 from collections.abc import Sequence

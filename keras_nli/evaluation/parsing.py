@@ -1,4 +1,4 @@
-"""How well a run's parser agrees with a file's parses."""
+"""Scores a run's parser against a file's own parses, by bracket F1."""
 
 from collections.abc import Sequence
 

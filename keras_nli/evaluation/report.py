@@ -1,4 +1,4 @@
-"""The page that `evaluate --report` writes."""
+"""Writes the HTML page of `evaluate --report`."""
 
 import heapq
 from pathlib import Path

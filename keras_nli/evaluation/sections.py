@@ -1,4 +1,4 @@
-"""The parts that TensorBoard's pictures and `explain`'s figure share."""
+"""Draws the sections that TensorBoard's pictures and `explain`'s figure have in common."""
 
 from pathlib import Path
 
@@ -50,7 +50,7 @@ def add_strips(
 
 
 def add_overlays(sheet: Sheet, photo: Path, words: list[overlays.WordMap], source: str) -> None:
-    """The plain photo, and beside it where each word looks. `source` names the level, if any."""
+    """Add the photo, then each word's attention over it. `source` names the level, if any."""
     plain = overlays.upright(photo, _PHOTO_PIXELS)
     panels = [Panel(plain, note="the photo")]
     for word in words:

@@ -195,6 +195,6 @@ def _advance(character: str) -> float:
     """A character's width in ems. Those of other fonts, such as Chinese, are about square."""
     font = font_manager.get_font(font_manager.findfont(FONT))
     if unicodedata.east_asian_width(character) in "WF" or not font.get_char_index(ord(character)):
-        return 1.15  # That of the box that stands for a missing character, which is the widest.
+        return 1.15  # The width of the missing-glyph box, which is the widest.
     font.set_size(100, POINTS_PER_INCH)
     return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100

@@ -1,4 +1,4 @@
-"""Accuracy on parts of a test set."""
+"""Breaks a test set's accuracy down into slices, such as by sentence length or negation."""
 
 import bisect
 import re
@@ -23,7 +23,7 @@ Value = tuple[float, str]
 
 
 def accuracy_by_slice(pairs: Sequence[Pair], right: np.ndarray) -> dict[str, dict[str, Any]]:
-    """By length, overlap, negation, and each column that is numeric or has few values."""
+    """Accuracy by length, word overlap, negation, and each numeric or categorical column."""
     words = [[_WORD.findall(text.lower()) for text in (p.premise, p.hypothesis)] for p in pairs]
     groupings = {
         "premise length": [_band(len(p), [10, 15, 20, 30], " words") for p, _ in words],
