@@ -1,1 +1,1 @@
-"""Photos: decoding, frozen backbones and the feature cache."""
+"""Decodes photos, extracts their features with a frozen backbone, and caches those features."""

@@ -1,4 +1,4 @@
-"""A frozen network with all that surrounds it: bytes in, region features out."""
+"""Wraps a frozen vision network, to turn encoded photos into region features."""
 
 import hashlib
 import math
@@ -24,7 +24,7 @@ _FLOAT16_MAX = float(np.finfo(np.float16).max)
 
 @dataclass(frozen=True)
 class Pixels:
-    """How a network wants its input: `pixels * scale + offset`, after any swap to BGR."""
+    """A network's input size and normalisation: `pixels * scale + offset`, after any BGR swap."""
 
     size: int
     scale: tuple[float, ...] = (1.0,)
@@ -36,12 +36,13 @@ class Pixels:
 
 
 class Backbone:
-    """Makes the features that are cached for training, and computed afresh in serving.
+    """Computes photo features, which are cached for training and computed afresh in serving.
 
     Args:
         network: A Keras model, or the folder of a SavedModel.
-        pool: The side of the square of regions to average into one.
-        extra: The package extra without which a saved copy of the network cannot be loaded.
+        pixels: The size and normalisation of the network's input.
+        pool: The size of the average-pooling window over the grid of regions.
+        extra: The package extra that must be installed to load a saved copy of the network.
         unit_length: Scale each region to length 1, as `images.scaling=unit_length` asks.
     """
 
@@ -92,7 +93,7 @@ class Backbone:
 
     @cached_property
     def key(self) -> str:
-        """Changes with anything that changes the features."""
+        """The feature cache's key: a hash of the weights and the settings that affect features."""
         digest = hashlib.sha256(storage.checksum(self.folder).encode() if self.folder else b"")
         for weight in [] if self.folder else self.network.get_weights():
             digest.update(np.ascontiguousarray(weight).data)

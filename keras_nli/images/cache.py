@@ -38,7 +38,10 @@ class FeatureCache:
         )
 
     def add(self, photos: Iterable[Path]) -> tuple[dict[Path, str], dict[Path, str]]:
-        """Extract what is not cached. Returns each good photo's key, and each bad one's fault."""
+        """Extract the features of the photos that are not cached yet.
+
+        Returns the cache key of each usable photo, and the reason why each other one is unusable.
+        """
         keys, faults = {}, {}
         for photo in dict.fromkeys(photos):
             try:

@@ -1,4 +1,4 @@
-"""The backbone that needs no download."""
+"""Defines `color_grid`, a backbone of colour histograms that needs no download."""
 
 from keras import ops
 

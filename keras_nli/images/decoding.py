@@ -1,4 +1,4 @@
-"""From a photo's bytes to upright RGB pixels, with graph operations only."""
+"""Decodes a photo's bytes to upright RGB pixels, with graph operations only."""
 
 import tensorflow as tf
 
@@ -8,8 +8,9 @@ from keras_nli.data.limits import MAX_PIXELS
 _HEADER_BYTES = 1 << 18
 # Each format's first byte.
 _JPEG, _PNG, _WEBP, _GIF, _BMP = b"\xff\x89RGB"
-# What stands before EXIF's TIFF block, with the distance back to it. A JPEG has "Exif\0\0" and a
-# PNG has "eXIf". A WebP has "EXIF" and a length, to which some programs add JPEG's mark.
+# The four bytes that announce EXIF's TIFF block, and how far before the block they start. A JPEG
+# has "Exif\0\0" and a PNG has "eXIf". A WebP has "EXIF" and a length, after which some programs add
+# JPEG's marker.
 _EXIF_MARKS = {b"if\0\0": 4, b"eXIf": 4}
 _WEBP_EXIF_MARKS = {b"if\0\0": 4, b"EXIF": 8}
 
@@ -45,19 +46,19 @@ def _first_bytes(encoded: tf.Tensor) -> tf.Tensor:
 
 
 def _webp(encoded: tf.Tensor, header: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """A WebP's pixels and orientation. TensorFlow would decode every frame of an animation."""
+    """A WebP's pixels and orientation. Animations are refused: every frame would be decoded."""
     animated = (header[15] == ord("X")) & (header[20] // 2 % 2 == 1)
     with tf.control_dependencies([tf.debugging.Assert(~animated, ["The WebP is animated."])]):
         # This decoder cannot drop an alpha channel itself.
         pixels = tf.io.decode_image(encoded, channels=0, expand_animations=False)[..., :3]
-    # Here, EXIF comes after the pixels.
+    # In a WebP, EXIF comes after the pixels.
     start = tf.maximum(tf.strings.length(encoded) - _HEADER_BYTES, 0)
     ending = _first_bytes(tf.strings.substr(encoded, start, _HEADER_BYTES))
     return pixels, _orientation(ending, _WEBP_EXIF_MARKS)
 
 
 def _with_bmp_palette(pixels: tf.Tensor, header: tf.Tensor) -> tf.Tensor:
-    """TensorFlow returns an 8-bit BMP's palette indices as if they were shades of grey."""
+    """Apply an 8-bit BMP's palette, whose indices TensorFlow returns as shades of grey."""
 
     def look_up() -> tf.Tensor:
         start = 14 + _number(header, tf.constant(14), 4, False)
@@ -76,7 +77,7 @@ def _number(header: tf.Tensor, at: tf.Tensor, size: int, big_endian: tf.Tensor) 
 
 
 def _pixel_count(encoded: tf.Tensor, header: tf.Tensor) -> tf.Tensor:
-    """What the header claims, so that a huge photo is refused before it is decoded."""
+    """The pixel count in the header, so that a huge photo is refused before it is decoded."""
 
     def area(at: list[int], size: int, big_endian: bool) -> tf.Tensor:
         sides = tf.cast(_number(header, tf.constant(at), size, big_endian), tf.int32)
@@ -101,7 +102,7 @@ def _pixel_count(encoded: tf.Tensor, header: tf.Tensor) -> tf.Tensor:
 
 
 def _webp_area(header: tf.Tensor) -> tf.Tensor:
-    """The first chunk is "VP8X" (extended), "VP8L" (lossless) or "VP8 " (lossy)."""
+    """The pixel count from the first chunk: "VP8X" (extended), "VP8L" (lossless) or "VP8 "."""
     extended = _number(header, tf.constant([24, 27]), 3, False) + 1
     packed = _number(header, tf.constant(21), 4, False)
     lossless = tf.stack([packed, packed // 2**14]) % 2**14 + 1

@@ -1,4 +1,4 @@
-"""Makes the backbone that a recipe names. Weights that cannot be had are an error."""
+"""Builds the backbone that a recipe names. Missing weights are an error, never left random."""
 
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def make_backbone(images: Images) -> Backbone:
 
 
 def obstacle(images: Images) -> str | None:
-    """Why the backbone cannot be made, as far as a quick look can tell."""
+    """A message that says why the backbone cannot be built, or None. No weights are loaded."""
     name = str(images.backbone)
     if name == "vgg19":
         return corpora.obstacle(images.weights or name)
@@ -84,7 +84,7 @@ def _preset(name: str, size: int) -> tuple[keras.Model, Pixels]:
 
 
 def _normalisation(name: str) -> tuple[np.ndarray, np.ndarray]:
-    """From a Transformers model's own settings, which keras-hub does not convert."""
+    """The pixel scale and offset from a Transformers config, which keras-hub does not convert."""
     download = import_extra("huggingface_hub", "pretrained").hf_hub_download
     try:
         config = read_json(Path(download(name.removeprefix("hf://"), "preprocessor_config.json")))
