@@ -1,1 +1,1 @@
-"""Text encoders from the Hugging Face Hub, or from a folder in its layout."""
+"""Loads pretrained text encoders from the Hugging Face Hub, or from a folder in its layout."""

@@ -1,6 +1,6 @@
-"""A BERT, RoBERTa or DistilBERT checkpoint, as Keras layers.
+"""Loads a BERT, RoBERTa or DistilBERT checkpoint into Keras layers.
 
-keras-hub 0.32 reads these too, but not exactly: it drops RoBERTa's segment vector and
+keras-hub 0.32 reads these too, but not exactly: it drops RoBERTa's segment embedding and
 classification head, and gives BERT an approximate GELU.
 """
 
@@ -20,7 +20,7 @@ from keras_nli.pretrained import files
 
 @dataclass(frozen=True)
 class _Family:
-    """What a family calls each thing in its config and in its weights."""
+    """Maps our names for sizes and layers to one architecture's config keys and weight names."""
 
     sizes: dict[str, str]
     block: str
@@ -72,7 +72,8 @@ class Checkpoint:
 
     Args:
         source: `hf://OWNER/NAME`, or a folder.
-        shape_only: Read the config alone and leave the weights random, to see a model's form.
+        shape_only: Read only the config and leave the weights random, to inspect a model's inputs
+            and outputs without downloading the weights.
     """
 
     def __init__(self, source: str, shape_only: bool = False) -> None:
@@ -98,7 +99,7 @@ class Checkpoint:
 
     @property
     def labels(self) -> list[str]:
-        """The classes of its head, in the order that its config gives. Empty with no head."""
+        """The labels of the classification head, in the config's order. Empty with no head."""
         if not (weights := self._find(self.family.classes)):
             return []
         names = self.config.get("id2label") or {}
@@ -124,7 +125,7 @@ class Checkpoint:
         return layer
 
     def hidden_layer(self) -> keras.layers.Dense:
-        """The layer over the first token. It starts afresh where the checkpoint has none."""
+        """The pooler: the dense layer over the first token. It is random if the file has none."""
         width = self.shape["width"]
         layer = keras.layers.Dense(width, self.family.activation, name="hidden")
         layer.build((None, width))
@@ -133,7 +134,7 @@ class Checkpoint:
         return layer
 
     def start_classes(self, layer: keras.layers.Dense, labels: Sequence[str]) -> None:
-        """If the checkpoint has a head for just these labels, start that layer from it."""
+        """Copy the classification head into `layer`, if it has the same labels in any order."""
         theirs = self.labels
         if theirs and sorted(theirs) == sorted(map(fold_label, labels)):
             order = [theirs.index(fold_label(label)) for label in labels]
@@ -172,7 +173,7 @@ class Checkpoint:
 
 
 def _plain(name: str) -> str:
-    """A weight's name without its family's prefix or the oldest checkpoints' spelling."""
+    """A weight's name without its family's prefix, and with old LayerNorm names updated."""
     prefix, _, rest = name.partition(".")
     name = rest if prefix in _FAMILIES else name
     return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")

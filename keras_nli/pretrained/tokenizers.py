@@ -1,4 +1,4 @@
-"""Reads an encoder's tokenizer.json: as the tables of `text.pieces`, or with its own library."""
+"""Reads an encoder's tokenizer.json, for our in-graph tokenizer or for the `tokenizers` library."""
 
 import json
 from dataclasses import replace
@@ -11,7 +11,11 @@ from keras_nli.text.tables import Tables
 
 
 def with_pieces(tables: Tables, checkpoint: Checkpoint) -> Tables:
-    """Those tables with the encoder's tokenizer, and sentences short enough for two to fit it."""
+    """Add the encoder's subword tokenizer to the tables.
+
+    `max_tokens` is lowered if necessary, so that two sentences and their special tokens fit within
+    the encoder's maximum length.
+    """
     source = checkpoint.source
     try:
         pieces = _describe(files.read(source, files.TOKENIZER), source)
@@ -23,11 +27,11 @@ def with_pieces(tables: Tables, checkpoint: Checkpoint) -> Tables:
 
 
 def own_tokenizer(description: dict[str, Any], limit: int) -> Any:
-    """The `tokenizers` library's reading, of any kind of tokenizer, with no padding."""
+    """A `tokenizers.Tokenizer` of any kind, which truncates to `limit` and does not pad."""
     cut = {"max_length": limit, "direction": "Right", "strategy": "LongestFirst", "stride": 0}
     text = json.dumps({**description, "padding": None, "truncation": cut})
     tokenizer = import_extra("tokenizers", "pretrained").Tokenizer.from_str(text)
-    # Version 1 needs this step. Transformers holds the library below that.
+    # Version 1 of `tokenizers` needs compiling. With Transformers, an older version is installed.
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 

@@ -1,4 +1,7 @@
-"""Word vectors from an encoder: each word read alone, mean-pooled, centred and reduced."""
+"""Derives static word vectors from a pretrained encoder.
+
+Each word is encoded alone, and its states are mean-pooled, centred and reduced by PCA.
+"""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +24,7 @@ from keras_nli.pretrained.tokenizers import own_tokenizer
 _BATCH = 512
 _PIECES_A_WORD = 16
 _WORDS_FOR_THE_BASIS = 4096
-_SPREAD = 0.4  # About GloVe's, for which the models' settings were chosen.
+_SPREAD = 0.4  # The standard deviation: about GloVe's, for which the models were tuned.
 _CJK = "[\u3040-\u30ff\u3400-\u9fff]"
 
 
@@ -30,7 +33,7 @@ def encoder_vectors(
 ) -> dict[str, np.ndarray]:
     """Vectors for the encoder's first `extra` whole words, and for the `wanted` words.
 
-    The reduction is fitted on the encoder's own words, so a word has one vector in every run.
+    The PCA is fitted on the encoder's own vocabulary, so a word has the same vector in every run.
     """
     reader = _Reader(source)
     if width > (widest := reader.checkpoint.shape["width"]):
@@ -58,7 +61,7 @@ class _Reader:
         self._byte_level = "merges" in self._description["model"]
 
     def whole_words(self) -> list[str]:
-        """In the vocabulary's order, which is roughly by falling frequency."""
+        """The subwords that can stand as words, in vocabulary order: roughly commonest first."""
         ids = self._tokenizer.get_vocab()
         pieces = sorted(ids, key=ids.__getitem__)
         if self._byte_level:
