@@ -1,1 +1,1 @@
-"""Recipes: their typed schema, `extends` and overrides. No TensorFlow."""
+"""Loads and validates recipes, with their `extends` and overrides. Imports no TensorFlow."""

@@ -57,7 +57,7 @@ def parse(text: str, origin: str) -> Any:
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise UserError(f"{origin}{line}: {error.problem or error.context}.{_hint(text)}") from None
-    # The reader lets all of these out for malformed tags, dates and numbers.
+    # The YAML library raises all of these for malformed tags, dates and numbers.
     except (YAMLError, ValueError, TypeError, LookupError, AssertionError, OverflowError) as error:
         raise UserError(f"{origin} is not valid YAML: {error}") from None
     return _plain(value, origin, iter(range(MAX_VALUES)), 0)
@@ -75,7 +75,7 @@ def dump(value: Any) -> str:
 
 
 def _hint(text: str) -> str:
-    """Names a likely cause that cannot be seen in an editor."""
+    """A hint about a tab or a no-break space, which breaks YAML and is invisible in an editor."""
     for number, line in enumerate(text.splitlines(), 1):
         if "\xa0" in line or line.lstrip(" ").startswith("\t"):
             return f" Line {number} has a tab or a no-break space, where YAML needs plain spaces."
@@ -97,7 +97,10 @@ def _check_depth(text: str, origin: str) -> None:
 
 
 def _plain(value: Any, origin: str, budget: Any, depth: int) -> Any:
-    """A copy without shared parts, since aliases can make a small file endless."""
+    """Copy a value with its YAML aliases expanded, within limits on size and depth.
+
+    Without the limits, aliases could make a small file expand without end.
+    """
     if next(budget, None) is None or depth > MAX_DEPTH:
         raise UserError(
             f"{origin} holds over {MAX_VALUES:,} values, or nests over {MAX_DEPTH} deep."

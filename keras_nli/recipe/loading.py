@@ -1,4 +1,4 @@
-"""From a recipe's file, its parents and its overrides to one checked `Recipe`."""
+"""Validates a recipe against the schema, and reports all its errors together."""
 
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -103,14 +103,14 @@ def _extend(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
 
 
 def _asks_for_vgg19(given: Any, prefix: str = "") -> bool:
-    """Only VGG19 takes `images.weights`, so giving them and no backbone chooses it."""
+    """Whether `images.weights` is given without a backbone. Only VGG19 takes such weights."""
     if not isinstance(given, dict):
         return False
     return bool(given.get(f"{prefix}weights")) and f"{prefix}backbone" not in given
 
 
 def _with_vgg19(values: dict[str, Any]) -> dict[str, Any]:
-    """VGG19 in place of any other backbone. A recipe without photos stays so."""
+    """Switch the backbone to VGG19. A recipe with no backbone stays text-only."""
     if "members" in values:
         return each_member(values, _with_vgg19)
     images = values.get("images")

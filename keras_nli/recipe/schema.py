@@ -104,12 +104,12 @@ class Images(Section):
 
     @property
     def used_captions(self) -> str | None:
-        """A control with no backbone has nothing to match captions with."""
+        """`captions`, or None if there is no backbone and so no features to match them with."""
         return self.captions if self.backbone else None
 
 
 class Model(Section):
-    """A name, and the options that the model of that name checks for itself."""
+    """The model's name and options. The options are validated by that model's `Options` class."""
 
     model_config = ConfigDict(extra="allow")
     name: Text
@@ -120,7 +120,7 @@ class Model(Section):
 
 
 class Distillation(Section):
-    """What `train.teacher` labels, and how much its labels count."""
+    """Which extra pairs `train.teacher` labels, and how its labels are weighed in the loss."""
 
     unlabelled: list[Text] = []
     re_paired: float = Field(default=0.0, ge=0, le=100)
@@ -175,6 +175,6 @@ class Recipe(Section):
 
 
 class Ensemble(Section):
-    """Recipes that are trained apart and averaged. A member's name is also its folder's."""
+    """Recipes that are trained separately and averaged. A member's name is also its folder's."""
 
     members: dict[Annotated[str, Field(pattern=r"^[\w-]{1,64}$")], Recipe] = Field(min_length=2)

@@ -1,4 +1,4 @@
-"""The recipes that come with the package."""
+"""Finds the recipes that ship with the package."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ def shipped(folder: Path = FOLDER) -> dict[str, Path]:
 
 
 def locate(name: str | Path, beside: Path = Path(), folder: Path = FOLDER) -> Path:
-    """The file that a path or a shipped name means. A file of that path comes first."""
+    """The file for a path or a shipped recipe's name. An existing path takes precedence."""
     try:
         for candidate in (beside / name, folder / name, folder / f"{name}.yaml"):
             if candidate.is_file():

@@ -1,4 +1,4 @@
-"""A table file: its rows' recipes and published figures."""
+"""Reads the files that describe a paper's results table: each row's recipe and accuracies."""
 
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from keras_nli.recipe.shipped import FOLDER, TABLES, locate, shipped
 
 
 class Row(Section):
-    """`published` holds accuracies in percent, by the name of a test set."""
+    """One system in a table. `published` holds its accuracies in percent, keyed by test set."""
 
     name: Text
     recipe: Text
@@ -22,9 +22,10 @@ class Row(Section):
 
 
 class Table(Section):
-    """Rows, and the `main` recipe that the others are tested against.
+    """A results table. `main` is the recipe against which the other rows are tested.
 
-    `overrides` apply to every row, and `options` to those of each model that it names.
+    `overrides` apply to every row. `options` holds model options by model name, which apply to the
+    rows that use that model.
     """
 
     title: Text
@@ -46,7 +47,7 @@ def load_table(name: str | Path) -> tuple[Table, Path]:
 
 
 def data_of(recipe: Recipe | Ensemble) -> list[Any]:
-    """What must be as shipped for a published figure to be comparable."""
+    """The data settings that must equal the shipped recipe's for a published figure to apply."""
     parts: Any = {
         "data": True,
         "text": {"vectors"},
