@@ -1,1 +1,1 @@
-"""Runs every row of a published table, and sets the results beside it."""
+"""Trains every row of a published results table, and compares the results with the paper's."""

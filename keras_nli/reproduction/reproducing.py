@@ -67,7 +67,7 @@ def _run(
     recipe = rows.recipe_of(file, table, {**changes, "seed": seed})
     outcome.comparable = rows.uses_own_data(recipe, file)
     run = RunFolder(out / f"{file.stem}-seed{seed}")
-    adopt(run, recipe, out)  # Overrides can make two rows the same.
+    adopt(run, recipe, out)  # Overrides can make two rows identical, so reuse a matching run.
     if is_finished(run, recipe):
         notice("It is already trained.")
     else:
@@ -80,4 +80,4 @@ def _is_ensemble(recipe: str, table: Path) -> bool:
     try:
         return "members" in resolve(locate(recipe, table.parent))
     except UserError:
-        return False  # Its own turn reports what is wrong.
+        return False  # The error is reported when the row is run.

@@ -84,7 +84,10 @@ def _row(outcome: Outcome, main: Outcome, tested_on: str) -> dict[str, Any]:
 
 
 def _change(runs: Sequence[dict[str, dict[str, np.ndarray]]], control: str, name: str) -> float:
-    """How a control changes accuracy, over seeds. It may cover only the first pairs of its set."""
+    """The mean change in accuracy on the set `name` under a control, such as shuffled premises.
+
+    A control may cover only the first pairs of the set, so it is compared with the same pairs.
+    """
     shuffled = [run[control]["right"] for run in runs]
     true = [run[name]["right"][: len(shuffled[0])] for run in runs]
     return float(np.mean(shuffled) - np.mean(true))

@@ -1,4 +1,4 @@
-"""The recipe that a row is trained with: its file, then the table's options, then overrides."""
+"""Builds a row's recipe from its file, then the table's options, then the overrides."""
 
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,7 @@ def recipe_of(file: Path, table: Table, overrides: Values) -> Recipe | Ensemble:
 
 
 def uses_own_data(recipe: Recipe | Ensemble, file: Path) -> bool:
-    """Whether the overrides left the data, vectors and photos that the row's file names."""
+    """Whether the recipe still uses the data, word vectors and photos that its file names."""
     try:
         return data_of(recipe) == data_of(load_recipe(file))
     except UserError:
@@ -45,7 +45,10 @@ def uses_own_data(recipe: Recipe | Ensemble, file: Path) -> bool:
 
 
 def _keep_text_only(without_photos: Any, with_photos: Any) -> Any:
-    """A text-only model stays text-only when the others are given photos, but sees their pairs."""
+    """Keep `images` overrides from giving photos to a text-only model.
+
+    The overrides that select pairs still apply, so that all rows use the same pairs.
+    """
     own, overridden = _section(without_photos, "images"), _section(with_photos, "images")
     if own.get("backbone"):
         return with_photos

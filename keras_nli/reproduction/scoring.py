@@ -1,4 +1,4 @@
-"""Which pairs a row's run gets right, kept in the run so that it is worked out once."""
+"""Scores a row's run pair by pair, and caches the result in the run folder."""
 
 import random
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ Answers = dict[str, list[int]]
 
 
 def main_set(names: Iterable[str]) -> str:
-    """The first test set, which is a paper's main one. Without any, there is only validation."""
+    """The name of the first test set, which is a paper's main one, or else of validation."""
     return next((name for name in names if name not in (VALIDATION, *CONTROLS)), VALIDATION)
 
 
@@ -73,7 +73,7 @@ def _score(predictor: Predictor, files: dict[str, str], names: list[str]) -> dic
 
 
 def _with_shuffled_premises(test: TestSet) -> TestSet:
-    """A model that reads its premise must lose accuracy when given someone else's."""
+    """Shuffle the first pairs' premises. A model that uses its premise must lose accuracy."""
     pairs = test.pairs[:_SHUFFLED_PREMISE_PAIRS]
     premises = random.Random(0).sample([pair.premise for pair in pairs], len(pairs))
     swapped = [replace(pair, premise=p) for pair, p in zip(pairs, premises, strict=True)]

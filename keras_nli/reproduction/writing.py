@@ -1,4 +1,4 @@
-"""A table's results as Markdown, CSV, LaTeX, JSON and a chart."""
+"""Writes a table's results as Markdown, CSV, LaTeX, JSON and a chart."""
 
 import io
 import re
@@ -62,7 +62,7 @@ def latex(results: dict[str, Any]) -> str:
 
 
 def spreadsheet(results: dict[str, Any]) -> str:
-    """A line for each system and set, in numbers."""
+    """The results as CSV, with a row of unformatted numbers for each system and test set."""
     text = io.StringIO()
     writer = csv_writer(text)
     header = "system recipe set accuracy deviation runs published comparable parameters"
