@@ -1,1 +1,1 @@
-"""The run folder, and the predictor that loads it."""
+"""Defines the format of a run folder, and loads runs for inference."""

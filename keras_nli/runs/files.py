@@ -1,4 +1,4 @@
-"""Readers for a recipe's files, and for further files that are read the same way."""
+"""Builds `PairReader`s that apply a recipe's `data` settings, to its own files and to others."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -51,8 +51,9 @@ def reader_for(
 ) -> PairReader:
     """A reader of labelled pairs of those `classes` or, given `None`, of every row.
 
-    The recipe's `data` and the run's `numbered_labels` apply where they fit the file.
-    `columns`, `labels`, `label_map` and `encoding` are the user's for this file, and win.
+    The recipe's `data` and the run's `numbered_labels` are defaults, used where they fit the file.
+    `columns`, `labels`, `label_map` and `encoding` are the user's settings for this file, and take
+    precedence.
     """
     # A three-class model can be scored on a two-class set.
     merged = list(TWO_CLASSES[1:]) if set(classes or ()) == set(THREE_CLASSES) else []
@@ -77,7 +78,7 @@ def reader_for(
 
 
 def numbers_to_keep(reader: PairReader, data: Data) -> dict[str, str]:
-    """What the training file's integer labels meant, unless the recipe itself says so."""
+    """The class of each integer label in the training file, or nothing if `data.labels` is set."""
     return {} if data.labels else dict(sorted(reader.numbers.items()))
 
 

@@ -1,4 +1,4 @@
-"""Where a run keeps each thing, and the manifest that says what it is."""
+"""Defines the layout of a run folder, and its manifest, run.json."""
 
 import importlib
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ def _versions() -> dict[str, str]:
 
 
 def _upgraded(recipe: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 had no `images.scaling`: it always scaled a photo's regions to unit length."""
+    """Set `images.scaling` in a format 1 recipe, whose regions always had unit length."""
     images = recipe.get("images")
     if isinstance(images, dict) and images.get("backbone"):
         return {**recipe, "images": {"scaling": "unit_length", **images}}
@@ -128,14 +128,14 @@ class RunFolder:
         storage.write_text(self.recipe_file, documents.dump(recipe.model_dump()))
 
     def check_free(self) -> None:
-        """Refuse a place that holds something other than a run, or the start of one."""
+        """Raise an error unless the path is unused, an empty folder, or a whole or partial run."""
         ours = self.exists() or self._lock_file.exists()
         if self.path.exists() and not ours and (self.path.is_file() or any(self.path.iterdir())):
             raise UserError(f"{self.path} exists and is not a run. Choose another --out.")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Be this run's only writer. The lock dies with its process."""
+        """Lock the run against other writers. The lock is released if the process dies."""
         self.check_free()
         self.path.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(self._lock_file, timeout=0)

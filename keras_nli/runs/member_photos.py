@@ -1,10 +1,10 @@
-"""A pair's photo in an ensemble, whose members may keep their photos in different folders."""
+"""Tracks a pair's photo for an ensemble, whose members may use different photo folders."""
 
 from pathlib import Path, PosixPath
 
 
 class _MemberPhotos(PosixPath):
-    """The first member's file, which carries the others' wherever a pair's photo is passed."""
+    """The first member's photo path, which also carries the paths of the other members."""
 
     by_member: dict[int, Path | None]
 

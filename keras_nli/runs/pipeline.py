@@ -1,4 +1,4 @@
-"""One trained model with its preprocessor and backbone."""
+"""Runs inference for one trained model, with its text preprocessor and image backbone."""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -30,7 +30,7 @@ from keras_nli.text.tables import Tables
 
 
 def input_specs(model: keras.Model) -> dict[str, tf.TensorSpec]:
-    """The form of a batch for this model. Photo features travel as float16."""
+    """The tensor specs of this model's inputs. Photo features are passed as float16."""
     return {
         name: tf.TensorSpec(x.shape, tf.float16 if name == "image" else x.dtype)
         for name, x in model.input.items()
@@ -67,12 +67,12 @@ class Pipeline:
         batch_size: int,
         given_parses: bool = False,
     ) -> np.ndarray:
-        """`[pairs, classes]`, in the order given."""
+        """Class probabilities, `[pairs, classes]`, in the order of `pairs`."""
         encoded = self.encoder(pairs, given_parses)
         premise_lengths, hypothesis_lengths = encoded.sentence_lengths()
         first: dict[str, int] = {}
         premises = [first.setdefault(pair.premise, i) for i, pair in enumerate(pairs)]
-        # Similar lengths waste little padding, and a premise repeated in a batch is read once.
+        # Similar lengths waste little padding, and a premise repeated in a batch is encoded once.
         order = np.lexsort([hypothesis_lengths, np.array(premises), premise_lengths])
 
         batches = np.split(order, range(batch_size, len(order), batch_size))
@@ -83,7 +83,7 @@ class Pipeline:
             return forward(batch)["probabilities"].numpy()
 
         forward = self._probabilities
-        # Two batches at a time, so that one's small steps overlap the other's large products.
+        # Run two batches at once, so that one's small operations overlap the other's large ones.
         with ThreadPoolExecutor(2) as pool:
             scores = list(pool.map(score, parts))
         return np.concatenate(scores)[np.argsort(np.concatenate(parts))]
@@ -113,7 +113,7 @@ class Pipeline:
         return _CpuPipeline(self)
 
     def resources(self) -> list[Any]:
-        """What a SavedModel of `serve` must hold."""
+        """The lookup tables and variables that a SavedModel of `serve` must track."""
         networks = [self.model, *([self.backbone.network] if self.backbone else [])]
         return [self.preprocessor] + [
             [v.value for v in network.variables] if isinstance(network, keras.Model) else network

@@ -1,4 +1,4 @@
-"""Answers from a trained run."""
+"""Loads a trained run, and predicts with it."""
 
 import itertools
 from collections import Counter
@@ -24,13 +24,20 @@ from keras_nli.runs.pipeline import Pipeline
 from keras_nli.runs.pretrained import find_run
 
 BATCH_SIZE = 64
-# Pairs are sorted by length within a chunk, which is all that is ever in memory.
+# Only one chunk of pairs is in memory at a time, and it is sorted by length for batching.
 _CHUNK = 4096
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """The answer for one pair. If its photo is corrupt, `error` says so and there is no answer."""
+    """The prediction for one pair.
+
+    Attributes:
+        id: The pair's identifier.
+        label: The most probable class, or None if there is an `error`.
+        probabilities: The probability of each class, or None if there is an `error`.
+        error: Why the pair's photo could not be used, or None.
+    """
 
     id: str
     label: str | None
@@ -43,7 +50,10 @@ def _with_temperature(probabilities: tf.Tensor, temperature: float) -> tf.Tensor
 
 
 class Predictor:
-    """A run, ready to answer. `keras_nli.load` makes one.
+    """Makes predictions with a trained run. Create one with `keras_nli.load`.
+
+    Args:
+        run: The run folder, as `load` found it.
 
     Attributes:
         labels: The class names, in the order of the model's outputs.
@@ -77,9 +87,12 @@ class Predictor:
         hypothesis: str | None = None,
         image: str | Path | None = None,
     ) -> Prediction:
-        """The answer for one pair, with the path of its photo if it has one.
+        """Predict the label of one pair.
 
-        A run whose premise is the photo needs only `hypothesis` and `image`.
+        Args:
+            premise: The premise. A run whose premise is the photo needs none.
+            hypothesis: The statement to judge against the premise.
+            image: The path of the pair's photo, if it has one.
         """
         pair = self.pair(premise, hypothesis)
         prediction = self._prediction(pair, self.probabilities([pair], [self.photo(image)])[0])
@@ -89,10 +102,12 @@ class Predictor:
     def predict_pairs(
         self, pairs: Iterable[Pair], images: str | Path | None = None, batch_size: int = BATCH_SIZE
     ) -> Iterator[Prediction]:
-        """One answer for each pair, in order and in constant memory.
+        """Yield a prediction for each pair, in order and in constant memory.
+
+        A pair whose photo is corrupt gets a prediction with an `error` and no label.
 
         Args:
-            pairs: Any iterable, such as `read_pairs` returns.
+            pairs: Any iterable of `Pair`s, such as `read_pairs` returns.
             images: The folder of the pairs' photos, if not the one that the run was trained with.
             batch_size: How many pairs the model reads at once.
         """
@@ -119,7 +134,11 @@ class Predictor:
     def probabilities(
         self, pairs: Sequence[Pair], photos: Sequence[Path | None], given_parses: bool = False
     ) -> np.ndarray:
-        """`[pairs, labels]`, given each pair's photo file. A corrupt photo is an error."""
+        """Class probabilities, `[pairs, labels]`. A corrupt photo is an error.
+
+        `photos` holds each pair's photo file, or None. With `given_parses`, a tree model uses the
+        pairs' own parses instead of its parser's.
+        """
         parts = []
         for i in range(0, len(pairs), _CHUNK):
             scores, faults = self._score(
@@ -130,12 +149,15 @@ class Predictor:
         return np.concatenate(parts)
 
     def combine(self, scores: Sequence[tf.Tensor]) -> tf.Tensor:
-        """The final probabilities, from each pipeline's. `predict` and the export share this."""
+        """Average the members' `scores`, with temperature scaling before and after.
+
+        `predict` and the exported model share this step.
+        """
         each = list(map(_with_temperature, scores, self._member_temperatures))
         return _with_temperature(tf.add_n(each) / len(each), self.temperature)
 
     def pair(self, premise: str | None, hypothesis: str | None) -> Pair:
-        """Sentences that the user gave, checked."""
+        """Make a `Pair` of the user's sentences, checking that none that is needed is missing."""
         if hypothesis is None or (premise is None and self.uses_premise):
             needed = "a premise and a hypothesis" if self.uses_premise else "a hypothesis"
             raise UserError(f"{self.run.path} needs {needed}.")
@@ -144,7 +166,7 @@ class Predictor:
         return Pair(premise or "", hypothesis, id="1")
 
     def photo(self, image: str | Path | None) -> Path | None:
-        """A photo that the user named, checked."""
+        """Resolve the path of the user's photo, which is an error for a text-only run."""
         if image and not self.uses_photos:
             raise UserError(f"{self.run.path} was trained without photos, so it cannot use one.")
         return corpora.resolve(image) if image else None
@@ -152,7 +174,10 @@ class Predictor:
     def find_photos(
         self, pairs: Sequence[Pair], images: str | Path | None, by_premise: bool = False
     ) -> list[Path | None]:
-        """Each pair's photo. `by_premise` gives a pair that names none its premise's."""
+        """Find each pair's photo file, in the folder `images` or else in the run's own.
+
+        With `by_premise`, a pair that names no photo gets the one recorded for its premise.
+        """
         photos, folders = self._look_for_photos(pairs, images, by_premise)
         for folder in folders:
             folder.tell_missing()
@@ -216,9 +241,10 @@ class Predictor:
 
 
 def load(run: str | Path) -> Predictor:
-    """Open a run folder, or a pretrained cross-encoder such as `hf://OWNER/NAME`.
+    """Load a trained model for prediction. The run's corpus and word vectors are not needed.
 
-    A run needs neither its corpus nor its word vectors.
+    Args:
+        run: A run folder, or a pretrained NLI cross-encoder as `hf://OWNER/NAME` or a folder.
     """
     share_cores()
     return Predictor(find_run(run))

@@ -28,7 +28,7 @@ class Reading:
 
     @cached_property
     def tokens(self) -> dict[str, list[str]]:
-        """A name for each position that attention refers to: a word, mark, piece or phrase."""
+        """The name of each attended position: a word, special token, subword or phrase."""
         names = self.words | self.pieces
         for side, words in self.words.items():
             if f"{side}_marked_words" in self.inputs:
@@ -40,7 +40,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Sample:
-    """A validation pair that TensorBoard shows, with the run's labels and the model's reading."""
+    """A validation pair for TensorBoard, with the run's labels and the model's outputs for it."""
 
     pair: Pair
     labels: Sequence[str]
