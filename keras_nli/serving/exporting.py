@@ -50,10 +50,10 @@ def _export(predictor: Predictor, directory: Path, version: int | None) -> Path:
 
 @contextmanager
 def _root_logger_left_alone() -> Iterator[None]:
-    """TensorFlow logs through absl, which configures a root logger that has no handler.
+    """Stop absl, which TensorFlow logs through, from adding a handler to the root logger.
 
-    The caller's own `logging.basicConfig` would then do nothing. The handler lent here is the one
-    that Python uses when there is none.
+    absl does so when there is none, and the caller's own `logging.basicConfig` would then do
+    nothing. The temporary handler added here is the one that Python uses when there is none.
     """
     if logging.root.handlers:
         yield
@@ -68,7 +68,7 @@ def _root_logger_left_alone() -> Iterator[None]:
 
 @contextmanager
 def _as_os_errors(directory: Path) -> Iterator[None]:
-    """TensorFlow has exceptions of its own for a failed write, which quote the system's reason."""
+    """Turn TensorFlow's exception for a failed write into the `OSError` that its message quotes."""
     try:
         yield
     except tf.errors.OpError as error:

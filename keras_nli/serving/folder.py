@@ -1,4 +1,4 @@
-"""The folder that a server watches, with one numbered folder for each version."""
+"""Reserves a version number in the folder that TensorFlow Serving watches."""
 
 import fcntl
 import os
@@ -27,7 +27,8 @@ def reserve_version(directory: Path, version: int | None) -> Iterator[Path]:
             notice(f"Waiting for another export to finish with {directory}.")
             fcntl.flock(descriptor, fcntl.LOCK_EX)
         for leftover in directory.glob(".partial-*"):
-            if leftover.name.split("-", 2)[-1].isdecimal():  # Others are not an export's.
+            # An export's scratch folder ends in its version number.
+            if leftover.name.split("-", 2)[-1].isdecimal():
                 storage.remove(leftover)
         taken = [int(path.name) for path in directory.iterdir() if path.name.isdecimal()]
         if version in taken:

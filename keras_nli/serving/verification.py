@@ -1,4 +1,4 @@
-"""Checks an export as the server will meet it."""
+"""Checks that TensorFlow Serving can run an export, and that it agrees with `predict`."""
 
 import copy
 import io
@@ -83,7 +83,10 @@ def unservable(saved_model: Path) -> list[str]:
 def run_in_session(
     saved_model: Path, request: Mapping[str, Sequence[bytes]]
 ) -> dict[str, np.ndarray]:
-    """Unlike `tf.saved_model.load`, the session loader sets up tables just as the server does."""
+    """Run a request in a TF1 session on the CPU.
+
+    Unlike `tf.saved_model.load`, the session loader initialises lookup tables as the server does.
+    """
     without_gpus = tf.compat.v1.ConfigProto(device_count={"GPU": 0})
     with tf.Graph().as_default(), tf.compat.v1.Session(config=without_gpus) as session:
         graph = tf.compat.v1.saved_model.load(session, ["serve"], str(literal_path(saved_model)))

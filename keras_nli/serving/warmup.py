@@ -1,7 +1,7 @@
-"""The request that TensorFlow Serving replays at start-up, so that no client waits for it.
+"""Writes the warm-up request that TensorFlow Serving replays before it serves its first client.
 
-Its few fields are written directly: the package that defines them would bring in all of gRPC's
-serving interface for four nested messages.
+The protocol buffer's few fields are written directly: the package that defines them would bring in
+all of gRPC's serving interface for four nested messages.
 """
 
 from collections.abc import Mapping, Sequence
