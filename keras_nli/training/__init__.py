@@ -1,1 +1,1 @@
-"""From a recipe to a finished run."""
+"""Trains a recipe: prepares its data, builds its model, runs the loop and writes the run."""

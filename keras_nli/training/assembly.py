@@ -1,4 +1,4 @@
-"""Puts a recipe's data, model and optimizer together, ready to step."""
+"""Prepares a recipe's data, and builds its model, optimizer and batches for the training loop."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -25,7 +25,7 @@ from keras_nli.training.transfer import EarlierRun
 
 
 def sketch(recipe: Recipe) -> keras.Model:
-    """The recipe's model at stand-in data sizes, which shows what inputs it needs."""
+    """Build the model with placeholder sizes, to learn its inputs before any data is read."""
     task = Task(
         classes=len(recipe.data.labels or range(3)),
         words=len(RESERVED),
@@ -51,7 +51,10 @@ def prepare_data(
 
 
 class Assembly:
-    """Does the long preparation: downloads, encoding and photo features."""
+    """Everything that the training loop needs.
+
+    Constructing it does the slow work: downloads, text encoding and photo feature extraction.
+    """
 
     def __init__(self, recipe: Recipe, inputs: list[str], cluster: Cluster) -> None:
         self.recipe, settings = recipe, recipe.train

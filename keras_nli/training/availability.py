@@ -1,4 +1,4 @@
-"""Whether the files and pretrained models that recipes name can be had."""
+"""Checks that the files and pretrained models that recipes name exist or can be downloaded."""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ from keras_nli.recipe.schema import Recipe
 from keras_nli.runs.folder import RunFolder
 from keras_nli.training.sources import learned_from, names_encoder
 
-# Returns, or raises as a `UserError`, what is wrong with one source.
+# A check of one source. It returns the problem, or raises it as a `UserError`.
 Check = Callable[[], str | None]
 
 _INSTEAD_OF_GLOVE = "text.vectors=hf://sentence-transformers/all-MiniLM-L6-v2"
@@ -25,7 +25,8 @@ class Availability:
     """Collects what is missing. A file that several keys or members need is listed once."""
 
     def __init__(self) -> None:
-        self.look = functools.cache(corpora.obstacle)  # A look may wait for a server.
+        # Cached, since a check may wait for a server.
+        self.look = functools.cache(corpora.obstacle)
         self._obstacles: dict[str, dict[str, list[str]]] = {}
         self._downloads: dict[str, dict[str, list[str]]] = {}
 
@@ -46,12 +47,12 @@ class Availability:
 
     @property
     def obstacles(self) -> list[str]:
-        """What cannot be had and how to get it, by recipe key."""
+        """A message for each unavailable source, with its recipe keys and how to get it."""
         return _listed(self._obstacles)
 
     @property
     def downloads(self) -> list[str]:
-        """What is not in the cache, if no server may be asked about it."""
+        """A message for each file that is not cached, and that offline mode left unchecked."""
         return _listed(self._downloads)
 
     def _checks(self, recipe: Recipe, uses_photos: bool) -> Iterator[tuple[str, str, Check]]:
@@ -90,7 +91,7 @@ def _alternatives(key: str, source: str) -> list[str]:
 
 
 def _listed(findings: dict[str, dict[str, list[str]]]) -> list[str]:
-    """Each finding after the keys that it concerns, and before their advice."""
+    """Format each finding as the recipe keys that it concerns, the problem, and then advice."""
     return [
         "\n".join([f"{', '.join(advice)}: {finding}", *(x for key in advice for x in advice[key])])
         for finding, advice in findings.items()

@@ -1,4 +1,4 @@
-"""Cuts a split into batches of similar length. The order depends on seed and epoch alone."""
+"""Buckets a split into batches of similar length, in an order set only by the seed and epoch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +22,7 @@ Shard = dict[str, Any]
 
 
 class Part(NamedTuple):
-    """This process's shards of rows that run together, and the fraction of a batch they are."""
+    """One part of a batch: this process's shards of it, and its fraction of the batch's rows."""
 
     shards: list[Shard]
     fraction: float
@@ -30,11 +30,11 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Batches:
-    """A split, as batches of the `inputs` named.
+    """Makes padded batches of the named `inputs` from one split.
 
     Attributes:
-        fixed_shapes: Fill every batch to `size` rows and a power-of-two length, for XLA. The
-            parts of a divided batch are filled to a power-of-two number of rows.
+        fixed_shapes: Pad every batch to `size` rows and a power-of-two length, for XLA. The parts
+            of a divided batch are padded to a power-of-two number of rows.
     """
 
     split: Split
@@ -75,10 +75,13 @@ class Batches:
         return parts
 
     def shard(self, rows: np.ndarray, replica: int, replicas: int) -> Shard:
-        """One replica's share of a batch. The weights of all shards make a mean over `rows`."""
+        """One replica's inputs, targets and loss weights for a batch.
+
+        The weights are scaled so that summing over all replicas gives the mean over `rows`.
+        """
         each = -(-(self.size if self.fixed_shapes else len(rows)) // replicas)
         places = np.arange(replica * each, (replica + 1) * each)
-        mine = rows[places % len(rows)]  # Filler repeats real rows, and weighs nothing.
+        mine = rows[places % len(rows)]  # Padding rows repeat real ones, with zero weight.
         inputs = self.split.encoded.batch(mine, self.fixed_shapes)
         if self.cache:
             inputs["image"] = self.cache.read([self.photo_keys[row] for row in mine])

@@ -1,4 +1,4 @@
-"""Teaches a model's matcher what words look like, from captions, before any pair is seen."""
+"""Pretrains a model's word-to-photo matcher on captions, before training on pairs."""
 
 from collections import defaultdict
 from typing import Any
@@ -15,13 +15,13 @@ from keras_nli.training.corpus import Captions
 from keras_nli.training.photos import Photos
 
 _PHOTOS_IN_A_BATCH = 128
-_CAPTIONS_OF_A_PHOTO = 5  # Of a photo that has more, each epoch draws this many.
+_CAPTIONS_OF_A_PHOTO = 5  # Each epoch samples at most this many of a photo's captions.
 _LEARNING_RATE = 5e-3
 _WEIGHT_DECAY = 0.05
 
 
 def freeze_matcher(model: keras.Model) -> None:
-    """Keep what captions taught. The pairs' labels would only wear it down."""
+    """Freeze the matcher, since training on the pairs would degrade what it learned."""
     model.get_layer(MATCHER).trainable = False
 
 

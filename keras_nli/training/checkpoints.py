@@ -1,4 +1,4 @@
-"""Checkpoints: every variable, the best weights and the loop's state, in one atomic file."""
+"""Saves and restores training state: all variables, the best weights and the loop's counters."""
 
 import json
 import zipfile
@@ -16,7 +16,10 @@ from keras_nli.training.state import State
 
 
 class Checkpoints:
-    """`variables` includes the optimizer's and dropout's seeds, which Keras's weight files omit."""
+    """The checkpoints of one run, each a single `.npz` file that is written atomically.
+
+    `variables` includes the optimizer's state and dropout's seeds, which Keras's weight files omit.
+    """
 
     def __init__(self, folder: Path, variables: Sequence[keras.Variable]) -> None:
         self.folder, self.variables = folder, variables
@@ -28,7 +31,7 @@ class Checkpoints:
         with storage.atomic(path) as scratch, scratch.open("wb") as file:
             np.savez(file, state=json.dumps(asdict(state)), **arrays)
         for damaged in (file for file in self._newest_first() if file > path):
-            damaged.unlink()  # Only one that `restore` passed over can be ahead of training.
+            damaged.unlink()  # A later checkpoint can only be a damaged one that `restore` skipped.
         self.prune(keep=2)
 
     def prune(self, keep: int) -> None:
@@ -36,7 +39,7 @@ class Checkpoints:
             old.unlink()
 
     def restore(self) -> tuple[State, list[np.ndarray]] | None:
-        """Load the newest checkpoint that is whole, if any was ever written."""
+        """Load the newest undamaged checkpoint. Returns None if none was ever written."""
         files = self._newest_first()
         for path in files:
             try:

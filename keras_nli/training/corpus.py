@@ -1,4 +1,4 @@
-"""Reads, splits and encodes a recipe's pairs, once: the result is cached."""
+"""Reads, splits and encodes a recipe's pairs, and caches the result."""
 
 import json
 from collections import Counter
@@ -33,7 +33,7 @@ from keras_nli.training.photo_selection import PhotoSelection
 
 # Part of the cache's key. Raise it when the same recipe and files would be prepared differently.
 _CACHE_FORMAT = 3
-# A stray class with a smaller share of the pairs than this is taken for a fault in the file.
+# An unexpected class with a smaller share of the pairs than this is treated as a mistake.
 _RARE = 0.01
 _SAMPLES = 3
 _NOTHING: dict[str, Any] = {}
@@ -41,7 +41,11 @@ _NOTHING: dict[str, Any] = {}
 
 @dataclass(frozen=True)
 class Split:
-    """`targets` is the distribution to learn for each pair: its `gold` label, or a teacher's."""
+    """The encoded training or validation pairs.
+
+    `gold` holds each pair's class index. `targets` holds the distribution to learn: the one-hot
+    gold label, or a teacher's soft labels.
+    """
 
     encoded: Encoded
     gold: np.ndarray
@@ -59,12 +63,14 @@ class Captions:
 
 @dataclass(frozen=True)
 class Corpus:
-    """All that training needs of the data.
+    """The prepared text and labels of a recipe.
 
     Attributes:
         numbered_labels: The class of each integer label in the training file.
-        samples: A few validation pairs, by row, for pictures.
-        checksums: Of the files read, by recipe key.
+        vectors: The initial embedding of each word in `tables.words`.
+        samples: A few validation pairs, keyed by row, for TensorBoard's pictures.
+        photo_links: The photo of each training premise, as in `PhotoFolder.links`.
+        checksums: The checksums of the files that were read, keyed by recipe key.
     """
 
     labels: list[str]
@@ -80,7 +86,10 @@ class Corpus:
 
 
 def prepare(recipe: Recipe, inputs: Sequence[str], earlier: Tables | None = None) -> Corpus:
-    """The corpus, encoded as the model `inputs` named. `earlier` is a run's to build on."""
+    """Load the corpus from the cache, first encoding it for the model's `inputs` if necessary.
+
+    `earlier` holds the tables of the `train.init_from` run, whose vocabulary is extended.
+    """
     data, inputs = recipe.data, sorted(set(inputs) - {"image"})
     checksums = sources.checksums(recipe)
     tests = [storage.checksum(corpora.resolve(file)) for file in data.test.values()]
@@ -129,7 +138,7 @@ def _prepare(
     earlier: Tables | None,
     checksums: dict[str, str],
 ) -> None:
-    # The reader's notices, such as an assumed label order, hold for every run that uses the cache.
+    # Notices, such as an assumed label order, are stored and shown to each run that uses the cache.
     with console.recording() as notes:
         selection = PhotoSelection(recipe)
         labels, numbered_labels, splits = _read_splits(recipe, selection)
@@ -240,7 +249,7 @@ def _overlaps(data: Data, train: list[Pair], validation: list[Pair]) -> list[str
         photos.setdefault(_wording(pair, data), set()).add(pair.image)
 
     def seen_before(pair: Pair) -> bool:
-        """The same words about another photo are another pair."""
+        """Whether the pair is in the training set. With another photo, it is a different pair."""
         seen = photos.get(_wording(pair, data), set())
         return bool(seen) and (not pair.image or pair.image in seen or None in seen)
 

@@ -47,7 +47,7 @@ def _why_the_gpu_is_unusable() -> str | None:
 
 
 def _driver_lists_a_gpu() -> bool:
-    """This is the only sign of a GPU under WSL2, whose PCI bus does not show it."""
+    """Whether `nvidia-smi` lists a GPU. Under WSL2, the PCI bus does not show one."""
     if not (program := shutil.which("nvidia-smi")):
         return False
     try:

@@ -1,4 +1,4 @@
-"""What a student learns from: more pairs, and a teacher's probabilities for all of them."""
+"""Prepares distillation data: extra pairs, and a teacher's soft labels for all the pairs."""
 
 import zipfile
 from collections.abc import Sequence
@@ -55,7 +55,7 @@ def distil(
 def soft_labels(
     teacher: Predictor, key: str, pairs: Sequence[Pair], images: str | None
 ) -> np.ndarray:
-    """The teacher's probabilities. Each pair's is cached, so no run ever asks for it again."""
+    """The teacher's probabilities, cached for each pair so that no run computes them again."""
     photos = teacher.find_photos(pairs, images, by_premise=True)
     contents = {photo: storage.checksum(photo) for photo in set(photos) if photo}
     names = [

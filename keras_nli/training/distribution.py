@@ -13,7 +13,7 @@ from keras_nli.training.devices import announce_devices
 
 @dataclass(frozen=True)
 class Cluster:
-    """A strategy, and whether this process is the one that writes."""
+    """A distribution strategy, and whether this process is the chief, which writes the run."""
 
     strategy: tf.distribute.Strategy
     chief: bool = True
@@ -28,7 +28,7 @@ class Cluster:
 
 
 def join_cluster(name: str) -> Cluster:
-    """Must come before any other TensorFlow work, which would fix the process's devices."""
+    """Create the strategy. Call this before any other TensorFlow work, which fixes the devices."""
     share_cores()
     cluster = _choose_cluster(name)
     announce_devices(len(cluster.replica_ids), cluster.strategy.num_replicas_in_sync)

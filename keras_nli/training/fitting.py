@@ -1,4 +1,4 @@
-"""`fit`: from a recipe to a finished run folder."""
+"""Defines `fit`, which trains a recipe and writes a run folder."""
 
 import shlex
 from contextlib import nullcontext
@@ -110,7 +110,7 @@ def _train(parts: Assembly, run: RunFolder, cluster: Cluster, resume: bool) -> N
     loop = Loop(recipe, parts.corpus.labels, parts.steps, parts.batches, recorder)
     if resume:
         loop.resume(checkpoints)
-    # A checkpoint holds what the captions taught.
+    # Skip caption pretraining on resuming, since the checkpoint holds its result.
     if captions and parts.photos and loop.state.step == 0:
         epochs = recipe.train.caption_epochs
         learn_from_captions(parts.model, captions, parts.photos, epochs, recipe.seed)
@@ -124,12 +124,15 @@ def _train(parts: Assembly, run: RunFolder, cluster: Cluster, resume: bool) -> N
 
 
 def _open_run(parts: Assembly, run: RunFolder) -> None:
-    """Write what does not change in training. The manifest comes last, and makes it a run."""
+    """Write the files that training does not change, ending with the manifest.
+
+    A folder counts as a run only once it has a manifest.
+    """
     if run.exists():
         resuming.check_data(run, parts.checksums)
         if run.manifest().finished and not any(run.checkpoints.glob("*.npz")):
             raise UserError(f"{run.path} has no checkpoint left. Build on it with train.init_from.")
-        # With a changed recipe, it has more epochs to go.
+        # If the recipe has changed, a finished run may have more epochs to train.
         finished = run.manifest().finished and run.recipe() == parts.recipe
         changes = {"finished": finished, "format": FORMAT}
         run.write_manifest(run.manifest().model_copy(update=changes))

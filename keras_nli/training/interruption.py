@@ -9,7 +9,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class Interrupted(KeyboardInterrupt):
-    """Training was asked to stop, and has. It is not an error to be passed over."""
+    """Raised when a signal has stopped training. `except Exception` does not catch it."""
 
     def __init__(self, message: str, signal_number: int) -> None:
         super().__init__(message)
@@ -18,7 +18,7 @@ class Interrupted(KeyboardInterrupt):
 
 @contextmanager
 def deferred_signals() -> Iterator[list[int]]:
-    """Yield a list that gains the first SIGINT or SIGTERM. A second one acts at once."""
+    """Yield a list to which the first SIGINT or SIGTERM is added. A second one acts at once."""
     received: list[int] = []
     if threading.current_thread() is not threading.main_thread():
         yield received

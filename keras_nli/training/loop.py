@@ -1,4 +1,4 @@
-"""The one training loop: for a CPU, for GPUs and for a cluster."""
+"""Runs the training loop, in the same way on a CPU, on GPUs and on a cluster."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -55,7 +55,7 @@ class Loop:
         self.recorder.finish(self.state, self.best)
 
     def train_epoch(self) -> Iterator[int]:
-        """Train on what is left of this epoch, yielding each batch's size once it is learned."""
+        """Train on the rest of this epoch, yielding each batch's size after its update."""
         state, settings = self.state, self.settings
         order = self.batches["train"].shuffled(self.seed, state.epoch)
         if settings.max_steps:

@@ -15,14 +15,14 @@ from keras_nli.images.sources import make_backbone
 from keras_nli.recipe.schema import Recipe
 from keras_nli.training.corpus import Corpus
 
-# As a share of the channels' mean variance. A channel that hardly varies in training would
-# otherwise be magnified without limit on a new photo.
+# The floor on a channel's variance, as a share of the mean over channels. Without it, standardising
+# would magnify a channel that hardly varies in training without limit.
 _SMALLEST_VARIANCE = 0.01
 
 
 @dataclass(frozen=True)
 class Photos:
-    """By split, each pair's file and its key in the cache. With no photo, the key is empty.
+    """Each pair's photo file and feature cache key, by split. With no photo, the key is empty.
 
     The captions' photos, if there are any, are a further split named "captions".
     """

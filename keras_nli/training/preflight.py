@@ -1,4 +1,4 @@
-"""Checks, before any long work, that everything a recipe needs can be had."""
+"""Checks, before any slow work, that a recipe is consistent and all its inputs are available."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -16,10 +16,10 @@ from keras_nli.training.availability import Availability
 
 
 def check(members: Sequence[Recipe]) -> list[keras.Model]:
-    """Refuse one recipe, or an ensemble's, with all that is missing and how to get it.
+    """Check one recipe or an ensemble's members, and raise one error that lists every problem.
 
-    Returns a sketch of each model. If no server may be asked, a model whose encoder is not in the
-    cache is left out, and a notice lists what is still to be downloaded.
+    Returns each model, built with placeholder sizes. In offline mode, a model whose encoder is not
+    cached is left out, and a notice lists what is still to be downloaded.
     """
     available, models, problems = Availability(), [], list[str]()
     for recipe in members:

@@ -1,4 +1,4 @@
-"""Everything that the loop writes. Only a cluster's chief has a recorder that does."""
+"""Writes the training loop's output: the model, checkpoints, metrics and TensorBoard logs."""
 
 from collections.abc import Callable, Sequence
 
@@ -23,7 +23,7 @@ def count_parameters(model: keras.Model) -> int:
 
 
 class Recorder:
-    """Writes nothing."""
+    """A recorder that writes nothing, for the workers of a cluster other than the chief."""
 
     def steps(self, recent: Sequence[dict[str, float]], step: int) -> None:
         pass
@@ -42,8 +42,8 @@ class RunRecorder(Recorder):
     """Writes the run folder.
 
     Args:
-        current_model: Gives the model to save, with the weights that training now has.
-        read_samples: Gives that model's reading of a few fixed validation pairs.
+        current_model: Returns the model to save, with the current weights.
+        read_samples: Returns that model's outputs for a few fixed validation pairs.
     """
 
     def __init__(

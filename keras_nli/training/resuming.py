@@ -45,7 +45,7 @@ def check_recipe(run: RunFolder, recipe: Recipe | Ensemble, resume: bool) -> Non
             f"{run.path} already holds {'a finished' if finished else 'an unfinished'} run. "
             "Add --resume to continue it, choose another --out, or delete it."
         )
-    # A linear schedule is laid over all the epochs, so more of them would change its past.
+    # A linear schedule spans all the epochs, so adding some would change the rates already used.
     may_grow = all(member.train.schedule != "linear" for member in members_of(recipe))
     hint = "train.epochs may be raised" if may_grow else "a linear schedule fixes train.epochs too"
     refuse(
@@ -64,7 +64,7 @@ def _may_change(key: str, old: Any, new: Any, may_grow: bool) -> bool:
 
 
 def is_finished(run: RunFolder, recipe: Recipe | Ensemble) -> bool:
-    """Whether this is a finished run of just that recipe, on files that have not changed since."""
+    """Whether this is a finished run of exactly that recipe, whose input files are unchanged."""
     try:
         return (
             run.manifest().finished

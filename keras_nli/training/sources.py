@@ -1,4 +1,4 @@
-"""The files and pretrained models that a recipe learns from."""
+"""Lists the files and pretrained models that a recipe learns from, and checksums them."""
 
 import numpy as np
 
@@ -52,7 +52,8 @@ def find_vectors(words: list[str], settings: TextSettings) -> dict[str, np.ndarr
 
 def _teacher_checksum(source: str) -> str:
     if needs_converting(source):
-        return files.checksum(source)  # Not the converted model's, which holds its own date.
+        # The converted model holds the date of saving, so hash the original files.
+        return files.checksum(source)
     run = RunFolder(source)
     parts = [file for member in run.members() for file in (member.model_file, member.tables_file)]
     return storage.fingerprint([run.manifest().temperature, *map(storage.checksum, parts)])

@@ -1,4 +1,4 @@
-"""Where training stands, and the rules that move it on. Saved with every checkpoint."""
+"""Tracks training's progress, with the learning-rate schedule, loss scaling and early stopping."""
 
 import math
 from dataclasses import dataclass, field
@@ -13,13 +13,14 @@ _WARM_UP = 0.05
 
 @dataclass
 class State:
-    """The loop's counters.
+    """The loop's counters, which are saved with every checkpoint.
 
     Attributes:
-        epoch, batch: The epochs completed, and the batches completed of the next.
-        setbacks: The epochs that count against `train.patience`.
+        epoch: The epochs completed.
+        batch: The batches completed in the current epoch.
+        setbacks: The epochs without improvement that count against `train.patience`.
         loss_scale: What float16 training multiplies the loss by, so that gradients do not vanish.
-        sums: This epoch's figures so far, each times its pairs.
+        sums: The sums of this epoch's metrics so far, weighted by batch size.
     """
 
     epoch: int = 0
@@ -83,7 +84,8 @@ class State:
         rolls_back = settings.schedule == "halve_and_roll_back"
         if score > self.best_score:
             self.best_score, self.best_epoch = score, self.epoch
-            self.setbacks = self.setbacks if rolls_back else 0  # ESIM's count never resets.
+            # With roll-backs, as in ESIM, the count never resets.
+            self.setbacks = self.setbacks if rolls_back else 0
             return "keep"
         if rolls_back and score == self.best_score:
             return "go on"

@@ -17,12 +17,12 @@ from keras_nli.training.batching import Part, Shard
 from keras_nli.training.distribution import Cluster
 from keras_nli.training.optimizers import make_optimizer
 
-# Batch normalization would erase a row that it saw alone.
+# The smallest part for a model with batch normalization, which would erase a lone row's features.
 _MIN_ROWS_TO_NORMALIZE = 8
 
 
 def heads(model: keras.Model) -> dict[str, str]:
-    """The outputs that are trained, by level: each `LEVEL_probabilities`, or else the only one."""
+    """The output heads to train, by level: each `LEVEL_probabilities`, or else `probabilities`."""
     levels = {
         n.removesuffix("_probabilities"): n for n in model.output if n.endswith("_probabilities")
     }
@@ -30,7 +30,7 @@ def heads(model: keras.Model) -> dict[str, str]:
 
 
 class Steps:
-    """Steps on a batch, given as the list of this process's shards.
+    """Runs training and validation steps. A batch is given as the list of this process's shards.
 
     Attributes:
         min_rows: The fewest rows that a replica should be given when a batch is divided.
@@ -72,7 +72,7 @@ class Steps:
     def train_in_parts(
         self, parts: Sequence[Part], rate: float, loss_scale: float = 1.0
     ) -> dict[str, float]:
-        """The same single update, from a batch whose parts run one after another."""
+        """Make one update, accumulating the gradients of a batch's parts one after another."""
         if len(parts) == 1:
             return self.train(parts[0].shards, rate, loss_scale)
         total: list[Any] = []
@@ -189,7 +189,10 @@ class Steps:
         rate: tf.Tensor,
         norm: tf.Tensor,
     ) -> None:
-        """Overflows are routine in float16. Even a zero gradient would move Adam, by momentum."""
+        """Skip the update if float16 gradients overflowed, which is routine.
+
+        Applying a zero gradient instead would not do: Adam's momentum would still move the weights.
+        """
         if self._scales_loss:
             finite = tf.math.is_finite(self._first(norm))
             tf.cond(finite, lambda: self._apply(strategy, gradients, rate), lambda: None)
@@ -222,7 +225,7 @@ class Steps:
 
 
 def _rate_factors(model: keras.Model, settings: Train) -> list[float]:
-    """For each trained weight, its learning rate over the recipe's."""
+    """Each trainable weight's learning rate, as a multiple of `train.learning_rate`."""
     encoder = {id(w) for x in model.layers if isinstance(x, Transformer) for w in x.weights}
     factor = (settings.encoder_learning_rate or settings.learning_rate) / settings.learning_rate
     return [factor if id(weight) in encoder else 1.0 for weight in model.trainable_variables]

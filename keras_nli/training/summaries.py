@@ -1,4 +1,4 @@
-"""TensorBoard logs."""
+"""Writes scalars and attention pictures for TensorBoard."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager

@@ -26,7 +26,7 @@ class EarlierRun:
         self.model = load_keras_file(self.run.model_file)
 
     def adapt(self, recipe: Recipe) -> Recipe:
-        """The recipe, with new words' vectors as wide as the old."""
+        """The recipe, with `text.width` set to the width of the earlier run's word vectors."""
         widths = [layer.width for layer in self.model.layers if isinstance(layer, WordEmbedding)]
         text = recipe.text.model_copy(update={"width": widths[0]} if widths else {})
         return recipe.model_copy(update={"text": text})
@@ -45,7 +45,7 @@ class EarlierRun:
                 elif new.name.endswith("classes"):
                     weights = zip(new.get_weights(), old.get_weights(), strict=True)
                     new.set_weights([_by_name(n.T, labels, o.T, self.labels).T for n, o in weights])
-                # Any other fixed weight is a table that was made afresh, for the new words.
+                # Other frozen weights are lookup tables that were rebuilt for the new vocabulary.
                 elif new.trainable_weights or isinstance(new, RegionNormalization):
                     new.set_weights(old.get_weights())
         except (ValueError, AttributeError):
