@@ -69,7 +69,8 @@ def taxonomy(wordnet: Path) -> dict[str, Any]:
     def parents(key: tuple[str, str]) -> list[tuple[str, str]]:
         if key[0] != "a":
             return targets(key, "@", "@i")
-        # Adjectives have no hypernyms: one takes its cluster's head, or its noun's parents.
+        # Adjectives have no hypernyms, so each takes its cluster's head or its related noun's
+        # parents.
         nouns = [noun for noun in targets(key, "\\") if noun[0] == "n"]
         heads = targets(key, "&") if entries[key][0] == "s" else []
         return heads + [parent for noun in nouns for parent in parents(noun)]
@@ -94,7 +95,7 @@ def taxonomy(wordnet: Path) -> dict[str, Any]:
 def _ranked_senses(
     wordnet: Path, numbers: dict[tuple[str, str], int]
 ) -> dict[str, list[tuple[int, int]]]:
-    """Each single word's commonest senses, each after how often it was tagged."""
+    """Each single word's commonest senses, as pairs of tagged frequency and synset number."""
     counts = {}
     for line in (wordnet / "cntlist.rev").read_text(encoding="ascii").splitlines():
         key, number, count = line.split()

@@ -13,7 +13,7 @@ from matplotlib.ticker import NullLocator
 from keras_nli.evaluation.canvas import canvas, render
 
 PANELS = {"Full": "SNLI test set", "Hard": "Its hard subset", "Lexical": "Lexical test set"}
-# Okabe and Ito's colours, which read apart with any colour vision.
+# Okabe and Ito's palette, which is safe for colour-blind readers.
 COLORS = ["#999999", "#56b4e9", "#0072b2", "#d55e00", "#000000"]
 POINTS_A_MILLION = 13
 
@@ -67,7 +67,8 @@ def main(page: Path, out: Path) -> None:
             *panels[0].get_legend_handles_labels(),
             title="Area shows parameters",
             loc="outside right center",
-            facecolor="#f2f2f2",  # Or its dots would pass for the last panel's.
+            # On white, the legend's dots would look like the last panel's data.
+            facecolor="#f2f2f2",
             edgecolor="none",
             labelspacing=1.6,
             handletextpad=1.2,

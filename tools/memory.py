@@ -53,7 +53,7 @@ def write_rows(path: Path, rows: list[Row]) -> str:
 
 
 def cpu_seconds(work: Callable[[], object], times: int = 1) -> float:
-    """The median over that many calls."""
+    """The median CPU time of `work` over that many calls."""
     seconds = []
     for _ in range(times):
         started = time.process_time()
@@ -63,7 +63,7 @@ def cpu_seconds(work: Callable[[], object], times: int = 1) -> float:
 
 
 def fit(run: Path, max_tokens: int, batch_size: int) -> float:
-    """One epoch of 64 pairs and their validation, with one long pair in each."""
+    """Time one epoch with validation. Each split has 64 pairs, of which one is long."""
     files = {
         split: write_rows(run.with_name(f"{split}.jsonl"), make_rows(63, 1, seed))
         for seed, split in enumerate(["train", "validation"])

@@ -29,7 +29,10 @@ _SMALL = "model={name: decomposable, units: 8}"
 
 
 def run_command(arguments: list[str]) -> tuple[float, float]:
-    """In a child process: when its first step ended, or else its work, and its peak memory."""
+    """Run a command in a child process, and return a timestamp and the peak memory.
+
+    The timestamp is the end of the first training step or, if there is none, of the command.
+    """
     steps, after_step = [], State.after_step
 
     def note_time(*values: Any) -> None:

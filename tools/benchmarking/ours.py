@@ -1,4 +1,4 @@
-"""keras-nli, through the code that `fit`, `predict` and the export run."""
+"""Times keras-nli, through the code that `fit`, `predict` and the export run."""
 
 import itertools
 import json
@@ -24,7 +24,7 @@ from keras_nli.training.fitting import read_recipe
 from keras_nli.training.loop import Loop
 from keras_nli.training.recorder import Recorder
 
-# A token's products in ESIM as the paper writes it: two BiLSTMs and the projection.
+# The floating-point operations per token in the paper's ESIM: two BiLSTMs and the projection.
 _ESIM_FLOP = 2 * (2 * 2 * 600 * 1200 + 2400 * 300)
 _PHOTOS, _PAIRS_WITH_PHOTOS = 1000, 20_000
 
@@ -108,7 +108,7 @@ def iemlrn_recipe(workload: Workload, name: str) -> tuple[Recipe, list[str]]:
 
 
 def _esim_run(workload: Workload) -> Path:
-    """Speed does not depend on the weights, so one step of training will do."""
+    """Train ESIM for one step, which is enough because speed does not depend on the weights."""
     brief = ["train.max_steps=1", "data.validation=null", "data.validation_share=0.002"]
     with console.recording():
         run = workload.folder / f"esim-{os.getpid()}"
@@ -128,7 +128,7 @@ def predict_sample(workload: Workload, run: str) -> Rounds:
 
 
 def one_pair(workload: Workload, intra_op_threads: int) -> Rounds:
-    """Through a session, as TensorFlow Serving runs it, less the network."""
+    """Time single pairs through a session, as TensorFlow Serving does, but with no network."""
     tf.config.threading.set_intra_op_parallelism_threads(intra_op_threads)
     run = _esim_run(workload)
     exported = keras_nli.export(run, run / "export")
@@ -143,7 +143,7 @@ def one_pair(workload: Workload, intra_op_threads: int) -> Rounds:
 
 
 def matrix_products(workload: Workload) -> Rounds:
-    """The rate that TensorFlow reaches on one large product, which no model can pass."""
+    """Time one large matrix product, whose FLOP rate is an upper bound for any model."""
     rows, inner, columns, times = 1024, 1024, 1024, 40
     a, b = tf.random.normal([rows, inner]), tf.random.normal([inner, columns])
 

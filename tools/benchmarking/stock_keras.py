@@ -121,7 +121,7 @@ def train_esim(workload: Workload) -> Rounds:
 
 
 def train_iemlrn(workload: Workload) -> Rounds:
-    """It is given our encoded text and feature cache, so that only the model and loop differ."""
+    """Train on our encoded text and feature cache, so that only the model and the loop differ."""
     recipe, names = ours.iemlrn_recipe(workload, "stock")
     corpus, photos = prepare_data(recipe, names)
     assert photos is not None

@@ -1,4 +1,4 @@
-"""What every system is given, and how a round is timed."""
+"""Defines the data that every benchmarked system is given, and times its rounds."""
 
 import itertools
 import re
@@ -54,7 +54,7 @@ def peak_megabytes() -> float:
 
 
 class BaselineText:
-    """Tokens and ids in plain Python, as the baselines' users would have them."""
+    """Tokenizes and batches text in plain Python, as the baselines' users would."""
 
     def __init__(self, train: str) -> None:
         pairs = [(p.premise, p.hypothesis, p.label) for p in PairReader(train)]
