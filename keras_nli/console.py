@@ -1,4 +1,4 @@
-"""Notices and progress, on standard error. Standard output is kept for results."""
+"""Prints notices and progress on standard error. Standard output is kept for results."""
 
 import time
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""The one exception that reaches a user as a plain message."""
+"""Defines `UserError`, which users see as a plain message, and helpers that word its messages."""
 
 import difflib
 import importlib

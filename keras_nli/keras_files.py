@@ -1,4 +1,4 @@
-"""Opens `.keras` files that may be damaged, or someone else's."""
+"""Loads `.keras` files that may be damaged or untrusted."""
 
 import zipfile
 import zlib

@@ -1,4 +1,4 @@
-"""A block of code in which no server is contacted, for `fit --dry-run`."""
+"""Provides the offline mode of `fit --dry-run`, in which no server is contacted."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Files that survive a crash: atomic writes, checksums, locks, and where the cache is."""
+"""Writes files atomically, and provides checksums, file locks and the cache's location."""
 
 import errno
 import functools
@@ -32,7 +32,7 @@ def cache_folder(*parts: str) -> Path:
 
 
 def temporary_twin(path: Path) -> Path:
-    """Where this process keeps an entry that it cannot write at `path`, in a read-only cache."""
+    """The temporary path that stands in for `path` when the cache is read-only."""
     root = cache_folder()
     return Path(_temporary_cache(root).name, path.relative_to(root))
 
@@ -65,9 +65,9 @@ def fingerprint(value: Any) -> str:
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path for a file or folder, which becomes `path` only once it is whole.
+    """Yield a scratch path for a file or folder, which is renamed to `path` once it is complete.
 
-    A file replaces an earlier one. A folder's place must be free.
+    A file replaces any earlier one. For a folder, `path` must be free.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".partial-{secrets.token_hex(6)}-{path.name}")
@@ -95,7 +95,10 @@ def remove(path: Path) -> None:
 
 
 def remove_partial(folder: Path, name: str | None = None) -> None:
-    """Delete what killed processes left half written, of that name or any. Hold the lock first."""
+    """Delete the scratch files that killed processes left, for `name` or else for every name.
+
+    The caller must hold the lock, or another process's write in progress could be deleted.
+    """
     for leftover in folder.glob(f".partial-*-{glob.escape(name) if name else '*'}"):
         remove(leftover)
 

@@ -1,4 +1,4 @@
-"""Paths for TensorFlow, which reads the path of a SavedModel's variables as a glob pattern."""
+"""Works around TensorFlow reading the path of a SavedModel's variables as a glob pattern."""
 
 import atexit
 import shutil
