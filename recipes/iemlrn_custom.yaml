@@ -14,6 +14,7 @@ model:
   name: iemlrn
   units: 100
   dropout: 0.2
+  photo_dropout: 0.1
   penalty: 0.001  # The paper's 0.01 holds the photo's weights down on a small corpus.
 train:
   epochs: 20

@@ -11,7 +11,7 @@ images:
   folder: null
   captions: null
   backbone: hf://facebook/dinov2-small
-  pool: 2
+  pool: 2  # For 8x8 regions. With a ResNet, whose grid is already 7x7, pass images.pool=1.
 model:
   name: visual_entailment
 train:

@@ -25,6 +25,8 @@ class CrossEncoderOptions(Options):
             self-attention.
         classifier_units: With photos, the width of the layer between the relation vector and the
             classifier.
+        photo_dropout: The share of training pairs that are shown no photo, which teaches the model
+            that a missing photo is no evidence.
 
     Example:
         >>> options = keras_nli.models.CrossEncoderOptions(blocks=4)
@@ -35,6 +37,7 @@ class CrossEncoderOptions(Options):
     units: PositiveInt = 100
     attention_units: PositiveInt = 50
     classifier_units: PositiveInt = 200
+    photo_dropout: Rate = 0.0
 
 
 @register("cross_encoder", xla=True)
@@ -60,7 +63,7 @@ def cross_encoder(task: Task, options: CrossEncoderOptions) -> keras.Model:
         raise UserError(
             "cross_encoder needs a pretrained encoder: set text.encoder=hf://OWNER/NAME."
         )
-    drop, image = Dropout(options.dropout), task.image()
+    drop, image = Dropout(options.dropout), task.image(options.photo_dropout)
     transformer = task.encoder.transformer(options.dropout, image is not None, options.blocks)
     hidden = task.encoder.hidden_layer()
 

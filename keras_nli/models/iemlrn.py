@@ -59,6 +59,8 @@ class IemlrnOptions(Options):
             there is no such layer, as in the paper.
         hypothesis_only: Whether to hide the premise, as a control. Its vector is then zero, and
             both flags are left out.
+        photo_dropout: The share of training pairs that are shown no photo, which teaches the model
+            that a missing photo is no evidence. The paper has none.
 
     Example:
         >>> options = keras_nli.models.IemlrnOptions(levels=["phrase", "sentence"], antonyms=False)
@@ -80,6 +82,7 @@ class IemlrnOptions(Options):
     pass_relation: bool = True
     relation_units: PositiveInt | None = None
     hypothesis_only: bool = False
+    photo_dropout: Rate = 0.0
 
 
 @register("iemlrn")
@@ -112,7 +115,7 @@ def iemlrn(task: Task, options: IemlrnOptions) -> keras.Model:
 
     token_vectors = dict(zip(SIDES, _token_vectors(task, options), strict=True))
     tokens = [drop(token_vectors[side]) for side in sides]
-    image = drop(task.image()) if task.image_shape else None
+    image = drop(task.image(options.photo_dropout)) if task.image_shape else None
     encoder = MultiLevelEncoder(options.units, options.sentence_units, levels[-1], name="encoder")
     encoded = encoder(tokens)  # level: [batch, length, d] for each sentence
 

@@ -64,7 +64,7 @@ def photo_evidence(
     word_features, sentence_features, outputs = [words, *flags], [], {}
 
     if task.image_shape:
-        regions = _drop_photos(task.image(), options.photo_dropout)
+        regions = task.image(options.photo_dropout)
         matcher = WordRegionMatch(
             options.match_units,
             options.match_hidden_units,
@@ -89,8 +89,3 @@ def photo_evidence(
 
 def learns_from_captions(model: keras.Model) -> bool:
     return any(layer.name == MATCHER for layer in model.layers)
-
-
-def _drop_photos(regions: Any, rate: float) -> Any:
-    """Blank whole photos. Dropout enlarges the others, which changes no cosine."""
-    return Dropout(rate, noise_shape=(None, 1, 1), dtype="float32")(regions)

@@ -60,19 +60,27 @@ class Task:
         shape, dtype = FEATURES[feature]
         return [self._input(f"{side}_{feature}", (None, *shape), dtype) for side in SIDES]
 
-    def image(self) -> keras.KerasTensor | None:
-        """The photo's regions, standardised, or `None` without photos. A missing one is zeros."""
+    def image(self, photo_dropout: float = 0.0) -> keras.KerasTensor | None:
+        """The photo's regions, standardised, or `None` without photos. A missing one is zeros.
+
+        In training, a share `photo_dropout` of the pairs is shown no photo. A model that never
+        meets a missing photo takes one for a photo of nothing, and so for evidence.
+        """
         if not self.image_shape:
             return None
         regions = self._input("image", self.image_shape, "float32")
-        if self.image_statistics is None:
-            return regions
-        if "standardised" not in self._inputs:
-            # In float32, since raw features can be too large to subtract in half precision.
-            layer = RegionNormalization(self.image_shape[1], dtype="float32", name="standardise")
-            layer.set_statistics(*self.image_statistics)
-            self._inputs["standardised"] = layer(regions)
-        return self._inputs["standardised"]
+        if self.image_statistics is not None:
+            if "standardised" not in self._inputs:
+                # In float32, since raw features can be too large to subtract in half precision.
+                channels = self.image_shape[1]
+                layer = RegionNormalization(channels, dtype="float32", name="standardise")
+                layer.set_statistics(*self.image_statistics)
+                self._inputs["standardised"] = layer(regions)
+            regions = self._inputs["standardised"]
+        if photo_dropout:
+            whole_photos = (None, 1, 1)
+            regions = keras.layers.Dropout(photo_dropout, whole_photos, dtype="float32")(regions)
+        return regions
 
     def without_photos(self) -> "Task":
         """The task for a text model that is part of this task's model, and shares its inputs."""

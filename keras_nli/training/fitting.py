@@ -133,7 +133,7 @@ def _open_run(parts: Assembly, run: RunFolder) -> None:
         if run.manifest().finished and not any(run.checkpoints.glob("*.npz")):
             raise UserError(f"{run.path} has no checkpoint left. Build on it with train.init_from.")
         # If the recipe has changed, a finished run may have more epochs to train.
-        finished = run.manifest().finished and run.recipe() == parts.recipe
+        finished = run.manifest().finished and resuming.stored_recipe(run) == parts.recipe
         changes = {"finished": finished, "format": FORMAT}
         run.write_manifest(run.manifest().model_copy(update=changes))
     run.write_recipe(parts.recipe)

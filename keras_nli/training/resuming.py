@@ -8,10 +8,17 @@ from typing import Any
 from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.errors import UserError, refuse
-from keras_nli.recipe.loading import differences, members_of
+from keras_nli.models import registry
+from keras_nli.recipe.loading import check, differences, members_of
 from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.runs.folder import RunFolder
 from keras_nli.training import sources
+
+
+def stored_recipe(run: RunFolder) -> Recipe | Ensemble:
+    """A run's recipe, with the default of any option that its model has gained since."""
+    values = run.recipe().model_dump()
+    return check(values, str(run.recipe_file), lambda model: registry.find(model).options)
 
 
 def inherit_scaling(recipe: Recipe | Ensemble, run: RunFolder) -> Recipe | Ensemble:
@@ -52,7 +59,7 @@ def check_recipe(run: RunFolder, recipe: Recipe | Ensemble, resume: bool) -> Non
         f"{run.path} cannot resume with a changed recipe ({hint}):",
         (
             f"{key} was {old!r}, and is now {new!r}."
-            for key, old, new in differences(run.recipe().model_dump(), recipe.model_dump())
+            for key, old, new in differences(stored_recipe(run).model_dump(), recipe.model_dump())
             if not _may_change(key, old, new, may_grow)
         ),
     )
@@ -68,7 +75,7 @@ def is_finished(run: RunFolder, recipe: Recipe | Ensemble) -> bool:
     try:
         return (
             run.manifest().finished
-            and run.recipe() == recipe
+            and stored_recipe(run) == recipe
             and all(
                 sources.checksums(part).items() <= member.manifest().data.items()
                 for member, part in zip(run.members(), members_of(recipe), strict=True)

@@ -13,6 +13,7 @@ from keras_nli.recipe.loading import differences
 from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.runs.folder import RunFolder
 from keras_nli.text.tables import Tables
+from keras_nli.training.resuming import stored_recipe
 
 
 class EarlierRun:
@@ -49,7 +50,7 @@ class EarlierRun:
                 elif new.trainable_weights or isinstance(new, RegionNormalization):
                     new.set_weights(old.get_weights())
         except (ValueError, AttributeError):
-            changes = differences(_shape_of(self.run.recipe()), _shape_of(recipe))
+            changes = differences(_shape_of(stored_recipe(self.run)), _shape_of(recipe))
             raise UserError(
                 f"train.init_from: the model of {self.run.path} has another shape. "
                 + " ".join(f"{key} was {old!r}, and is {new!r}." for key, old, new in changes)

@@ -98,3 +98,12 @@ def test_decomposable_attention_scales_a_zero_vector_in_half_precision(request):
     model = models.registry.find("decomposable").build(task, {"units": 4})
     answer = model({name: np.array([[1, 2, 3, 0]]) for name in model.input})
     assert np.isfinite(answer["probabilities"]).all()
+
+
+def test_photo_dropout_hides_whole_photos_in_training_only():
+    task = models.Task(classes=2, words=10, image_shape=(4, 3))
+    model = task.model("photos", {"regions": task.image(photo_dropout=0.5)})
+    photos = {"image": np.ones((200, 4, 3), "float32")}
+    shown = np.count_nonzero(model(photos, training=True)["regions"], axis=(1, 2))
+    assert set(shown) == {0, 12}
+    assert np.all(model(photos)["regions"])

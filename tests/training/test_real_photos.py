@@ -2,7 +2,9 @@
 
 import gzip
 import json
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import keras_nli
@@ -46,3 +48,8 @@ def test_a_model_tells_whether_a_caption_fits_an_unseen_photo(overrides, recipe,
     check = json.loads((run / "metrics.json").read_text())["photo_check"]
     assert check["accuracy"] > 0.62
     assert check["shuffled_accuracy"] < 0.56
+
+    # A missing photo is no evidence either way.
+    pairs = keras_nli.read_pairs(overrides["data.validation"])
+    answers = keras_nli.load(run).predict_pairs(replace(pair, image=None) for pair in pairs)
+    assert 0.35 < np.mean([answer.probabilities["entailment"] for answer in answers]) < 0.65
