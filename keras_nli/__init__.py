@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from keras_nli.data.reader import read_pairs
     from keras_nli.errors import UserError
     from keras_nli.evaluation.evaluating import evaluate
-    from keras_nli.evaluation.explaining import Explanation, explain
-    from keras_nli.runs.predictor import Prediction, Predictor, load
+    from keras_nli.explanation.explaining import Explanation, explain
+    from keras_nli.inference.predictor import Prediction, Predictor, load
     from keras_nli.serving.exporting import export
     from keras_nli.training.fitting import fit
 
@@ -44,11 +44,11 @@ _HOMES = {
     "read_pairs": "data.reader",
     "UserError": "errors",
     "evaluate": "evaluation.evaluating",
-    "Explanation": "evaluation.explaining",
-    "explain": "evaluation.explaining",
-    "Prediction": "runs.predictor",
-    "Predictor": "runs.predictor",
-    "load": "runs.predictor",
+    "Explanation": "explanation.explaining",
+    "explain": "explanation.explaining",
+    "Prediction": "inference.predictor",
+    "Predictor": "inference.predictor",
+    "load": "inference.predictor",
     "export": "serving.exporting",
     "fit": "training.fitting",
 }

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests import toy
-from tests.pretrained import tiny
+from tests.encoders import tiny
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ["KERAS_BACKEND"] = "tensorflow"

@@ -10,7 +10,7 @@ import click
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from keras_nli.evaluation.canvas import canvas, render
+from keras_nli.pages.plotting import canvas, render
 
 PANELS = {"Full": "SNLI test set", "Hard": "Its hard subset", "Lexical": "Lexical test set"}
 # Okabe and Ito's palette, which is safe for colour-blind readers.

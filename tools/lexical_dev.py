@@ -16,7 +16,7 @@ import click
 
 import keras_nli
 from keras_nli.cli.startup import start_tensorflow
-from keras_nli.text.made_pairs import PairMaker
+from keras_nli.training.dataset.augmentation import PairMaker
 
 SURE = 0.9
 POSSIBLE = {

@@ -38,7 +38,7 @@ def explain(
     **reading: Any,
 ) -> None:
     """Show why RUN answers as it does, for one pair or for the rows of FILE."""
-    from keras_nli.evaluation.explaining import check_format
+    from keras_nli.explanation.explaining import check_format
 
     check_input(file, premise, hypothesis, image)
     check_format(out, 1)

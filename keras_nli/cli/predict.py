@@ -11,10 +11,10 @@ import keras_nli
 from keras_nli.cli.options import reading_options
 from keras_nli.cli.output import json_text
 from keras_nli.cli.startup import needs_tensorflow
+from keras_nli.data.csv_writer import csv_writer
 from keras_nli.data.reader import PairReader
-from keras_nli.data.spreadsheet import csv_writer
 from keras_nli.errors import UserError
-from keras_nli.runs.files import reader_for
+from keras_nli.runs.readers import reader_for
 
 if TYPE_CHECKING:
     from keras_nli import Prediction, Predictor

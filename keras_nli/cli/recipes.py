@@ -6,7 +6,7 @@ import click
 
 from keras_nli import storage
 from keras_nli.errors import UserError
-from keras_nli.recipe import documents
+from keras_nli.recipe import yaml_files
 from keras_nli.recipe.loading import check
 from keras_nli.recipe.resolving import resolve
 from keras_nli.recipe.shipped import locate, purpose, shipped
@@ -40,7 +40,7 @@ def show(recipe: str, overrides: tuple[str, ...]) -> None:
     ).model_dump()
     if unset:
         shown["data"]["train"] = None
-    click.echo(documents.dump(shown), nl=False)
+    click.echo(yaml_files.dump(shown), nl=False)
 
 
 @recipes.command()
@@ -52,5 +52,5 @@ def copy(recipe: str, destination: Path) -> None:
     target = destination / source.name if destination.is_dir() else destination
     if target.exists():
         raise UserError(f"{target} already exists.")
-    storage.write_text(target, f"# {purpose(source)}\n{documents.dump(resolve(recipe))}")
+    storage.write_text(target, f"# {purpose(source)}\n{yaml_files.dump(resolve(recipe))}")
     click.echo(target)

@@ -2,32 +2,7 @@
 
 from dataclasses import dataclass
 
-
-@dataclass(frozen=True)
-class Address:
-    """Where a file is served. Only a zip archive may lack a checksum, since it carries CRCs."""
-
-    url: str
-    checksum: str | None
-
-
-@dataclass(frozen=True)
-class Download:
-    """A file on the web. `checksum` is in pooch's form, `ALGORITHM:HEX`.
-
-    Attributes:
-        mirror: A second address from the same publisher, which is tried when the first fails.
-    """
-
-    name: str
-    url: str
-    checksum: str
-    mirror: Address | None = None
-
-    @property
-    def addresses(self) -> list[Address]:
-        first = Address(self.url, self.checksum)
-        return [first, self.mirror] if self.mirror else [first]
+from keras_nli.storage.downloads import Address, Download
 
 
 @dataclass(frozen=True)
@@ -93,6 +68,7 @@ VGG19 = Download(
     "https://storage.googleapis.com/tensorflow/keras-applications/vgg19/"
     "vgg19_weights_tf_dim_ordering_tf_kernels_notop.h5",
     "md5:253f8cb515780f3b799900260a226db6",
+    shared_with_keras=True,
 )
 
 CATALOGUE: dict[str, Entry] = {

@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from keras_nli import storage
-from keras_nli.data.archives import unpack
 from keras_nli.data.catalogue import CATALOGUE, Entry
 from keras_nli.data.demo.corpus import DEMOS, VERSION, write_demo
-from keras_nli.data.downloads import download_obstacle, fetch
-from keras_nli.data.seals import built, is_sealed
 from keras_nli.errors import UserError, did_you_mean
+from keras_nli.storage.archives import unpack
+from keras_nli.storage.cache import built, is_sealed
+from keras_nli.storage.downloads import download_obstacle, fetch
 
 
 def names() -> list[str]:

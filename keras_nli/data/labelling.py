@@ -18,8 +18,8 @@ from keras_nli.data.labels import (
     is_number,
     meaning,
 )
-from keras_nli.data.limits import MAX_LABELS
 from keras_nli.errors import UserError
+from keras_nli.limits import MAX_LABELS
 
 HOW_TO_LIST = "--labels, or data.labels in a recipe"
 HOW_TO_MAP = "--label-map VALUE=CLASS, or data.label_map in a recipe"

@@ -14,9 +14,9 @@ from typing import TypeVar
 from PIL import Image, UnidentifiedImageError
 
 from keras_nli.console import notice
-from keras_nli.data.limits import MAX_PIXELS
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
+from keras_nli.limits import MAX_PIXELS
 
 _EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp")
 _ENDINGS = ("", *_EXTENSIONS, *(extension.upper() for extension in _EXTENSIONS))

@@ -17,9 +17,9 @@ from keras_nli.data.formats.detection import open_table
 from keras_nli.data.formats.source import Source, Table
 from keras_nli.data.labelling import HOW_TO_LIST, HOW_TO_MAP, Labeller
 from keras_nli.data.labels import fold_label
-from keras_nli.data.limits import MAX_LABELS
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
+from keras_nli.limits import MAX_LABELS
 
 NO_GOLD_LABEL = "no gold label"
 BLANK_SENTENCE = "blank sentence"

@@ -1,1 +1,1 @@
-"""Scores runs and explains their predictions, with metrics, plots and HTML reports."""
+"""Scores a model on labelled pairs, and writes the report."""

@@ -9,14 +9,14 @@ import numpy as np
 
 from keras_nli.errors import UserError
 from keras_nli.evaluation import metrics
+from keras_nli.evaluation.bracket_f1 import bracket_f1
 from keras_nli.evaluation.label_order import tell_better_order
-from keras_nli.evaluation.labelled import Files, Photos, TestSet, read_test_sets
-from keras_nli.evaluation.parsing import bracket_f1
 from keras_nli.evaluation.report import write_report
 from keras_nli.evaluation.slices import accuracy_by_slice
+from keras_nli.evaluation.test_sets import Files, Photos, TestSet, read_test_sets
+from keras_nli.inference.predictor import Predictor, as_predictor
 from keras_nli.models import registry
-from keras_nli.recipe.tables import published_for
-from keras_nli.runs.predictor import Predictor, as_predictor
+from keras_nli.recipe.results_tables import published_for
 
 MAX_LISTED = 500
 

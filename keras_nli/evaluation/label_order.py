@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from keras_nli.console import notice
-from keras_nli.evaluation.labelled import TestSet
+from keras_nli.evaluation.test_sets import TestSet
 
 # How much more accurate another order must be.
 _MIN_GAIN = 0.1

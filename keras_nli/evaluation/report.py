@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from keras_nli import storage
-from keras_nli.evaluation.canvas import BLUE, ORANGE, canvas, render
-from keras_nli.evaluation.pages import data_uri, render_page
+from keras_nli.inference.predictor import Predictor
+from keras_nli.pages.plotting import BLUE, ORANGE, canvas, render
+from keras_nli.pages.rendering import data_uri, render_page
 from keras_nli.recipe.loading import members_of
-from keras_nli.runs.predictor import Predictor
 
 # With more classes, a confusion matrix is unreadable, and it grows with their square.
 _MAX_MATRIX_CLASSES = 30

@@ -13,11 +13,11 @@ import numpy as np
 import tensorflow as tf
 
 from keras_nli import storage
+from keras_nli.backend.keras_files import load_keras_file
+from keras_nli.backend.paths import literal_path
 from keras_nli.errors import UserError, import_extra
 from keras_nli.images import color_grid  # noqa: F401 (registers the layer, for loading)
 from keras_nli.images.decoding import decode
-from keras_nli.keras_files import load_keras_file
-from keras_nli.tensorflow_paths import literal_path
 
 _FLOAT16_MAX = float(np.finfo(np.float16).max)
 

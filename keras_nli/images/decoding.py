@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from keras_nli.data.limits import MAX_PIXELS
+from keras_nli.limits import MAX_PIXELS
 
 # EXIF sits ahead of the pixels, and is at most 64 KiB; colour profiles may come first.
 _HEADER_BYTES = 1 << 18

@@ -6,8 +6,8 @@ from typing import Any
 
 import keras
 
+from keras_nli.encoders.checkpoint import Checkpoint
 from keras_nli.layers import RegionNormalization, WordEmbedding
-from keras_nli.pretrained.checkpoint import Checkpoint
 from keras_nli.text.features import FEATURES, SIDES
 
 

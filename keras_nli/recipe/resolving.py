@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_nli.errors import UserError
-from keras_nli.recipe import documents
+from keras_nli.recipe import yaml_files
 from keras_nli.recipe.shipped import locate
 
 MAX_PARENTS = 20
@@ -81,7 +81,7 @@ def _with_parents(path: Path, children: list[Path], as_member: bool = False) -> 
             raise UserError(f"{path}: extends: {error}") from None
         return _extend(_with_parents(parent_path, chain, as_member), values)
 
-    values = documents.read_document(path)
+    values = yaml_files.read_document(path)
     if "members" in values:
         if as_member:
             raise UserError(f"{path} is an ensemble, and so cannot be a member of one.")
@@ -132,14 +132,14 @@ def _split(text: str) -> tuple[str, Any]:
     # A path such as `pairs #2.csv` or `a: b.csv` is text, not a comment or a mapping.
     if not value.startswith(("[", "{", '"', "'")) and not re.fullmatch(r"[\w.+~-]*", value):
         return key, value
-    return key, documents.parse(value, f"The override {text}")
+    return key, yaml_files.parse(value, f"The override {text}")
 
 
 def _replace(values: Any, path: list[str], value: Any, key: str) -> Any:
     if not path:
         return value
-    if len(path) > documents.MAX_DEPTH:
-        raise UserError(f"The override of {key} is nested more than {documents.MAX_DEPTH} deep.")
+    if len(path) > yaml_files.MAX_DEPTH:
+        raise UserError(f"The override of {key} is nested more than {yaml_files.MAX_DEPTH} deep.")
     if values is not None and not isinstance(values, dict):
         raise UserError(f"Cannot override {key}: it goes inside {values!r}, which has no keys.")
     values = values or {}

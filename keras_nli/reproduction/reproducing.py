@@ -11,8 +11,8 @@ from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.errors import UserError
 from keras_nli.recipe.resolving import Overrides, parse_overrides, resolve
+from keras_nli.recipe.results_tables import Table, load_table
 from keras_nli.recipe.shipped import locate
-from keras_nli.recipe.tables import Table, load_table
 from keras_nli.reproduction import rows, scoring, writing
 from keras_nli.reproduction.results import Outcome, gather
 from keras_nli.runs.folder import RunFolder

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from keras_nli.evaluation import metrics
-from keras_nli.recipe.tables import Row, Table
+from keras_nli.recipe.results_tables import Row, Table
 from keras_nli.reproduction.scoring import (
     CONTROLS,
     SHUFFLED_PHOTOS,

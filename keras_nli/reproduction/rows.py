@@ -7,8 +7,8 @@ from keras_nli.errors import UserError
 from keras_nli.models import registry
 from keras_nli.recipe.loading import check, load_recipe
 from keras_nli.recipe.resolving import each_member, override, resolve
+from keras_nli.recipe.results_tables import Table, data_of
 from keras_nli.recipe.schema import Ensemble, Recipe
-from keras_nli.recipe.tables import Table, data_of
 
 Values = dict[str, Any]
 

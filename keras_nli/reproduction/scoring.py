@@ -8,10 +8,10 @@ import numpy as np
 
 from keras_nli import storage
 from keras_nli.data import corpora
-from keras_nli.evaluation.labelled import Photos, TestSet, read_test_sets
+from keras_nli.evaluation.test_sets import Photos, TestSet, read_test_sets
+from keras_nli.inference.predictor import Predictor
 from keras_nli.recipe.loading import members_of
 from keras_nli.runs.folder import RunFolder
-from keras_nli.runs.predictor import Predictor
 
 VALIDATION = "validation"
 SHUFFLED_PREMISES, SHUFFLED_PHOTOS = CONTROLS = ("shuffled premises", "shuffled photos")

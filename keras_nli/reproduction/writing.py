@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from keras_nli import storage
-from keras_nli.data.spreadsheet import csv_writer
+from keras_nli.data.csv_writer import csv_writer
 from keras_nli.escaping import visible
-from keras_nli.evaluation.canvas import BLUE, ORANGE, canvas, render
+from keras_nli.pages.plotting import BLUE, ORANGE, canvas, render
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}

@@ -1,1 +1,1 @@
-"""Defines the format of a run folder, and loads runs for inference."""
+"""Defines the format of a run folder."""

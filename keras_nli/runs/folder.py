@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, PositiveFloat
 
 from keras_nli import storage
 from keras_nli.errors import UserError, refuse
-from keras_nli.recipe import documents
+from keras_nli.recipe import yaml_files
 from keras_nli.recipe.loading import check, validate
 from keras_nli.recipe.resolving import each_member
 from keras_nli.recipe.schema import Ensemble, Recipe
@@ -101,7 +101,7 @@ class RunFolder:
         return manifest
 
     def recipe(self) -> Recipe | Ensemble:
-        values = documents.read_document(self.recipe_file)
+        values = yaml_files.read_document(self.recipe_file)
         values = each_member(values, _upgraded) if "members" in values else _upgraded(values)
         return check(values, str(self.recipe_file))
 
@@ -125,7 +125,7 @@ class RunFolder:
         storage.write_json(self.manifest_file, manifest.model_dump())
 
     def write_recipe(self, recipe: Recipe | Ensemble) -> None:
-        storage.write_text(self.recipe_file, documents.dump(recipe.model_dump()))
+        storage.write_text(self.recipe_file, yaml_files.dump(recipe.model_dump()))
 
     def check_free(self) -> None:
         """Raise an error unless the path is unused, an empty folder, or a whole or partial run."""

@@ -10,8 +10,8 @@ from pathlib import Path
 import tensorflow as tf
 
 from keras_nli import storage
+from keras_nli.inference.predictor import Predictor, as_predictor
 from keras_nli.layers.kernels import switch
-from keras_nli.runs.predictor import Predictor, as_predictor
 from keras_nli.serving import verification, warmup
 from keras_nli.serving.folder import reserve_version
 from keras_nli.serving.parts import Request, score_in_parts

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from keras_nli.layers.kernels.threading import on_one_thread
-from keras_nli.text.dividing import MAX_AREA, MAX_PADDING
+from keras_nli.text.token_budget import MAX_AREA, MAX_PADDING
 
 Request = dict[str, tf.Tensor]
 

@@ -11,10 +11,10 @@ import tensorflow as tf
 from PIL import Image
 from tensorflow.core.protobuf import saved_model_pb2
 
+from keras_nli.backend.paths import literal_path
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError, refuse
-from keras_nli.runs.predictor import Predictor
-from keras_nli.tensorflow_paths import literal_path
+from keras_nli.inference.predictor import Predictor
 
 TOLERANCE = 1e-4
 

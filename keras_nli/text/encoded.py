@@ -8,9 +8,9 @@ import numpy as np
 import tensorflow as tf
 
 from keras_nli.data.pair import Pair
-from keras_nli.text.dividing import group_by_length
 from keras_nli.text.features import SIDES
 from keras_nli.text.preprocessor import SENTENCES, Preprocessor
+from keras_nli.text.token_budget import group_by_length
 from keras_nli.text.trees import given_gaps
 
 # Pairs are sorted by length within a window, and encoded a chunk at a time.

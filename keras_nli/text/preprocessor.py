@@ -7,10 +7,10 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from keras_nli.text import trees
+from keras_nli.text.antonyms import Antonyms
 from keras_nli.text.features import PARSED, SIDES, TAGGED
-from keras_nli.text.lexicon import Antonyms
 from keras_nli.text.parser import Parser
-from keras_nli.text.pieces import Pieces
+from keras_nli.text.subwords import Pieces
 from keras_nli.text.tables import Tables
 from keras_nli.text.tagger import Tagger
 from keras_nli.text.tokenizer import lower, stem, tokenize

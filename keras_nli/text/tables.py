@@ -11,8 +11,8 @@ from keras_nli import storage
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
 from keras_nli.recipe.schema import TextSettings
+from keras_nli.text.antonyms import antonym_stems
 from keras_nli.text.features import PARSED, SIDES, TAGGED
-from keras_nli.text.lexicon import antonym_stems
 from keras_nli.text.parser import learn_parser
 from keras_nli.text.tagger import Tagger, learn_tags
 from keras_nli.text.vectors import file_vectors

@@ -4,15 +4,14 @@ import functools
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from keras_nli import network
 from keras_nli.data import corpora
+from keras_nli.encoders.checkpoint import Checkpoint
 from keras_nli.errors import UserError
-from keras_nli.images import sources
-from keras_nli.pretrained import files
-from keras_nli.pretrained.checkpoint import Checkpoint
+from keras_nli.images import named_backbones
 from keras_nli.recipe.schema import Recipe
 from keras_nli.runs.folder import RunFolder
-from keras_nli.training.sources import learned_from, names_encoder
+from keras_nli.storage import hub, network
+from keras_nli.training.dataset.input_files import learned_from, names_encoder
 
 # A check of one source. It returns the problem, or raises it as a `UserError`.
 Check = Callable[[], str | None]
@@ -63,11 +62,11 @@ class Availability:
         if uses_photos:
             images = recipe.images
             source = images.weights or str(images.backbone)
-            yield "images.backbone", source, partial(sources.obstacle, images)
+            yield "images.backbone", source, partial(named_backbones.obstacle, images)
         if earlier := recipe.train.init_from:
             yield "train.init_from", earlier, partial(_open_run, earlier)
         if teacher := recipe.train.teacher:
-            opener = _open_encoder if files.is_encoder(teacher) else _open_run
+            opener = _open_encoder if hub.is_encoder(teacher) else _open_run
             yield "train.teacher", teacher, partial(opener, teacher)
 
 

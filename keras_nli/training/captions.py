@@ -10,9 +10,9 @@ import tensorflow as tf
 from keras_nli.console import notice, progress
 from keras_nli.layers import RegionNormalization
 from keras_nli.models.photo_evidence import MATCHER, MATCHER_WORDS
-from keras_nli.training.batching import prefetched
-from keras_nli.training.corpus import Captions
-from keras_nli.training.photos import Photos
+from keras_nli.training.dataset.batching import prefetched
+from keras_nli.training.dataset.photo_features import Photos
+from keras_nli.training.dataset.preparation import Captions
 
 _PHOTOS_IN_A_BATCH = 128
 _CAPTIONS_OF_A_PHOTO = 5  # Each epoch samples at most this many of a photo's captions.

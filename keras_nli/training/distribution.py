@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import tensorflow as tf
 
+from keras_nli.backend.threads import share_cores
 from keras_nli.errors import UserError
-from keras_nli.layers.kernels.threading import share_cores
 from keras_nli.training.devices import announce_devices
 
 

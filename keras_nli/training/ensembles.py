@@ -5,10 +5,10 @@ from collections.abc import Callable
 from keras_nli import console, storage
 from keras_nli.console import notice
 from keras_nli.evaluation import metrics
-from keras_nli.evaluation.labelled import read_test_sets
+from keras_nli.evaluation.test_sets import read_test_sets
+from keras_nli.inference.predictor import Predictor
 from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.runs.folder import Manifest, RunFolder
-from keras_nli.runs.predictor import Predictor
 from keras_nli.training.distribution import Cluster
 from keras_nli.training.resuming import adopt, is_finished
 

@@ -7,17 +7,18 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from keras_nli import network, storage
+from keras_nli import storage
+from keras_nli.backend.threads import share_cores
 from keras_nli.console import notice
 from keras_nli.errors import UserError
-from keras_nli.layers.kernels.threading import share_cores
 from keras_nli.models import registry
 from keras_nli.recipe.loading import load_recipe, members_of
 from keras_nli.recipe.resolving import Overrides
 from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.runs.folder import FORMAT, RUNS, Manifest, RunFolder
+from keras_nli.storage import network
 from keras_nli.training import photo_check, preflight, resuming
-from keras_nli.training.assembly import Assembly
+from keras_nli.training.build import Assembly
 from keras_nli.training.captions import learn_from_captions
 from keras_nli.training.checkpoints import Checkpoints
 from keras_nli.training.distribution import Cluster, join_cluster

@@ -10,8 +10,8 @@ from keras_nli.console import notice, progress
 from keras_nli.errors import UserError
 from keras_nli.evaluation import metrics
 from keras_nli.recipe.schema import Recipe
-from keras_nli.training.batching import Batches, Part, Shard, prefetched
 from keras_nli.training.checkpoints import Checkpoints
+from keras_nli.training.dataset.batching import Batches, Part, Shard, prefetched
 from keras_nli.training.interruption import Interrupted, deferred_signals
 from keras_nli.training.recorder import Recorder
 from keras_nli.training.state import State

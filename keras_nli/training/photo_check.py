@@ -8,7 +8,7 @@ import numpy as np
 
 from keras_nli.data.photos import shuffled
 from keras_nli.evaluation import metrics
-from keras_nli.training.batching import Batches
+from keras_nli.training.dataset.batching import Batches
 
 _SIGNIFICANCE = 0.05
 

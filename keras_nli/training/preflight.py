@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 
 import keras
 
-from keras_nli import network
 from keras_nli.console import notice
 from keras_nli.data import corpora
 from keras_nli.errors import bulleted, refuse
 from keras_nli.models.photo_evidence import learns_from_captions
 from keras_nli.recipe.schema import Distillation, Recipe
+from keras_nli.storage import network
 from keras_nli.text.features import features_of
-from keras_nli.training.assembly import sketch
 from keras_nli.training.availability import Availability
+from keras_nli.training.build import sketch
 
 
 def check(members: Sequence[Recipe]) -> list[keras.Model]:

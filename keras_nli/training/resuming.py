@@ -12,7 +12,7 @@ from keras_nli.models import registry
 from keras_nli.recipe.loading import check, differences, members_of
 from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.runs.folder import RunFolder
-from keras_nli.training import sources
+from keras_nli.training.dataset import input_files
 
 
 def stored_recipe(run: RunFolder) -> Recipe | Ensemble:
@@ -77,7 +77,7 @@ def is_finished(run: RunFolder, recipe: Recipe | Ensemble) -> bool:
             run.manifest().finished
             and stored_recipe(run) == recipe
             and all(
-                sources.checksums(part).items() <= member.manifest().data.items()
+                input_files.checksums(part).items() <= member.manifest().data.items()
                 for member, part in zip(run.members(), members_of(recipe), strict=True)
             )
         )

@@ -8,12 +8,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from keras_nli.inference.pipeline import input_specs
 from keras_nli.layers import Transformer
 from keras_nli.layers.kernels import switch
 from keras_nli.layers.kernels.cudnn import without_cudnn
 from keras_nli.recipe.schema import Train
-from keras_nli.runs.pipeline import input_specs
-from keras_nli.training.batching import Part, Shard
+from keras_nli.training.dataset.batching import Part, Shard
 from keras_nli.training.distribution import Cluster
 from keras_nli.training.optimizers import make_optimizer
 

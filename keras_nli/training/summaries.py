@@ -6,8 +6,8 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from keras_nli.evaluation.cards import draw_cards
-from keras_nli.runs.reading import Sample
+from keras_nli.explanation.tensorboard_images import draw_cards
+from keras_nli.inference.attention import Sample
 
 
 class Summaries:

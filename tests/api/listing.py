@@ -14,7 +14,7 @@ from pydantic import BaseModel
 import keras_nli
 from keras_nli import layers, models
 from keras_nli.cli.main import main
-from keras_nli.recipe import schema, shipped, tables
+from keras_nli.recipe import results_tables, schema, shipped
 
 # Users are given instances of these two, and only the methods named here are public.
 RETURNED = {"Predictor": ["predict", "predict_pairs"], "Explanation": ["html", "save"]}
@@ -35,7 +35,7 @@ def public_api():
         for name in module.__all__:
             api |= _python_entries(f"{module.__name__}.{name}", getattr(module, name))
     api |= _commands("keras-nli", main)
-    for kind in (schema.Recipe, schema.Ensemble, tables.Table, tables.Row):
+    for kind in (schema.Recipe, schema.Ensemble, results_tables.Table, results_tables.Row):
         api[f"keys of {kind.__name__}"] = _fields(kind)
 
     for name in models.names():

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from keras_nli.data import archives, transfer
 from keras_nli.data.catalogue import CATALOGUE, VGG19, Address, Download, Entry
 from keras_nli.data.corpora import is_named, obstacle, resolve, vector_member
-from keras_nli.data.downloads import cache_path, download_obstacle, fetch
 from keras_nli.data.reader import read_pairs
 from keras_nli.errors import UserError
+from keras_nli.storage import archives, transfer
+from keras_nli.storage.downloads import cache_path, download_obstacle, fetch
 
 TABLE = (
     "sentence_A\tsentence_B\tentailment_label\tSemEval_set\r\n"

@@ -2,7 +2,7 @@ import pytest
 
 from keras_nli.data.reader import Defaults, PairReader, read_pairs
 from keras_nli.errors import UserError
-from keras_nli.recipe.documents import read_document
+from keras_nli.recipe.yaml_files import read_document
 
 HEADER = "premise,hypothesis,label\n"
 PLAIN = "A man walks his dog in the park.,Someone is outside.,entailment\n"

@@ -20,9 +20,9 @@ from hypothesis import strategies as st
 from keras_nli.data.formats import json_rows
 from keras_nli.data.formats import source as source_module
 from keras_nli.data.formats import workbook as workbook_module
-from keras_nli.data.limits import MAX_ROW_CHARACTERS
 from keras_nli.data.reader import PairReader, read_pairs
 from keras_nli.errors import UserError
+from keras_nli.limits import MAX_ROW_CHARACTERS
 
 HEADER = ("premise", "hypothesis", "label")
 ROWS = [

@@ -1,8 +1,8 @@
 import pytest
 
-from keras_nli.data.limits import MAX_LABELS
 from keras_nli.data.reader import Defaults, PairReader
 from keras_nli.errors import UserError
+from keras_nli.limits import MAX_LABELS
 from tests.data.test_reader import NOT, C, E, N, labelled
 
 

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 import keras_nli
 from keras_nli import UserError
 from keras_nli.cli.main import main
-from keras_nli.runs.files import numbered_labels_of
 from keras_nli.runs.folder import RunFolder
+from keras_nli.runs.readers import numbered_labels_of
 from tests import toy
 from tests.toy import invoke
 

@@ -13,7 +13,7 @@ import keras_nli
 from keras_nli import UserError
 from keras_nli.images.backbone import Backbone
 from keras_nli.images.cache import FeatureCache
-from keras_nli.images.sources import make_backbone
+from keras_nli.images.named_backbones import make_backbone
 from keras_nli.recipe.schema import Images
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from keras_nli import layers, models
 from keras_nli.recipe.loading import members_of
-from keras_nli.training.assembly import sketch
+from keras_nli.training.build import sketch
 from keras_nli.training.fitting import read_recipe
 from keras_nli.training.recorder import count_parameters
 from tests import toy

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keras_nli import UserError
-from keras_nli.recipe import documents
+from keras_nli.recipe import yaml_files
 from keras_nli.recipe.loading import check, load_recipe
 from keras_nli.training.fitting import read_recipe
 
@@ -95,7 +95,7 @@ def test_a_recipe_saved_on_windows(tmp_path, encoding):
 @given(st.text(min_size=1).filter(lambda text: "\0" not in text), st.floats(1e-12, 10))
 def test_a_saved_recipe_reads_back_the_same(path, rate):
     recipe = load_recipe("esim_snli", {"data.train": path, "train.learning_rate": rate})
-    assert check(documents.parse(documents.dump(recipe.model_dump()), "x"), "x") == recipe
+    assert check(yaml_files.parse(yaml_files.dump(recipe.model_dump()), "x"), "x") == recipe
 
 
 KEYS = st.sampled_from(

@@ -1,8 +1,8 @@
 import pytest
 
 from keras_nli.models import registry
+from keras_nli.recipe.results_tables import load_table, published_for
 from keras_nli.recipe.shipped import TABLES, shipped
-from keras_nli.recipe.tables import load_table, published_for
 from keras_nli.training.fitting import read_recipe
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import keras_nli
-from keras_nli.recipe.tables import Table
+from keras_nli.inference.predictor import Predictor
+from keras_nli.recipe.results_tables import Table
 from keras_nli.reproduction import rows, scoring
 from keras_nli.runs.folder import RunFolder
-from keras_nli.runs.predictor import Predictor
 from keras_nli.training import fitting
 from tests import toy
 

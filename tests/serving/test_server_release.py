@@ -15,7 +15,7 @@ from PIL import Image
 import keras_nli
 from keras_nli import Pair
 from tests import toy
-from tests.pretrained import tiny
+from tests.encoders import tiny
 
 pytestmark = pytest.mark.slow
 

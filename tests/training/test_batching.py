@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from keras_nli.text.encoded import Encoded
-from keras_nli.training.batching import Batches
-from keras_nli.training.corpus import Split
+from keras_nli.training.dataset.batching import Batches
+from keras_nli.training.dataset.preparation import Split
 
 
 def batches(count=1003, long_rows=(), **options):

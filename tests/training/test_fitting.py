@@ -10,7 +10,7 @@ import keras_nli
 from keras_nli import UserError
 from keras_nli.data import corpora
 from keras_nli.runs.folder import RunFolder
-from keras_nli.training import corpus as preparing
+from keras_nli.training.dataset import preparation
 from keras_nli.training.fitting import read_recipe
 from tests import toy
 
@@ -79,18 +79,18 @@ def test_the_prepared_corpus_repeats_its_notes_and_mends_itself(
     overrides = {"data.train": toy.write_jsonl(tmp_path / "all.jsonl", rows), "text.max_tokens": 5}
     recipe = read_recipe(corpus / "text.yaml", overrides)
     inputs = ["premise_words", "hypothesis_words"]
-    expected = preparing.prepare(recipe, inputs).train.encoded.batch(np.arange(9))
+    expected = preparation.prepare(recipe, inputs).train.encoded.batch(np.arange(9))
     notes = capsys.readouterr().err
     for part in ["shares 20 of its pairs", "skipped 1 (blank sentence)", "cut to 5 tokens: 34"]:
         assert part in notes
 
     with monkeypatch.context() as patch:
-        patch.setattr(preparing, "_prepare", None)
-        preparing.prepare(recipe, inputs)
+        patch.setattr(preparation, "_prepare", None)
+        preparation.prepare(recipe, inputs)
     assert capsys.readouterr().err == notes
 
     next(tmp_path.glob("cache/prepared/*/train/premise_words.values.npy")).write_bytes(b"cut")
-    mended = preparing.prepare(recipe, inputs).train.encoded.batch(np.arange(9))
+    mended = preparation.prepare(recipe, inputs).train.encoded.batch(np.arange(9))
     assert "damaged" in capsys.readouterr().err
     assert toy.identical(mended.values(), expected.values())
 

@@ -3,7 +3,7 @@ import pytest
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
 from keras_nli.recipe.schema import Recipe
-from keras_nli.training.photo_selection import PhotoSelection
+from keras_nli.training.dataset.photo_selection import PhotoSelection
 from tests import toy
 
 # As in Flickr8k, whose files have longer names than those that SNLI gives them.

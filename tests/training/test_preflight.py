@@ -4,7 +4,7 @@ import huggingface_hub.constants
 import pytest
 import requests
 
-from keras_nli.data import downloads
+from keras_nli.storage import downloads
 from tests.toy import invoke
 
 ALTERNATIVES = ["text.vectors=hf://", "images.backbone=hf://"]

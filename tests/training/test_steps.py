@@ -8,8 +8,8 @@ import tensorflow as tf
 from keras_nli.layers import MaskedPooling, WordEmbedding
 from keras_nli.recipe.schema import Train
 from keras_nli.text.encoded import Encoded
-from keras_nli.training.batching import Batches
-from keras_nli.training.corpus import Split
+from keras_nli.training.dataset.batching import Batches
+from keras_nli.training.dataset.preparation import Split
 from keras_nli.training.distribution import Cluster, join_cluster
 from keras_nli.training.steps import Steps
 from tests import toy

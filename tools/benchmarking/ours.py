@@ -18,7 +18,7 @@ from keras_nli.data.reader import PairReader
 from keras_nli.recipe.loading import members_of
 from keras_nli.recipe.resolving import Overrides
 from keras_nli.recipe.schema import Recipe
-from keras_nli.training.assembly import Assembly, sketch
+from keras_nli.training.build import Assembly, sketch
 from keras_nli.training.distribution import join_cluster
 from keras_nli.training.fitting import read_recipe
 from keras_nli.training.loop import Loop

@@ -11,7 +11,7 @@ from keras import layers, ops
 
 from benchmarking import ours
 from benchmarking.workload import BATCH_SIZE, BaselineText, Rounds, Workload, pad, timed
-from keras_nli.training.assembly import prepare_data
+from keras_nli.training.build import prepare_data
 
 
 def _max(x: Any, mask: Any) -> Any:

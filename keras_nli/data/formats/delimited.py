@@ -10,11 +10,11 @@ from keras_nli.data.alignment import Aligner
 from keras_nli.data.cells import CellError
 from keras_nli.data.columns import Columns
 from keras_nli.data.conventions import quotes_are_text
-from keras_nli.data.formats import table
+from keras_nli.data.formats import header
+from keras_nli.data.formats.header import HEAD_ROWS, Cells, Layout, is_blank
 from keras_nli.data.formats.source import TOO_LONG, Source, Table
-from keras_nli.data.formats.table import HEAD_ROWS, Cells, Layout, is_blank
-from keras_nli.data.limits import MAX_ROW_CHARACTERS
 from keras_nli.errors import UserError
+from keras_nli.limits import MAX_ROW_CHARACTERS
 
 _SEPARATORS = "\t,;|"
 _CELL = r'(?:"(?:[^"]++|"")*+"|[^"\t\n]*+)'
@@ -25,17 +25,17 @@ def delimited_table(source: Source, columns: Columns) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     separator, layout = _dialect(source, columns)
     grid = _grid(source, separator, layout)
-    head = islice(table.body(source, layout, grid(), "line"), HEAD_ROWS)
+    head = islice(header.body(source, layout, grid(), "line"), HEAD_ROWS)
     align = Aligner(columns, layout.names, [cells for _, cells in head])
 
     def aligned() -> Iterator[Cells]:
-        for number, cells in table.body(source, layout, grid(), "line"):
+        for number, cells in header.body(source, layout, grid(), "line"):
             try:
                 yield number, align(cells)
             except CellError as error:
                 raise source.error(number, str(error)) from None
 
-    return Table(lambda: table.named_rows(source, columns, layout, aligned(), "line"))
+    return Table(lambda: header.named_rows(source, columns, layout, aligned(), "line"))
 
 
 def _dialect(source: Source, columns: Columns) -> tuple[str, Layout]:
@@ -52,7 +52,7 @@ def _dialect(source: Source, columns: Columns) -> tuple[str, Layout]:
     headers = [
         (separator, layout)
         for separator, head in heads.items()
-        if (layout := table.find_header(columns, head))
+        if (layout := header.find_header(columns, head))
     ]
     if headers:
         return min(headers, key=lambda found: found[1].header_at)
@@ -60,10 +60,10 @@ def _dialect(source: Source, columns: Columns) -> tuple[str, Layout]:
     tabbed = all("\t" in line for _, line in start)
     for separator in "\t" if tabbed else _SEPARATORS:
         rows = _first_rows(source, separator, heads[separator])
-        if layout := table.find_shape(columns, rows):
+        if layout := header.find_shape(columns, rows):
             return separator, layout
     likeliest = max(_SEPARATORS, key=lambda mark: sum(mark in line for _, line in start))
-    raise table.no_layout(source, columns, heads[likeliest], "line")
+    raise header.no_layout(source, columns, heads[likeliest], "line")
 
 
 def _line_by_line(start: list[tuple[int, str]], separator: str) -> list[Cells]:

@@ -13,9 +13,9 @@ from typing import Any
 
 from keras_nli.data.columns import Columns
 from keras_nli.data.formats.source import Row, Source, Table
-from keras_nli.data.limits import MAX_JSON_CHARACTERS, MAX_ROW_CHARACTERS
 from keras_nli.data.nesting import flattened, tables_in
 from keras_nli.errors import UserError
+from keras_nli.limits import MAX_JSON_CHARACTERS, MAX_ROW_CHARACTERS
 
 # Not strict: a raw tab inside a string can only mean a tab.
 _DECODER = json.JSONDecoder(strict=False)

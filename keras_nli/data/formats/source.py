@@ -14,9 +14,9 @@ from typing import IO, Any
 from keras_nli.console import notice
 from keras_nli.data.compression import DAMAGE, decompressed
 from keras_nli.data.corpora import resolve
-from keras_nli.data.encoding import Sample, check_encoding, is_garbled_utf8, is_unicode
-from keras_nli.data.limits import MAX_PIPE_BYTES, MAX_ROW_CHARACTERS
 from keras_nli.errors import UserError
+from keras_nli.limits import MAX_PIPE_BYTES, MAX_ROW_CHARACTERS
+from keras_nli.storage.encoding import Sample, check_encoding, is_garbled_utf8, is_unicode
 
 Row = tuple[int, dict[str, Any]]
 

@@ -12,11 +12,11 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from keras_nli.data.columns import Columns
-from keras_nli.data.formats import table
+from keras_nli.data.formats import header
+from keras_nli.data.formats.header import HEAD_ROWS, Cells, Layout, is_blank
 from keras_nli.data.formats.source import Row, Source, Table
-from keras_nli.data.formats.table import HEAD_ROWS, Cells, Layout, is_blank
-from keras_nli.data.limits import MAX_WORKBOOK_BYTES
 from keras_nli.errors import UserError
+from keras_nli.limits import MAX_WORKBOOK_BYTES
 
 
 def workbook_table(source: Source, columns: Columns) -> Table:
@@ -32,8 +32,8 @@ def _rows(source: Source, columns: Columns) -> Iterator[Row]:
                 # A sheet's cells cannot shift as a CSV's can, so cells beside the table are
                 # ignored.
                 grid = ((at, [*cells, *[None] * width][:width]) for at, cells in _cells(sheet))
-                rows = table.body(source, layout, grid, "row")
-                yield from table.named_rows(source, columns, layout, rows, "row")
+                rows = header.body(source, layout, grid, "row")
+                yield from header.named_rows(source, columns, layout, rows, "row")
         except UserError:
             raise
         except Exception as error:  # openpyxl lets through whatever its parsers raise.
@@ -56,7 +56,7 @@ def _sheet_of_pairs(source: Source, columns: Columns, sheets: list[Any]) -> tupl
         list(islice((row for row in _cells(sheet) if not is_blank(row[1])), HEAD_ROWS))
         for sheet in sheets
     ]
-    for find in (table.find_header, table.find_shape):
+    for find in (header.find_header, header.find_shape):
         found = [
             (sheet, layout)
             for sheet, head in zip(sheets, heads, strict=True)
@@ -70,7 +70,7 @@ def _sheet_of_pairs(source: Source, columns: Columns, sheets: list[Any]) -> tupl
             if sum(map(bool, heads)) > 1:
                 source.tell(f"reading only the sheet '{shown[0][0].title}'.")
             return shown[0]
-    raise table.no_layout(source, columns, max(heads, key=len), "row")
+    raise header.no_layout(source, columns, max(heads, key=len), "row")
 
 
 def _cells(sheet: Any) -> Iterator[Cells]:

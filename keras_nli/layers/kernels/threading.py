@@ -1,8 +1,7 @@
-"""How work is spread over a CPU's cores."""
+"""Runs a graph of many small operations on one thread."""
 
-import os
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from typing import Any
 
 import tensorflow as tf
@@ -10,20 +9,6 @@ import tensorflow as tf
 from keras_nli.layers.kernels import switch
 
 CPU = "/device:CPU:0"
-
-
-def share_cores(ways: int = 2) -> None:
-    """Give each operation its share of the cores, unless a number has been chosen already.
-
-    Most of our work comes in twos: both directions of a recurrence, or two batches. Operations
-    that each spread over every core spend their time waiting for each other.
-    """
-    threading = tf.config.threading
-    if threading.get_intra_op_parallelism_threads() or "TF_NUM_INTRAOP_THREADS" in os.environ:
-        return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with suppress(RuntimeError):  # TensorFlow has already started, with its own default.
-        threading.set_intra_op_parallelism_threads(max(1, (cores or 1) // ways))
 
 
 def on_one_thread(function: Callable[..., Any], *arguments: Any) -> Any:

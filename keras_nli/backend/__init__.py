@@ -1,0 +1,1 @@
+"""Adapts TensorFlow and Keras to our use: threads, `.keras` files and SavedModel paths."""

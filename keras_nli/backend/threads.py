@@ -1,0 +1,20 @@
+"""Chooses how many threads each TensorFlow operation gets."""
+
+import os
+from contextlib import suppress
+
+import tensorflow as tf
+
+
+def share_cores(ways: int = 2) -> None:
+    """Give each operation its share of the cores, unless a number has been chosen already.
+
+    Most of our work comes in twos: both directions of a recurrence, or two batches. Operations
+    that each spread over every core spend their time waiting for each other.
+    """
+    threading = tf.config.threading
+    if threading.get_intra_op_parallelism_threads() or "TF_NUM_INTRAOP_THREADS" in os.environ:
+        return
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with suppress(RuntimeError):  # TensorFlow has already started, with its own default.
+        threading.set_intra_op_parallelism_threads(max(1, (cores or 1) // ways))

@@ -1,0 +1,1 @@
+"""Opens pretrained text encoders in the Hugging Face layout."""

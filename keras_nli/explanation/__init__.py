@@ -1,0 +1,1 @@
+"""Explains predictions by attention and occlusion, in pictures and pages."""

@@ -1,0 +1,102 @@
+"""Explains a run's predictions with attention and occlusion, as a page or a picture."""
+
+import html
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from keras_nli import storage
+from keras_nli.console import progress
+from keras_nli.data.pair import Pair
+from keras_nli.errors import UserError
+from keras_nli.explanation.figure import draw_cases
+from keras_nli.explanation.occlusion import Case, examine
+from keras_nli.explanation.page import render_cases
+from keras_nli.inference.predictor import Predictor, as_predictor
+
+MAX_IN_A_PICTURE = 12
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What `explain` returns. It displays in a notebook, and `save` writes it to a file.
+
+    Attributes:
+        run: The path of the run that made the predictions.
+        cases: The probabilities, attention weights and occlusion scores of each pair.
+    """
+
+    run: str
+    cases: list[Case]
+
+    def html(self) -> str:
+        """Return the explanation as an HTML page that needs no other file and no network."""
+        return render_cases(self.run, self.cases)
+
+    def save(self, path: str | Path) -> Path:
+        """Write the explanation to a file, and return its path.
+
+        Args:
+            path: The file, whose extension chooses a page (`.html`) or a picture (`.png`, `.svg`).
+        """
+        path, format = Path(path), check_format(path, len(self.cases))
+        content = self.html().encode() if format == "html" else draw_cases(self.cases, format)
+        with storage.atomic(path) as scratch:
+            scratch.write_bytes(content)
+        return path
+
+    def _repr_html_(self) -> str:
+        # In a frame, so that the page's styles and the notebook's leave each other alone.
+        style, page = "width:100%;height:760px;border:0", html.escape(self.html())
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
+
+
+def explain(
+    run: str | Path | Predictor,
+    premise: str | None = None,
+    hypothesis: str | None = None,
+    image: str | Path | None = None,
+    *,
+    pairs: Iterable[Pair] | None = None,
+    images: str | Path | None = None,
+) -> Explanation:
+    """Explain a run's prediction for one pair, or for several.
+
+    The explanation shows the model's attention, and how the prediction changes when each word is
+    removed or the photo is blanked (occlusion).
+
+    Args:
+        run: A run folder, or what `load` returned.
+        premise: The premise of one pair. A run whose premise is the photo needs none.
+        hypothesis: The hypothesis of that pair.
+        image: The path of that pair's photo.
+        pairs: Several pairs instead, such as `read_pairs` returns.
+        images: The folder of their photos, if not the one that the run was trained with.
+    """
+    predictor = as_predictor(run)
+    if pairs is None and hypothesis is not None:
+        chosen, photos = [predictor.pair(premise, hypothesis)], [predictor.photo(image)]
+    elif pairs is not None and premise is None and hypothesis is None and (chosen := list(pairs)):
+        photos = predictor.find_photos(chosen, images)
+    else:
+        raise UserError("Give either a premise and a hypothesis, or at least one pair in `pairs`.")
+    if not predictor.uses_premise:
+        chosen = [replace(pair, premise="") for pair in chosen]
+    cases = []
+    with progress("Explaining", len(chosen)) as advance:
+        for pair, photo in zip(chosen, photos, strict=True):
+            cases.append(examine(predictor, pair, photo))
+            advance()
+    predictor.tell_truncated()
+    return Explanation(str(predictor.run.path), cases)
+
+
+def check_format(path: str | Path, cases: int) -> str:
+    format = Path(path).suffix.lower().removeprefix(".")
+    if format not in ("html", "png", "svg"):
+        raise UserError(f"{path} must end in .html, .png or .svg.")
+    if format != "html" and cases > MAX_IN_A_PICTURE:
+        raise UserError(
+            f"A picture holds up to {MAX_IN_A_PICTURE} pairs, not {cases}. Write .html, or fewer."
+        )
+    return format

@@ -1,0 +1,91 @@
+"""Draws the attention of a few content words over the photo, as colour on a grey copy of it."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageColor, ImageOps
+
+from keras_nli.data.pair import Pair
+from keras_nli.explanation.attention import attention_shades, tokens_of, views
+from keras_nli.explanation.content_words import content_words
+from keras_nli.inference.attention import Reading
+from keras_nli.pages.plotting import PINK
+
+# The photo shows through even the strongest colour.
+MAX_OPACITY = 0.8
+_DARKEST_GREY = "#606060"
+
+
+@dataclass(frozen=True)
+class WordMap:
+    """One word's weights over the photo's regions, and its match score if the model has one."""
+
+    word: str
+    side: str
+    weights: np.ndarray
+    match: float | None
+
+
+def choose_words(pair: Pair, reading: Reading, level: str, count: int) -> list[WordMap]:
+    """Up to `count` different content words: the hypothesis's, then one or more premise words."""
+    premise = _ranked_words(pair, reading, level, "premise")
+    hypothesis = _ranked_words(pair, reading, level, "hypothesis")
+    taken = {each.word.lower() for each in hypothesis[: count - 1]}
+    others = [each for each in premise if each.word.lower() not in taken]
+    room = count - 1 if others else count
+    return (hypothesis[:room] + others)[:count]
+
+
+def _ranked_words(pair: Pair, reading: Reading, level: str, side: str) -> list[WordMap]:
+    """Rank content words by match score, or else by self-attention, or else by peak weight."""
+    regions, attention, match = (
+        views(reading, kind).get(level, {}).get(side) for kind in ("regions", "attention", "match")
+    )
+    if regions is None:
+        return []
+    importance = next(x for x in (match, attention, regions.max(1)) if x is not None)
+    words = content_words(getattr(pair, side), tokens_of(reading, "regions", level, side))
+    words.sort(key=lambda word: -importance[word.positions].mean())
+    return [
+        WordMap(
+            word.text,
+            side,
+            regions[word.positions].mean(0),
+            None if match is None else float(match[word.positions].mean()),
+        )
+        for word in words
+    ]
+
+
+def as_grid(values: np.ndarray) -> np.ndarray:
+    """The regions as a square. A transformer's leading class tokens are left out."""
+    side = math.isqrt(len(values))
+    return values[-side * side :].reshape(side, side)
+
+
+def opacities(weights: np.ndarray) -> np.ndarray:
+    return MAX_OPACITY * as_grid(attention_shades(weights))
+
+
+def peak(weights: np.ndarray) -> float:
+    """The largest region weight, as a multiple of uniform attention."""
+    return float(as_grid(weights).max() * len(weights))
+
+
+def overlay(photo: Image.Image, weights: np.ndarray) -> Image.Image:
+    """Draw the weights on a pale grey copy of the photo, so that all colour means attention."""
+    grey = ImageOps.colorize(photo.convert("L"), _DARKEST_GREY, "white")
+    mask = Image.fromarray(np.nan_to_num(255 * opacities(weights)).round().astype(np.uint8))
+    colour = Image.new("RGB", photo.size, ImageColor.getrgb(PINK))
+    return Image.composite(colour, grey, mask.resize(photo.size, Image.Resampling.BICUBIC))
+
+
+def upright(path: Path, size: int) -> Image.Image:
+    """Load a photo as the backbone sees it: rotated by its EXIF orientation, RGB and square."""
+    with Image.open(path) as photo:
+        turned = ImageOps.exif_transpose(photo)
+        if turned.mode.startswith("I"):
+            turned = Image.fromarray((np.asarray(turned) >> 8).astype(np.uint8))
+        return turned.convert("RGB").resize((size, size))

@@ -1,0 +1,64 @@
+"""Draws the sections that TensorBoard's pictures and `explain`'s figure have in common."""
+
+from pathlib import Path
+
+from keras_nli.data.pair import Pair
+from keras_nli.explanation import overlays
+from keras_nli.explanation.attention import (
+    FULL_MATCH,
+    attention_shades,
+    match_shades,
+    tokens_of,
+    views,
+)
+from keras_nli.explanation.layout import Panel, Sheet
+from keras_nli.inference.attention import Reading
+from keras_nli.pages.plotting import SHADES
+
+WORDS_IN_A_ROW = 3
+_PHOTO_PIXELS = 240
+
+# For each kind of output that is drawn as shaded tokens: its scale, and what the shade means.
+STRIPS = {
+    "match": (match_shades, f"Match with the photo: white up to 0, darkest from {FULL_MATCH}."),
+    "attention": (attention_shades, "Self-attention: the darker, the further above an even share."),
+}
+
+
+def add_sentences(sheet: Sheet, pair: Pair, premise_lines: int, hypothesis_lines: int) -> None:
+    if pair.premise.strip():
+        sheet.paragraph("Premise", pair.premise, premise_lines)
+    sheet.paragraph("Hypothesis", pair.hypothesis, hypothesis_lines)
+
+
+def answer_line(pair: Pair, probabilities: dict[str, float]) -> str:
+    label = max(probabilities, key=probabilities.__getitem__)
+    answer = f"{label} ({probabilities[label]:.0%})"
+    if not pair.label:
+        return answer
+    return f"{answer}, correct" if pair.label == label else f"{answer}, but gold is {pair.label}"
+
+
+def add_strips(
+    sheet: Sheet, reading: Reading, kind: str, level: str, name: str, lines: int
+) -> None:
+    """A strip of shaded tokens for each sentence. `name` goes before each side's in the label."""
+    shades, _ = STRIPS[kind]
+    for side, values in views(reading, kind)[level].items():
+        tokens = tokens_of(reading, kind, level, side)
+        sheet.strip(f"{name} {side}", tokens, SHADES(shades(values)), lines)
+
+
+def add_overlays(sheet: Sheet, photo: Path, words: list[overlays.WordMap], source: str) -> None:
+    """Add the photo, then each word's attention over it. `source` names the level, if any."""
+    plain = overlays.upright(photo, _PHOTO_PIXELS)
+    panels = [Panel(plain, note="the photo")]
+    for word in words:
+        peak = overlays.peak(word.weights)
+        note = f"{word.side} ×{peak:.1f}" if peak < 9.95 else f"{word.side} ×{peak:.0f}"
+        badge = "" if word.match is None else f"match {word.match:.2f}"
+        panels.append(Panel(overlays.overlay(plain, word.weights), word.word, note, badge))
+    sheet.photos(panels, columns=1 + WORDS_IN_A_ROW)
+    if words:
+        attention = f"attention ({source})" if source else "attention"
+        sheet.note(f"Pink: {attention}. ×2: its peak is twice an even share.")

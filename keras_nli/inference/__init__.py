@@ -1,0 +1,1 @@
+"""Makes predictions with a trained run or a pretrained model."""

@@ -1,0 +1,1 @@
+"""The HTML templates and the plot style that reports and explanations share."""

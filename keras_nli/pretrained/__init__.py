@@ -1,1 +1,0 @@
-"""Loads pretrained text encoders from the Hugging Face Hub, or from a folder in its layout."""

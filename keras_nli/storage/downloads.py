@@ -1,0 +1,160 @@
+"""Downloads files into the cache, and verifies their checksums."""
+
+import glob
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+import requests
+
+from keras_nli import storage
+from keras_nli.console import notice
+from keras_nli.errors import UserError
+from keras_nli.storage import network
+from keras_nli.storage.archives import is_intact
+from keras_nli.storage.cache import is_sealed, seal
+from keras_nli.storage.transfer import probe, transfer
+
+_WRONG_FILE = "what arrived was truncated or had the wrong checksum"
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where a file is served. Only a zip archive may lack a checksum, since it carries CRCs."""
+
+    url: str
+    checksum: str | None
+
+
+@dataclass(frozen=True)
+class Download:
+    """A file on the web. `checksum` is in pooch's form, `ALGORITHM:HEX`.
+
+    Attributes:
+        mirror: A second address from the same publisher, which is tried when the first fails.
+        shared_with_keras: Whether Keras downloads the same file, so that its copy can be used.
+    """
+
+    name: str
+    url: str
+    checksum: str
+    mirror: Address | None = None
+    shared_with_keras: bool = False
+
+    @property
+    def addresses(self) -> list[Address]:
+        first = Address(self.url, self.checksum)
+        return [first, self.mirror] if self.mirror else [first]
+
+
+def cache_path(download: Download) -> Path:
+    return storage.cache_folder("downloads") / download.name
+
+
+def fetch(download: Download) -> Path:
+    """The path of the verified file: from our cache, from Keras's, or else newly downloaded."""
+    path = cache_path(download)
+    if is_sealed(path, download.checksum):
+        return path
+    with storage.locked(path):
+        if is_sealed(path, download.checksum):
+            return path
+        if not _matches(path, download.addresses):
+            if (copy := _keras_copy(download)) and _matches(copy, download.addresses):
+                return copy
+            if path.exists():
+                notice(f"{path} is truncated or damaged (wrong checksum). Downloading it again.")
+            _download(download, path)
+        seal(path, download.checksum)
+        for unfinished in path.parent.glob(f"{glob.escape(path.name)}.*.part"):
+            unfinished.unlink()
+    return path
+
+
+def download_obstacle(download: Download) -> str | None:
+    """Why `fetch` would fail, as far as can be told without hashing or downloading."""
+    copy = _keras_copy(download)
+    if cache_path(download).is_file() or (copy and copy.is_file()):
+        return None
+    if network.is_offline():
+        raise network.NotDownloaded(f"{download.name}, from {download.url}")
+    causes = []
+    for address in download.addresses:
+        try:
+            probe(address.url)
+        except requests.RequestException as error:
+            causes.append(_cause(error))
+        else:
+            return None
+    return _by_hand(download, causes)
+
+
+def _keras_copy(download: Download) -> Path | None:
+    if not download.shared_with_keras:
+        return None
+    return Path(os.environ.get("KERAS_HOME") or "~/.keras").expanduser() / "models" / download.name
+
+
+def _matches(path: Path, addresses: Iterable[Address]) -> bool:
+    """Whether this is the file that one of those addresses serves."""
+    if not path.is_file():
+        return False
+    for address in addresses:
+        if address.checksum:
+            algorithm, digest = address.checksum.split(":")
+            if pooch.file_hash(str(path), algorithm) == digest:
+                return True
+        elif is_intact(path):
+            notice(
+                f"No checksum is on record for the copy at {address.url}, "
+                f"so {path.name} was checked only against the archive's own CRCs."
+            )
+            return True
+    return False
+
+
+def _download(download: Download, path: Path) -> None:
+    causes, kept = [], False
+    for address in download.addresses:
+        # Two addresses may serve different bytes, so each has its own unfinished file.
+        unfinished = path.with_name(f"{path.name}.{storage.fingerprint(address.url)[:8]}.part")
+        cause = _complete(address, unfinished)
+        if cause is None:
+            unfinished.replace(path)
+            return
+        notice(f"{address.url}: {cause}.")
+        causes.append(cause)
+        kept = kept or (unfinished.exists() and unfinished.stat().st_size > 0)
+    again = "What arrived is kept: run the command again to resume.\n" if kept else ""
+    raise UserError(_by_hand(download, causes, again))
+
+
+def _complete(address: Address, unfinished: Path) -> str | None:
+    """Download the rest of a file. Returns why that failed, or None."""
+    for _ in range(2):  # If the finished file fails its check, download it again from the start.
+        notice(f"Downloading {address.url}")
+        try:
+            transfer(address.url, unfinished)
+        except requests.RequestException as error:
+            return _cause(error)
+        if _matches(unfinished, [address]):
+            return None
+        unfinished.unlink()
+    return _WRONG_FILE
+
+
+def _cause(error: requests.RequestException) -> str:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"the server answered {error.response.status_code}"
+    return "the server cannot be reached, or stopped sending"
+
+
+def _by_hand(download: Download, causes: list[str], advice: str = "") -> str:
+    urls = "\nor from ".join(address.url for address in download.addresses)
+    return (
+        f"{download.name} cannot be downloaded: {'; '.join(dict.fromkeys(causes))}.\n{advice}"
+        f"Get it from {urls}\n"
+        f"and save it as {cache_path(download)}"
+    )

@@ -1,0 +1,1 @@
+"""Prepares, augments and batches the pairs that a model is trained on."""

@@ -1,0 +1,120 @@
+"""Buckets a split into batches of similar length, in an order set only by the seed and epoch."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from keras_nli.images.cache import FeatureCache
+from keras_nli.text.token_budget import divide
+from keras_nli.training.dataset.preparation import Split
+
+# Lengths are sorted within pools of this many batches, so that batches differ between epochs.
+_POOL = 50
+# A batch no longer than this is never divided. At the default `text.max_tokens` none is longer,
+# even as trees, which have two nodes for each token.
+_ORDINARY_LENGTH = 512
+
+Item = TypeVar("Item")
+Shard = dict[str, Any]
+
+
+class Part(NamedTuple):
+    """One part of a batch: this process's shards of it, and its fraction of the batch's rows."""
+
+    shards: list[Shard]
+    fraction: float
+
+
+@dataclass(frozen=True)
+class Batches:
+    """Makes padded batches of the named `inputs` from one split.
+
+    Attributes:
+        fixed_shapes: Pad every batch to `size` rows and a power-of-two length, for XLA. The parts
+            of a divided batch are padded to a power-of-two number of rows.
+    """
+
+    split: Split
+    inputs: Sequence[str]
+    size: int
+    class_weights: np.ndarray
+    cache: FeatureCache | None = None
+    photo_keys: Sequence[str] = ()
+    fixed_shapes: bool = False
+
+    def __len__(self) -> int:
+        return -(-len(self.split.gold) // self.size)
+
+    def shuffled(self, seed: int, epoch: int) -> list[np.ndarray]:
+        """The rows of each batch of an epoch."""
+        random = np.random.default_rng([seed, epoch])
+        pools = _cut(random.permutation(len(self.split.gold)), _POOL * self.size)
+        batches = [batch for pool in pools for batch in _cut(self._by_length(pool), self.size)]
+        return [batches[i] for i in random.permutation(len(batches))]
+
+    def in_order(self) -> list[np.ndarray]:
+        """The rows of each batch for validation, with the long batches already divided."""
+        batches = _cut(self._by_length(np.arange(len(self.split.gold))), self.size)
+        return [part for rows in batches for part in self._divide(rows)]
+
+    def parts(
+        self, rows: np.ndarray, replica_ids: Sequence[int], replicas: int, min_rows: int = 1
+    ) -> list[Part]:
+        """A training batch as one part or, if its sentences are long, as several."""
+        divided = self._divide(rows, replicas, min_rows)
+        parts = []
+        for part in divided:
+            source = self
+            if len(divided) > 1:
+                source = replace(self, size=min(self.size, 1 << (len(part) - 1).bit_length()))
+            shards = [source.shard(part, replica, replicas) for replica in replica_ids]
+            parts.append(Part(shards, len(part) / len(rows)))
+        return parts
+
+    def shard(self, rows: np.ndarray, replica: int, replicas: int) -> Shard:
+        """One replica's inputs, targets and loss weights for a batch.
+
+        The weights are scaled so that summing over all replicas gives the mean over `rows`.
+        """
+        each = -(-(self.size if self.fixed_shapes else len(rows)) // replicas)
+        places = np.arange(replica * each, (replica + 1) * each)
+        mine = rows[places % len(rows)]  # Padding rows repeat real ones, with zero weight.
+        inputs = self.split.encoded.batch(mine, self.fixed_shapes)
+        if self.cache:
+            inputs["image"] = self.cache.read([self.photo_keys[row] for row in mine])
+        share = ((places < len(rows)) / len(rows)).astype(np.float32)
+        return {
+            "inputs": {name: inputs[name] for name in self.inputs},
+            "target": self.split.targets[mine].astype(np.float32),
+            "share": share,
+            "weight": share * self.class_weights[self.split.gold[mine]].astype(np.float32),
+        }
+
+    def _divide(self, rows: np.ndarray, replicas: int = 1, min_rows: int = 1) -> list[np.ndarray]:
+        lengths = self.split.encoded.longest_sides
+        if lengths[rows].max(initial=0) <= _ORDINARY_LENGTH:
+            return [rows]
+        return divide(rows, lengths, replicas, min_rows)
+
+    def _by_length(self, rows: np.ndarray) -> np.ndarray:
+        premise, hypothesis = (lengths[rows] for lengths in self.split.encoded.sentence_lengths())
+        return rows[np.lexsort([hypothesis, np.maximum(premise, hypothesis)])]
+
+
+def prefetched(make: Callable[[Item], Any], items: Iterable[Item]) -> Iterator[tuple[Item, Any]]:
+    """Each item with `make(item)`, which a thread prepares one step ahead."""
+    with ThreadPoolExecutor(1) as pool:
+        waiting: list[Any] = []
+        for item in items:
+            waiting.append((item, pool.submit(make, item)))
+            if len(waiting) > 1:
+                ready, future = waiting.pop(0)
+                yield ready, future.result()
+        yield from ((item, future.result()) for item, future in waiting)
+
+
+def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    return np.split(rows, range(size, len(rows), size))

@@ -1,0 +1,101 @@
+"""Prepares distillation data: extra pairs, and a teacher's soft labels for all the pairs."""
+
+import zipfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from keras_nli import storage
+from keras_nli.console import notice, progress
+from keras_nli.data.pair import Pair
+from keras_nli.errors import UserError
+from keras_nli.evaluation import metrics
+from keras_nli.inference.predictor import Predictor, load
+from keras_nli.recipe.schema import Recipe
+from keras_nli.runs.readers import reader_for
+from keras_nli.training.dataset.augmentation import PairMaker
+
+_SAVED_EVERY = 2048
+
+
+def distil(
+    recipe: Recipe, train: list[Pair], labels: list[str], checksum: str
+) -> tuple[list[Pair], np.ndarray, str]:
+    """The pairs to train on, a target distribution for each, and a note for the user.
+
+    A pair with no gold label gets the teacher's answer as its label. `checksum` is the teacher's.
+    """
+    settings, source = recipe.train.distillation, str(recipe.train.teacher)
+    teacher = load(source)
+    if set(teacher.labels) != set(labels):
+        raise UserError(f"train.teacher answers {teacher.labels}, but the labels are {labels}.")
+
+    added = {"unlabelled": [p for file in settings.unlabelled for p in _unlabelled(file, recipe)]}
+    if settings.re_paired or settings.substituted or settings.swapped:
+        maker = PairMaker(train, recipe.seed)
+        added["re-paired"] = maker.re_paired(round(settings.re_paired * len(train)))
+        added["substituted"] = maker.substituted(round(settings.substituted * len(train)))
+        added["swapped"] = maker.swapped(round(settings.swapped * len(train)))
+    extra = [pair for pairs in added.values() for pair in pairs]
+
+    scores = soft_labels(teacher, checksum, train + extra, recipe.images.folder)
+    targets = metrics.rescale(
+        scores[:, list(map(teacher.labels.index, labels))], settings.temperature
+    )
+    gold = np.eye(len(labels))[[labels.index(str(pair.label)) for pair in train]]
+    targets[: len(train)] += settings.gold_weight * (gold - targets[: len(train)])
+    answers = targets[len(train) :].argmax(1)
+    extra = [replace(pair, label=labels[i]) for pair, i in zip(extra, answers, strict=True)]
+    counts = "".join(f", {len(pairs):,} {kind}" for kind, pairs in added.items() if pairs)
+    return train + extra, targets, f"Pairs labelled by {source}: {len(train):,} given{counts}."
+
+
+def soft_labels(
+    teacher: Predictor, key: str, pairs: Sequence[Pair], images: str | None
+) -> np.ndarray:
+    """The teacher's probabilities, cached for each pair so that no run computes them again."""
+    photos = teacher.find_photos(pairs, images, by_premise=True)
+    contents = {photo: storage.checksum(photo) for photo in set(photos) if photo}
+    names = [
+        storage.fingerprint([pair.premise, pair.hypothesis, photo and contents[photo]])[:32]
+        for pair, photo in zip(pairs, photos, strict=True)
+    ]
+    folder = storage.cache_folder("soft_labels", key[:24])
+    with storage.locked(folder):
+        known = _cached(folder)
+        missing = list({name: row for row, name in enumerate(names) if name not in known}.values())
+        missing.sort(key=lambda row: len(pairs[row].premise) + len(pairs[row].hypothesis))
+        with progress("Asking the teacher", len(pairs), len(pairs) - len(missing)) as advance:
+            for start in range(0, len(missing), _SAVED_EVERY):
+                rows = missing[start : start + _SAVED_EVERY]
+                scores = teacher.probabilities([pairs[r] for r in rows], [photos[r] for r in rows])
+                asked = [names[row] for row in rows]
+                with storage.atomic(folder / f"{asked[0]}.npz") as scratch:
+                    np.savez(scratch, pairs=np.array(asked, "S"), scores=scores)
+                known.update(zip(asked, scores, strict=True))
+                advance(len(rows))
+    return np.stack([known[name] for name in names])
+
+
+def _cached(folder: Path) -> dict[str, np.ndarray]:
+    storage.remove_partial(folder)
+    known: dict[str, np.ndarray] = {}
+    for path in folder.glob("*.npz"):
+        try:
+            with path.open("rb") as file, np.load(file) as saved:
+                known.update(zip(saved["pairs"].astype(str).tolist(), saved["scores"], strict=True))
+        except (ValueError, EOFError, KeyError, zipfile.BadZipFile):
+            notice(f"{path} is damaged. Asking the teacher again.")
+            path.unlink()
+    return known
+
+
+def _unlabelled(source: str, recipe: Recipe) -> list[Pair]:
+    needs_premise = recipe.data.premise
+    pairs = list(reader_for(source, recipe.data, None, needs_premise=needs_premise))
+    usable = [pair for pair in pairs if pair.hypothesis and (pair.premise or not needs_premise)]
+    if len(usable) < len(pairs):
+        notice(f"{source}: skipped {len(pairs) - len(usable):,} (an empty sentence).")
+    return usable

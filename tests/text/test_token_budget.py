@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import keras_nli
+from keras_nli import Pair
+from keras_nli.serving.parts import MAX_ROWS, score_in_parts
+from keras_nli.text.encoded import Encoder
+from keras_nli.text.token_budget import MAX_AREA, MAX_PADDING, divide
+
+LENGTHS = st.lists(st.integers(0, 60) | st.integers(0, 6000), min_size=1, max_size=200)
+
+
+def within_limits(lengths):
+    padded = len(lengths) * max(lengths) ** 2
+    padding = padded - sum(length**2 for length in lengths)
+    return len(lengths) == 1 or (padded <= MAX_AREA and padding <= MAX_PADDING)
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(LENGTHS)
+def test_parts_hold_every_row_once_within_the_limits(lengths):
+    rows, lengths = np.arange(len(lengths)), np.array(lengths, np.int32)
+    parts = divide(rows, lengths)
+    assert sorted(np.concatenate(parts)) == rows.tolist()
+    assert all(within_limits(lengths[part].tolist()) for part in parts)
+    if within_limits(lengths.tolist()):
+        assert [part.tolist() for part in parts] == [rows.tolist()]
+
+
+def test_no_part_is_smaller_than_asked():
+    parts = divide(np.arange(20), np.full(20, 4096), min_rows=8)
+    assert list(map(len, parts)) == [8, 12]
+
+
+@pytest.mark.parametrize(
+    ("lengths", "sizes"),
+    [
+        ([], []),
+        ([0], [1]),
+        ([10] * 150 + [5000] + [20] * 150, [1, MAX_ROWS, MAX_ROWS, 44]),
+        ([2048] * 6, [4, 2]),
+    ],
+)
+def test_the_export_divides_a_request_in_the_same_way(lengths, sizes):
+    seen = []
+
+    def score(part):
+        seen.append(len(part["hypothesis"]))
+        return tf.cast(tf.strings.length(part["hypothesis"]), tf.float32)[:, None]
+
+    request = {"hypothesis": tf.constant(["a" * length for length in lengths], tf.string)}
+    assert score_in_parts(score, request, 1).numpy()[:, 0].tolist() == lengths
+    assert seen == sizes
+
+
+def test_predict_pads_no_short_pair_to_a_long_one(text_run, monkeypatch):
+    pipeline = keras_nli.load(text_run).pipelines[0]
+    pipeline.preprocessor.max_tokens = 4096
+    pipeline.encoder = Encoder(pipeline.preprocessor)
+    pairs = [Pair("The dog runs" + " today" * (i % 5), "A cat sleeps.") for i in range(20)]
+    pairs[9] = Pair("The dog runs.", "A dog runs. " * 300)
+    alone = np.concatenate([pipeline.probabilities([pair], [""], 64) for pair in pairs])
+
+    encode, forward, encoded, scored = pipeline.encoder._encode, pipeline._probabilities, [], []
+
+    def record_encoding(premises, *others):
+        encoded.append(len(premises))
+        return encode(premises, *others)
+
+    def record_scoring(batch):
+        scored.append(batch["hypothesis_marked_words"].shape)
+        return forward(batch)
+
+    monkeypatch.setattr(pipeline.encoder, "_encode", record_encoding)
+    monkeypatch.setattr(pipeline, "_probabilities", record_scoring)
+    np.testing.assert_allclose(pipeline.probabilities(pairs, [""] * 20, 64), alone, atol=1e-5)
+    assert encoded == [1, 19]
+    assert sorted(scored) == [(1, 1202), (19, 6)]
