@@ -7,13 +7,14 @@ from typing import Any
 
 from keras_nli.data import conventions
 from keras_nli.data.cells import CellError, cell_text
-from keras_nli.data.formats.source import Source
+from keras_nli.data.formats.source import Origin
 from keras_nli.data.labels import (
     INITIALS,
     MISSING_WORDS,
     NO_GOLD,
     THREE_CLASSES,
     TWO_CLASSES,
+    check_label_list,
     fold_label,
     is_number,
     meaning,
@@ -51,13 +52,14 @@ class Labeller:
 
     def __init__(
         self,
-        source: Source,
+        source: Origin,
         order: Sequence[str] | None,
         accepted: Collection[str] | None,
         label_map: Mapping[Any, str],
         default_map: Mapping[Any, str],
         survey: Callable[[], set[str]],
     ) -> None:
+        check_label_list(order)
         if order is not None and len(set(map(fold_label, order))) < len(order):
             raise UserError(f"The labels name a class twice: {', '.join(map(str, order))}.")
         self.numbers: dict[str, str] = {}

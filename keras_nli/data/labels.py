@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import Any
 
+from keras_nli.errors import UserError
+
 THREE_CLASSES = ("entailment", "neutral", "contradiction")
 TWO_CLASSES = ("entailment", "not_entailment")
 INITIALS = dict(zip("enc", THREE_CLASSES, strict=True))
@@ -71,3 +73,10 @@ def looks_like_label(cell: str) -> bool:
     """Whether a cell holds a usual class, as a name, an initial or a number, or a missing label."""
     text = fold_label(cell)
     return is_class_word(text) or text in NO_GOLD or text in INITIALS or text in ("0", "1", "2")
+
+
+def check_label_list(labels: object) -> None:
+    """Refuse class names given as one string, which would be taken letter by letter."""
+    if isinstance(labels, str | bytes):
+        names = [name.strip() for name in str(labels).split(",")]
+        raise UserError(f"labels must be a list of class names, such as {names}, not a string.")

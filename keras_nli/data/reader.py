@@ -1,8 +1,9 @@
 """Reads pairs from a file of any supported format."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
@@ -12,9 +13,9 @@ from keras_nli.console import notice
 from keras_nli.data import label_checks
 from keras_nli.data.cells import CellError, cell_text
 from keras_nli.data.columns import HOW_TO_NAME, PHOTO_AS_PREMISE, Columns, fold_name
-from keras_nli.data.conventions import photo_name
 from keras_nli.data.formats.detection import open_table
 from keras_nli.data.formats.source import Source, Table
+from keras_nli.data.in_memory import InMemory, PairRow, Pairs, photo_in
 from keras_nli.data.labelling import HOW_TO_LIST, HOW_TO_MAP, Labeller
 from keras_nli.data.labels import fold_label
 from keras_nli.data.pair import Pair
@@ -50,7 +51,7 @@ class _Match:
 
     Attributes:
         found: The column of each field.
-        texts: The (field, column) pairs of `found`, without the label.
+        texts: The (field, column) pairs of `found`, without the label and the photo.
         others: The columns that hold no field.
         rivals: Any further label columns, which are compared with the chosen one.
     """
@@ -65,7 +66,7 @@ class PairReader:
     """Streams the pairs of a file, as often as it is iterated.
 
     Args:
-        source: A file, a named corpus such as `snli:dev`, or `-` for standard input.
+        source: A file, a named corpus such as `snli:dev`, `-` for standard input, or `InMemory`.
         columns, labels, label_map, encoding: As for `read_pairs`.
         accepted: The only classes allowed. Unlike `labels`, it implies no order.
         labelled: If true, rows with no gold label or a blank sentence are skipped and counted.
@@ -83,7 +84,7 @@ class PairReader:
 
     def __init__(
         self,
-        source: str | Path,
+        source: str | Path | InMemory,
         *,
         columns: Mapping[str, str] | None = None,
         labels: Sequence[str] | None = None,
@@ -96,7 +97,9 @@ class PairReader:
     ) -> None:
         defaults = defaults or Defaults()
         self._columns = Columns(columns, defaults.columns, needs_premise is not False)
-        self._source = Source(source, encoding, defaults.encoding)
+        self._source = (
+            source if isinstance(source, InMemory) else Source(source, encoding, defaults.encoding)
+        )
         self._labeller = Labeller(
             self._source, labels, accepted, label_map or {}, defaults.label_map, self._survey_labels
         )
@@ -144,6 +147,8 @@ class PairReader:
 
     @cached_property
     def _table(self) -> Table:
+        if isinstance(self._source, InMemory):
+            return self._source.table(self._columns)
         return open_table(self._source, self._columns)
 
     def _error(self, number: int | None, problem: str) -> UserError:
@@ -159,7 +164,7 @@ class PairReader:
             found["label"] = labels[0]
         if fold_name(found.get("hypothesis", "")) == "question" and not self._columns.given:
             self._source.tell("the question is taken as the hypothesis.")
-        texts = [(name, column) for name, column in found.items() if name != "label"]
+        texts = [(name, column) for name, column in found.items() if name not in ("label", "image")]
         others = [name for name in header if name not in found.values()]
         return _Match(found, texts, others, rivals=labels[1:])
 
@@ -191,20 +196,26 @@ class PairReader:
             raise self._error(None, self._columns.complaint(unseen[0], header))
 
     def _pair(self, position: int, row: dict[str, Any], match: _Match) -> Pair:
+        label = self._label(row, match.found["label"]) if "label" in match.found else None
+        if isinstance(row, PairRow):
+            return replace(row.pair, label=label, id=row.pair.id or str(position))
         text = {name: cell_text(row[column], column) for name, column in match.texts}
-        image = text.get("image")
         return Pair(
             premise=text.get("premise", ""),
             hypothesis=text.get("hypothesis", ""),
-            label=self._label(row, match.found["label"]) if "label" in match.found else None,
+            label=label,
             id=text.get("id") or str(position),
-            image=photo_name(image, match.found["image"]) if image else None,
+            image=self._photo(row, match.found["image"]) if "image" in match.found else None,
             premise_parse=text.get("premise_parse") or None,
             hypothesis_parse=text.get("hypothesis_parse") or None,
             premise_binary_parse=text.get("premise_binary_parse") or None,
             hypothesis_binary_parse=text.get("hypothesis_binary_parse") or None,
             extra={name: row[name] for name in match.others},
         )
+
+    def _photo(self, row: dict[str, Any], column: str) -> Any:
+        value = row[column] if self._table.holds_photos else cell_text(row[column], column)
+        return photo_in(value, column)
 
     def _label(self, row: dict[str, Any], column: str) -> str | None:
         try:
@@ -283,7 +294,7 @@ class PairReader:
 
 
 def read_pairs(
-    source: str | Path,
+    source: str | Path | Pairs,
     *,
     columns: Mapping[str, str] | None = None,
     labels: Sequence[str] | None = None,
@@ -297,7 +308,7 @@ def read_pairs(
 
     Args:
         source: JSON Lines, JSON, CSV, TSV, Parquet or xlsx, compressed or not. `"-"` is standard
-            input.
+            input. Pairs in memory are read too: tuples, mappings, a DataFrame or a dataset.
         columns: The file's column for each field that is not found by its usual name,
             such as `{"premise": "text"}`.
         labels: The class names, in the order of integer labels. Any other label is an error.
@@ -308,7 +319,7 @@ def read_pairs(
         encoding: The encoding of a text file, such as `"cp1250"`. By default it is detected.
     """
     reader = PairReader(
-        source,
+        source if isinstance(source, str | os.PathLike) else InMemory(source),
         columns=columns,
         labels=labels,
         label_map=label_map,

@@ -36,14 +36,34 @@ class Table:
         rows: A function that starts a new pass over the numbered rows.
         unit: What the row numbers count in messages: "line", "row" or "item".
         class_names: The class names of integer labels, by column, if the file stores them.
+        holds_photos: Whether a cell may hold a photo itself, and not only its name.
     """
 
     rows: Callable[[], Iterator[Row]]
     unit: str = "line"
     class_names: Mapping[str, list[str]] = field(default_factory=dict)
+    holds_photos: bool = False
 
 
-class Source:
+class Origin:
+    """Where rows come from, named at the start of every error and notice about them."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._told: set[str] = set()
+
+    def error(self, number: int | None, problem: str, unit: str = "line") -> UserError:
+        place = "" if number is None else f", {unit} {number}"
+        return UserError(f"{self.path}{place}: {problem}")
+
+    def tell(self, assumption: str) -> None:
+        """Give a notice, once however often the rows are read."""
+        if assumption not in self._told:
+            self._told.add(assumption)
+            notice(f"{self.path}: {assumption}")
+
+
+class Source(Origin):
     """A path, a named corpus or `-` for standard input, which can be read many times.
 
     `encoding` is always used. `legacy_encoding` is used only if the file is not in Unicode.
@@ -53,21 +73,10 @@ class Source:
         self, source: str | Path, encoding: str | None = None, legacy_encoding: str | None = None
     ) -> None:
         self._is_stdin = source == "-"
-        self.path = Path("standard input") if self._is_stdin else resolve(source)
+        super().__init__(Path("standard input") if self._is_stdin else resolve(source))
         self._given, self._legacy = encoding, legacy_encoding
-        self._told: set[str] = set()
         for name in filter(None, (encoding, legacy_encoding)):
             check_encoding(name)
-
-    def error(self, number: int | None, problem: str, unit: str = "line") -> UserError:
-        place = "" if number is None else f", {unit} {number}"
-        return UserError(f"{self.path}{place}: {problem}")
-
-    def tell(self, assumption: str) -> None:
-        """Give a notice, once however often the file is read."""
-        if assumption not in self._told:
-            self._told.add(assumption)
-            notice(f"{self.path}: {assumption}")
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
