@@ -47,7 +47,7 @@ class _CaptionColumns(Columns):
         is_plain = len(rows[0]) > 1 and PHOTO_NAME.fullmatch(rows[0][0]) and not any(rows[0][2:])
         return list(self.required) if is_plain else None
 
-    def header_complaint(self, cells: Sequence[str]) -> str:
+    def no_header_message(self, cells: Sequence[str]) -> str:
         names = ", ".join(repr(name[:40]) for name in cells[:30])
         return f"expected the columns 'image' and 'caption', but found {names}."
 
@@ -68,7 +68,7 @@ def read_captions(
         found = columns.match(row)
         # A JSON row may omit a blank cell, but the first row must have both columns.
         if not columns.is_header(row) and not (captions or blank):
-            raise file.error(number, columns.header_complaint(list(row)), table.unit)
+            raise file.error(number, columns.no_header_message(list(row)), table.unit)
         try:
             name = cell_text(row.get(found.get("image", "")), "image")
             texts = [cell_text(text, "caption") for text in _cells(row, found.get("caption", ""))]

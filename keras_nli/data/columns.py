@@ -147,7 +147,7 @@ class Columns:
         sentences = iter(SENTENCES)
         return ["label" if is_label else next(sentences) for is_label in labels]
 
-    def complaint(self, field: str, header: Iterable[str]) -> str:
+    def no_column_message(self, field: str, header: Iterable[str]) -> str:
         """The error message for a header that has no column for `field`."""
         names = [name[:40] for name in header][:30]
         listing = f"The columns are {', '.join(map(repr, names))}."
@@ -159,11 +159,12 @@ class Columns:
             advice += f" {PHOTO_AS_PREMISE}"
         return f"there is no {field} column. {listing} {advice}"
 
-    def header_complaint(self, cells: Sequence[str]) -> str:
+    def no_header_message(self, cells: Sequence[str]) -> str:
         """The error message for a table with no header, given the row that most resembles one."""
         found = self.match(cells)
         field = next((field for field in self.required if field not in found), self.required[0])
-        return f"{self.complaint(field, cells)} In a file with no header, NAME is a number from 1."
+        message = self.no_column_message(field, cells)
+        return f"{message} In a file with no header, NAME is a number from 1."
 
 
 def _holds_sentences(column: Sequence[str]) -> bool:

@@ -183,7 +183,7 @@ def _check_sentences(row: dict[str, Any], columns: Columns) -> None:
     found = columns.match(row)
     for field in columns.required:
         if field not in found:
-            raise CellError(columns.complaint(field, row))
+            raise CellError(columns.no_column_message(field, row))
         value = row[found[field]]
         if not isinstance(value, str):
             raise CellError(f"the {field} must be text, not {reprlib.repr(value)}.")

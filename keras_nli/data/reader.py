@@ -188,12 +188,12 @@ class PairReader:
                     unseen.remove("premise")
                 for name in self._columns.required:
                     if name in unseen:
-                        raise self._error(number, self._columns.complaint(name, row))
+                        raise self._error(number, self._columns.no_column_message(name, row))
             yield number, row, match
         if header is None:
             self._source.tell("the file has no rows.")
         elif unseen:
-            raise self._error(None, self._columns.complaint(unseen[0], header))
+            raise self._error(None, self._columns.no_column_message(unseen[0], header))
 
     def _pair(self, position: int, row: dict[str, Any], match: _Match) -> Pair:
         label = self._label(row, match.found["label"]) if "label" in match.found else None

@@ -76,7 +76,7 @@ class RecurrentEncoder(Layer):
             self.child(
                 kind, shape, self.units, go_backwards=name == "backward", name=name, **options
             )
-            for name in ["forward", "backward"][: 1 + self.bidirectional]
+            for name in (["forward", "backward"] if self.bidirectional else ["forward"])
         ]
 
     def call(self, inputs: Any, mask: Any = None, training: bool = False) -> Any:

@@ -24,7 +24,7 @@ def load_recipe(
 def check(
     values: dict[str, Any], origin: str, options_of: OptionsOf | None = None
 ) -> Recipe | Ensemble:
-    """The recipe with every default filled in, or an error that lists all its faults."""
+    """The recipe with every default filled in, or an error that lists all its problems."""
     problems: list[str] = []
     fill = partial(_with_model_options, options_of=options_of, problems=problems)
     if "members" in values:
@@ -44,7 +44,7 @@ def validate(schema: type[BaseModel], values: Any, problems: list[str], prefix: 
     try:
         return schema.model_validate(values)
     except ValidationError as error:
-        problems += [prefix + _describe(schema, fault) for fault in error.errors()]
+        problems += [prefix + _describe(schema, problem) for problem in error.errors()]
         return None
 
 
@@ -73,18 +73,18 @@ def _with_model_options(
     return values
 
 
-def _describe(schema: Any, fault: Any) -> str:
-    key = ".".join(map(str, fault["loc"]))
-    if fault["type"] == "extra_forbidden":
-        path = fault["loc"][:-1]
+def _describe(schema: Any, problem: Any) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        path = problem["loc"][:-1]
         if schema is Ensemble and path:
             schema, path = Recipe, path[2:]
         for part in path:
             schema = getattr(schema, "model_fields", {}).get(part)
             schema = schema and schema.annotation
         known = list(getattr(schema, "model_fields", []))
-        hint = did_you_mean(fault["loc"][-1], known) or f" The keys here are: {', '.join(known)}."
+        hint = did_you_mean(problem["loc"][-1], known) or f" The keys here are: {', '.join(known)}."
         return f"{key}: unknown key.{hint}"
-    if fault["type"] == "missing" or fault["input"] is None:
+    if problem["type"] == "missing" or problem["input"] is None:
         return f"{key}: needs a value. Set it in the recipe, or pass {key}=VALUE."
-    return f"{key}: {fault['msg'].removeprefix('Value error, ')}; got {fault['input']!r:.80}."
+    return f"{key}: {problem['msg'].removeprefix('Value error, ')}; got {problem['input']!r:.80}."

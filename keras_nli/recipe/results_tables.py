@@ -8,7 +8,8 @@ from pydantic import Field
 from keras_nli.errors import refuse
 from keras_nli.recipe import yaml_files
 from keras_nli.recipe.loading import OptionsOf, load_recipe, members_of, validate
-from keras_nli.recipe.schema import Ensemble, Recipe, Section, Text
+from keras_nli.recipe.resolving import resolve
+from keras_nli.recipe.schema import Data, Ensemble, Recipe, Section, Text
 from keras_nli.recipe.shipped import FOLDER, TABLES, locate, shipped
 
 
@@ -58,10 +59,8 @@ def data_of(recipe: Recipe | Ensemble) -> list[Any]:
 
 def published_for(recipe: Recipe | Ensemble, options_of: OptionsOf) -> dict[str, float]:
     """The published accuracies, as fractions, if this is a paper's model on the paper's data."""
-    if (
-        members_of(recipe)[0].data
-        != members_of(load_recipe(FOLDER / "base/snli.yaml", ["model.name=any"]))[0].data
-    ):
+    snli = Data.model_validate(resolve(FOLDER / "base/snli.yaml")["data"])
+    if any(member.data != snli for member in members_of(recipe)):
         return {}
     for row in (row for path in shipped(TABLES).values() for row in load_table(path)[0].rows):
         paper = load_recipe(FOLDER / f"{row.recipe}.yaml", options_of=options_of)

@@ -50,7 +50,7 @@ def no_layout(source: Source, columns: Columns, head: Sequence[Cells], unit: str
     number, names = max(
         candidates, key=lambda row: (len(columns.match(row[1])), sum(map(bool, row[1])))
     )
-    return source.error(number, columns.header_complaint(names), unit)
+    return source.error(number, columns.no_header_message(names), unit)
 
 
 def body(source: Source, layout: Layout, grid: Iterable[Cells], unit: str) -> Iterator[Cells]:

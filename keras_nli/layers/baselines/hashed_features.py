@@ -49,7 +49,8 @@ class HashedFeatures(Layer):
     def call(self, inputs: Sequence[Tensor]) -> Tensor:
         p, h, p_tags, h_tags = (ops.cast(x, "int64") for x in inputs)
         p_bigrams, h_bigrams = (_hash(ops.pad(x[:, :-1], [(0, 0), (1, 0)]) + 1, x) for x in (p, h))
-        same_tag = (p_tags[:, :, None] == h_tags[:, None]) & (p > 0)[:, :, None] & (h > 0)[:, None]
+        both_are_words = (p > 0)[:, :, None] & (h > 0)[:, None]
+        same_tag = (p_tags[:, :, None] == h_tags[:, None]) & both_are_words
         groups = [
             (h, h > 0),
             (h_bigrams, h > 0),

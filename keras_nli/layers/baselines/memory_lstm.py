@@ -49,6 +49,7 @@ class MemoryLSTM(Layer):
         width, n = input_shape[0][-1], self.units
         self.word_gates = self.dense("word_gates", width, 4 * n)
         self.state_gates = self.dense("state_gates", n, 4 * n, use_bias=False)
+        attends_to_other = len(input_shape) == 2
         self.attentions = [
             {
                 "keys": self.dense(f"{tape}_keys", n, n, use_bias=False),
@@ -56,13 +57,15 @@ class MemoryLSTM(Layer):
                 "summary": self.dense(f"{tape}_summary", n, n, use_bias=False),
                 "score": self.dense(f"{tape}_score", n, 1, use_bias=False),
             }
-            for tape in ("own", "other")[: len(input_shape)]
+            for tape in (["own", "other"] if attends_to_other else ["own"])
         ]
-        if len(input_shape) == 2:
+        if attends_to_other:
             self.fusion = self.dense("fusion", width + n, n, "sigmoid")
 
     def call(self, inputs: Sequence[Tensor], mask: Any = None) -> Tensor:
-        (words, *others), (mask, *other_masks) = sentences_and_masks(inputs, mask)
+        sentences, masks = sentences_and_masks(inputs, mask)
+        words, *others = sentences
+        mask, *other_masks = masks
         n, own = self.units, self.attentions[0]
         other_tapes = [
             (tape, self.attentions[1]["keys"](tape[..., :n]), visible)
