@@ -93,10 +93,10 @@ def stream_pairs(pairs: Pairs, needs_premise: bool = True) -> Iterator[Pair]:
 
 
 def photo_in(value: Any, column: str) -> Any:
-    """The photo that a cell holds, as bytes or a Pillow image, or else its name or None."""
+    """The photo that a cell holds, as a path, bytes or a Pillow image; or else its name or None."""
     if isinstance(value, Mapping) and value.get("bytes"):  # Hugging Face's undecoded Image
         value = value["bytes"]
-    if isinstance(value, bytes | Image.Image):
+    if isinstance(value, Path | bytes | Image.Image):
         return value
     name = cell_text(value, column)
     return photo_name(name, column) if name else None

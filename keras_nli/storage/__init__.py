@@ -3,6 +3,7 @@
 from keras_nli.storage.files import (
     atomic,
     cache_folder,
+    cache_path,
     checksum,
     fingerprint,
     is_disk_full,
@@ -19,6 +20,7 @@ from keras_nli.storage.files import (
 __all__ = [
     "atomic",
     "cache_folder",
+    "cache_path",
     "checksum",
     "fingerprint",
     "is_disk_full",

@@ -21,10 +21,15 @@ from keras_nli.console import notice
 from keras_nli.errors import UserError
 
 
-def cache_folder(*parts: str) -> Path:
-    """A folder under `KERAS_NLI_CACHE`, or under the system's usual cache. Created if possible."""
+def cache_path(*parts: str) -> Path:
+    """A path under `KERAS_NLI_CACHE`, or under the system's usual cache."""
     root = os.environ.get("KERAS_NLI_CACHE") or pooch.os_cache("keras-nli")
-    folder = Path(root).expanduser().joinpath(*parts)
+    return Path(root).expanduser().joinpath(*parts)
+
+
+def cache_folder(*parts: str) -> Path:
+    """A folder in the cache, created if possible."""
+    folder = cache_path(*parts)
     # A read-only cache can still be read. Whatever tries to write there meets the error itself.
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)

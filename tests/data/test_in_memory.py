@@ -1,5 +1,6 @@
 import itertools
 from collections import namedtuple
+from pathlib import Path
 
 import datasets
 import numpy as np
@@ -64,7 +65,7 @@ def test_a_stream_is_read_only_as_far_as_it_is_used():
 
 
 def test_photos_stay_as_they_were_given():
-    photos = [Image.new("RGB", (2, 2)), b"\x89PNG", "dog.jpg", None]
+    photos = [Image.new("RGB", (2, 2)), b"\x89PNG", "dog.jpg", Path("cat.jpg"), None]
     rows = [{"hypothesis": "B.", "image": photo, "label": "yes"} for photo in photos]
     assert [pair.image for pair in stream_pairs(rows, needs_premise=False)] == photos
     assert [pair.image for pair in read_pairs([{"premise": "A.", **r} for r in rows])] == photos
