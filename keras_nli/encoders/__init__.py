@@ -1,1 +1,1 @@
-"""Opens pretrained text encoders in the Hugging Face layout."""
+"""Opens pretrained text encoders in the Hugging Face layout: one file for each family."""

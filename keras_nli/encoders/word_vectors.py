@@ -14,7 +14,7 @@ import tensorflow as tf
 
 from keras_nli import storage
 from keras_nli.console import progress
-from keras_nli.encoders.checkpoint import Checkpoint
+from keras_nli.encoders.families import open_encoder
 from keras_nli.encoders.tokenizers import own_tokenizer
 from keras_nli.errors import UserError
 from keras_nli.layers.masking import masked_mean
@@ -36,7 +36,7 @@ def encoder_vectors(
     The PCA is fitted on the encoder's own vocabulary, so a word has the same vector in every run.
     """
     reader = _Reader(source)
-    if width > (widest := reader.checkpoint.shape["width"]):
+    if width > (widest := reader.encoder.width):
         raise UserError(f"text.width is {width}, but {source} gives at most {widest}.")
     whole = reader.whole_words()
     sample = reader.cached(whole[:: max(1, len(whole) // _WORDS_FOR_THE_BASIS)])
@@ -55,7 +55,7 @@ def encoder_vectors(
 
 class _Reader:
     def __init__(self, source: str) -> None:
-        self.checkpoint, self._checksum = Checkpoint(source), hub.checksum(source)
+        self.encoder, self._checksum = open_encoder(source), hub.checksum(source)
         self._description = hub.read(source, hub.TOKENIZER)
         self._tokenizer = own_tokenizer(self._description, _PIECES_A_WORD)
         self._byte_level = "merges" in self._description["model"]
@@ -100,7 +100,7 @@ class _Reader:
 
     @cached_property
     def _pool(self) -> Any:
-        transformer = self.checkpoint.transformer(dropout=0, return_states=True)
+        transformer = self.encoder.transformer(dropout=0, return_states=True)
         return tf.function(
             lambda ids: masked_mean(transformer([ids])[1][0], ids > 0),
             [tf.TensorSpec([None, None], tf.int32)],

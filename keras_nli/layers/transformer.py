@@ -9,11 +9,12 @@ from keras import ops
 
 from keras_nli.layers.base import Layer, serializable
 from keras_nli.layers.masking import Shape, Tensor, map_tokens, masked_softmax, split_like
+from keras_nli.layers.transformers.network import SubwordNetwork
 from keras_nli.layers.word_embedding import WordEmbedding
 
 
 @serializable
-class Transformer(Layer):
+class Transformer(SubwordNetwork):
     """A BERT encoder, which reads a list of sentences as one sequence (Devlin et al. 2019).
 
         x = LayerNorm(piece + position + segment)        then, in each block:

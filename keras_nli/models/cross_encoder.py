@@ -6,6 +6,7 @@ from pydantic import PositiveInt
 
 from keras_nli.errors import UserError
 from keras_nli.layers import ImageEnhancedUnit
+from keras_nli.layers.masking import Tensor
 from keras_nli.models.heads import relation_vector
 from keras_nli.models.registry import Options, register
 from keras_nli.models.task import Task, per_side
@@ -42,7 +43,7 @@ class CrossEncoderOptions(Options):
 
 @register("cross_encoder", xla=True)
 def cross_encoder(task: Task, options: CrossEncoderOptions) -> keras.Model:
-    """Classify the first token's state, with IEMLRN's relation vector if there are photos.
+    """Classify the encoder's summary of the pair, and with photos IEMLRN's relation vector too.
 
     Args:
         task: The sizes that come from the data. It needs the pretrained `encoder`, which
@@ -69,11 +70,22 @@ def cross_encoder(task: Task, options: CrossEncoderOptions) -> keras.Model:
 
     if image is None:
         probabilities = task.classify(drop(hidden(transformer(task.inputs("pieces")))))
-        model = task.model("cross_encoder", {"probabilities": probabilities})
-        task.encoder.start_classes(model.get_layer("classes"), task.labels)
-        return model
+        outputs = {"probabilities": probabilities}
+    else:
+        summary, states = transformer(task.inputs("pieces"))
+        from_photo, details = _read_with_photo(task, options, states, image, drop)
+        probabilities = task.classify(drop(Concatenate()([hidden(summary), from_photo])))
+        outputs = {"probabilities": probabilities, **details}
 
-    first, states = transformer(task.inputs("pieces"))
+    model = task.model("cross_encoder", outputs)
+    task.encoder.start_classes(model.get_layer("classes"), task.labels)
+    return model
+
+
+def _read_with_photo(
+    task: Task, options: CrossEncoderOptions, states: list[Tensor], image: Tensor, drop: Dropout
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """The relation between the sentences as the photo shows it, and the attention outputs."""
     project = Dense(options.units, name="projection")
     tokens = [project(x) for x in states]
     if task.image_statistics is None:
@@ -84,9 +96,7 @@ def cross_encoder(task: Task, options: CrossEncoderOptions) -> keras.Model:
     (p, h), details = unit(tokens, image=drop(image))
     relation = relation_vector(p, h, "photo")
     from_photo = Dense(options.classifier_units, "relu", name="seen")(drop(relation))
-    outputs = {
-        "probabilities": task.classify(drop(Concatenate()([hidden(first), from_photo]))),
+    return from_photo, {
         **per_side("{}_attention", details["attention"]),
         **per_side("{}_regions", details["regions"]),
     }
-    return task.model("cross_encoder", outputs)

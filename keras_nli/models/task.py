@@ -6,7 +6,7 @@ from typing import Any
 
 import keras
 
-from keras_nli.encoders.checkpoint import Checkpoint
+from keras_nli.encoders.encoder import Encoder
 from keras_nli.layers import RegionNormalization, WordEmbedding
 from keras_nli.text.features import FEATURES, SIDES
 
@@ -51,7 +51,7 @@ class Task:
     image_shape: tuple[int, int] | None = None
     labels: Sequence[str] = ()
     vocabulary: Sequence[str] = ()
-    encoder: Checkpoint | None = None
+    encoder: Encoder | None = None
     image_statistics: tuple[Any, Any] | None = None
     _inputs: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 

@@ -1,39 +1,62 @@
-"""Finds a pretrained encoder's files: `hf://OWNER/NAME`, or a folder."""
+"""Finds a pretrained encoder's files, on the Hugging Face Hub or in a folder.
 
+A source is `hf://OWNER/NAME`, `hf://OWNER/NAME@REVISION` or a folder. Any of them may end in
+`:labels=A,B,C`, which names the classes of its head.
+"""
+
+import functools
+import re
 from pathlib import Path
 from typing import Any
 
 from keras_nli import storage
-from keras_nli.errors import UserError, import_extra
+from keras_nli.errors import UserError
 from keras_nli.storage import network
+from keras_nli.storage.cache import built
 
 HUB = "hf://"
 CONFIG, TOKENIZER, WEIGHTS = FILES = "config.json", "tokenizer.json", "model.safetensors"
+SHARD_INDEX = f"{WEIGHTS}.index.json"
+LABELS = ":labels="
+
+
+class MissingFile(UserError):
+    """The encoder has no such file, or the Hub would not give it."""
 
 
 def is_encoder(source: str | Path) -> bool:
-    return str(source).startswith(HUB) or Path(source, CONFIG).is_file()
+    place = without_labels(str(source))
+    return place.startswith(HUB) or Path(place, CONFIG).is_file()
+
+
+def without_labels(source: str) -> str:
+    return source.partition(LABELS)[0]
+
+
+def given_labels(source: str) -> list[str] | None:
+    """The class names that the source ends in, if any."""
+    _, found, names = source.partition(LABELS)
+    return names.split(",") if found else None
+
+
+def commit(source: str) -> str | None:
+    """The Hub commit that this process reads the source from. A folder has none."""
+    place = without_labels(source)
+    if not place.startswith(HUB):
+        return None
+    repository, _, revision = place.removeprefix(HUB).partition("@")
+    return _resolve(repository, revision or "main")
 
 
 def locate(source: str, file: str) -> Path:
-    """One of the encoder's files, downloaded first if need be."""
-    if not source.startswith(HUB):
-        if not (path := Path(source, file)).is_file():
-            raise UserError(f"{path} is missing. An encoder's folder holds {', '.join(FILES)}.")
-        return path
-    hub = import_extra("huggingface_hub", "pretrained")
-    try:
-        if network.is_offline():
-            cached = hub.try_to_load_from_cache(source.removeprefix(HUB), file)
-            if not isinstance(cached, str):
-                raise network.NotDownloaded(source)
-            return Path(cached)
-        return Path(hub.hf_hub_download(source.removeprefix(HUB), file))
-    except network.NotDownloaded:
-        raise
-    except Exception as error:  # The hub's client raises many unrelated kinds.
-        reason = " ".join(str(error).split())[:300]
-        raise UserError(f"Could not download {file} from {source}: {reason}") from None
+    """The path of one of the encoder's files, which is downloaded first if necessary."""
+    place = without_labels(source)
+    if place.startswith(HUB):
+        repository = place.removeprefix(HUB).partition("@")[0]
+        return _download(repository, str(commit(place)), file)
+    if not (path := Path(place, file)).is_file():
+        raise MissingFile(f"{path} is missing. An encoder's folder holds {', '.join(FILES)}.")
+    return path
 
 
 def read(source: str, file: str) -> dict[str, Any]:
@@ -43,5 +66,74 @@ def read(source: str, file: str) -> dict[str, Any]:
     return values
 
 
+def weight_files(source: str) -> list[Path]:
+    """The encoder's safetensors file, or all of its shards."""
+    try:
+        return [locate(source, WEIGHTS)]
+    except (MissingFile, network.NotDownloaded) as error:
+        problem = error
+    try:
+        shard_of = read(source, SHARD_INDEX).get("weight_map")
+    except MissingFile:
+        raise UserError(
+            f"{problem} Weights must be in safetensors files. A pytorch_model.bin is a pickle, "
+            "which could run code: Transformers' `save_pretrained` converts it."
+        ) from None
+    shards = list(shard_of.values()) if isinstance(shard_of, dict) else []
+    if not shards or not all(isinstance(x, str) and Path(x).name == x for x in shards):
+        raise UserError(
+            f"The {SHARD_INDEX} of {source} is damaged: its weight_map must name files beside it."
+        )
+    return [locate(source, shard) for shard in sorted(set(shards))]
+
+
 def checksum(source: str) -> str:
-    return storage.fingerprint([storage.checksum(locate(source, file)) for file in FILES])
+    """A checksum of the encoder's config, tokenizer and weights, and of any names for its head."""
+    files = [locate(source, CONFIG), locate(source, TOKENIZER), *weight_files(source)]
+    return storage.fingerprint([*map(_remembered_checksum, files), *(given_labels(source) or [])])
+
+
+def _remembered_checksum(file: Path) -> str:
+    """Hash a file once for as long as it stays unchanged, since weights run to gigabytes."""
+    stat = file.stat()
+    key = storage.fingerprint(
+        [str(file.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+    )
+
+    def write(path: Path) -> None:
+        path.write_text(storage.checksum(file), encoding="ascii")
+
+    entry = built(storage.cache_folder("checksums") / f"{key[:24]}.sha256", key, write)
+    return entry.read_text(encoding="ascii")
+
+
+@functools.cache
+def _resolve(repository: str, revision: str) -> str:
+    """Ask once which commit a revision names, so that all of an encoder's files come from it."""
+    # The Hub's cache keeps each file in a folder that is named after its commit.
+    return _download(repository, revision, CONFIG).parent.name
+
+
+def _download(repository: str, revision: str, file: str) -> Path:
+    # Imported here, since it takes a moment and most commands never need it.
+    import huggingface_hub
+    from huggingface_hub.errors import EntryNotFoundError
+
+    source = HUB + repository
+    try:
+        is_commit = re.fullmatch("[0-9a-f]{40}", revision)
+        if is_commit or network.is_offline():
+            cached = huggingface_hub.try_to_load_from_cache(repository, file, revision=revision)
+            if isinstance(cached, str):
+                return Path(cached)
+            if is_commit and cached is not None:  # The cache also remembers what a commit lacks.
+                raise MissingFile(f"{source} has no {file}.")
+        if network.is_offline():
+            raise network.NotDownloaded(source)
+        return Path(huggingface_hub.hf_hub_download(repository, file, revision=revision))
+    except UserError:
+        raise
+    except Exception as error:  # The Hub's client raises many unrelated kinds.
+        reason = " ".join(str(error).split())[:300]
+        kind = MissingFile if isinstance(error, EntryNotFoundError) else UserError
+        raise kind(f"Could not download {file} from {source}: {reason}") from None

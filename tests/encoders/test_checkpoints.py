@@ -1,6 +1,5 @@
 import json
 import shutil
-import sys
 
 import numpy as np
 import pytest
@@ -113,9 +112,3 @@ def test_a_word_has_one_vector_whatever_else_is_wanted(encoder):
     assert np.std([more[word] for word in tiny.IDS if word in more]) == pytest.approx(0.4, abs=0.01)
     with pytest.raises(UserError, match=r"text\.width is 300, but .* at most 16"):
         encoder_vectors(str(encoder), ["dog"], 0, 300)
-
-
-def test_without_the_extra_the_message_offers_both_ways_out(corpus, monkeypatch):
-    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    with pytest.raises(UserError, match=r'(?s)pip install "\.\[pretrained\]".*text\.vectors=null'):
-        keras_nli.fit("esim_custom", {"data.train": corpus / "train.jsonl"}, dry_run=True)

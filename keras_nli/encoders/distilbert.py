@@ -1,0 +1,50 @@
+"""Opens DistilBERT (Sanh et al. 2019): BERT's network under other names, with no segments."""
+
+from typing import Any
+
+import numpy as np
+
+from keras_nli.encoders.encoder import Encoder
+from keras_nli.layers import Transformer
+
+# The name in Transformers of each layer of a block.
+_BLOCK = {
+    "query": "attention.q_lin",
+    "key": "attention.k_lin",
+    "value": "attention.v_lin",
+    "mix": "attention.out_lin",
+    "first_norm": "sa_layer_norm",
+    "widen": "ffn.lin1",
+    "narrow": "ffn.lin2",
+    "second_norm": "output_layer_norm",
+}
+
+
+class DistilBert(Encoder):
+    network = Transformer
+    prefix = "distilbert"
+    pooler = "pre_classifier"
+
+    def _read_config(self) -> dict[str, Any]:
+        config = self.config
+        config.require(activation="gelu")
+        return {
+            "pieces": config.size("vocab_size") + 1,
+            "positions": self.max_length,
+            "segments": 1,
+            "blocks": config.size("n_layers"),
+            "width": (width := config.size("dim")),
+            "heads": config.heads("n_heads", width),
+            "inner_width": config.size("hidden_dim"),
+        }
+
+    def _pooler_activation(self) -> str:
+        return "relu"
+
+    def _fill(self, layer: Transformer) -> None:
+        weights = self.weights
+        weights.fill_subwords("embeddings.word_embeddings", layer.pieces)
+        weights.fill_table("embeddings.position_embeddings", layer.positions)
+        layer.segments.set_vectors(np.zeros((1, self.width), np.float32))
+        weights.fill({"embeddings.LayerNorm": layer.norm})
+        weights.fill_blocks("transformer.layer", layer.blocks, _BLOCK)

@@ -1,0 +1,25 @@
+"""Opens RoBERTa (Liu et al. 2019) and XLM-R (Conneau et al. 2020), which differ only in tokenizer.
+
+The network is BERT's, with other rules for positions and segments.
+"""
+
+from keras_nli.encoders.bert import Bert
+
+
+class Roberta(Bert):
+    prefix = "roberta"
+    pooler = "classifier.dense"
+    classifier = "classifier.out_proj"
+
+    @property
+    def max_length(self) -> int:
+        """Positions count from the padding id plus 1, so the rows before that are never read."""
+        padding_id = self.config.get("pad_token_id", int, 1)
+        rows = self.config.size("max_position_embeddings")
+        if not 0 <= padding_id < rows - 1:
+            raise self.config.damaged("pad_token_id", "which leaves no positions")
+        return rows - padding_id - 1
+
+    def _segments(self) -> int:
+        """Every token is in segment 0, however many segments the config declares."""
+        return 1

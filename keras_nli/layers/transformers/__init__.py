@@ -1,0 +1,1 @@
+"""The networks of the pretrained encoders, and the parts that they share."""
