@@ -10,7 +10,7 @@ from keras_nli.encoders.encoder import Encoder
 from keras_nli.layers import Transformer
 
 # The name in Transformers of each layer of a block.
-_BLOCK = {
+BLOCK = {
     "query": "attention.self.query",
     "key": "attention.self.key",
     "value": "attention.self.value",
@@ -52,4 +52,4 @@ class Bert(Encoder):
         weights.fill_table("embeddings.position_embeddings", layer.positions, positions)
         weights.fill_table("embeddings.token_type_embeddings", layer.segments, segments)
         weights.fill({"embeddings.LayerNorm": layer.norm})
-        weights.fill_blocks("encoder.layer", layer.blocks, _BLOCK)
+        weights.fill_blocks("encoder.layer", layer.blocks, BLOCK)

@@ -68,6 +68,7 @@ class Encoder(ABC):
             **self._cut_to(blocks) if blocks else self.arguments,
             dropout=dropout,
             return_states=return_states,
+            initializer="zeros",
             name="transformer",
         )
         if not self.shape_only:

@@ -1,16 +1,22 @@
 """Opens an encoder with the class of its family."""
 
+from keras_nli.encoders.bart import Bart
 from keras_nli.encoders.bert import Bert
 from keras_nli.encoders.config import Config
+from keras_nli.encoders.deberta import Deberta
 from keras_nli.encoders.distilbert import DistilBert
 from keras_nli.encoders.encoder import Encoder
+from keras_nli.encoders.modernbert import ModernBert
 from keras_nli.encoders.roberta import Roberta
 from keras_nli.errors import UserError
 
 # By the config's `model_type`.
 FAMILIES: dict[str, type[Encoder]] = {
+    "bart": Bart,
     "bert": Bert,
+    "deberta-v2": Deberta,
     "distilbert": DistilBert,
+    "modernbert": ModernBert,
     "roberta": Roberta,
     "xlm-roberta": Roberta,
 }

@@ -1,23 +1,19 @@
-"""The encoder of BERT and its relatives."""
+"""The network of BERT, RoBERTa, XLM-R and DistilBERT."""
 
-import math
-from collections.abc import Sequence
 from typing import Any
 
-import keras
-from keras import ops
-
-from keras_nli.layers.base import Layer, serializable
-from keras_nli.layers.masking import Shape, Tensor, map_tokens, masked_softmax, split_like
+from keras_nli.layers.base import serializable
+from keras_nli.layers.masking import Tensor
+from keras_nli.layers.transformers.blocks import PostNormBlock, Sizes
 from keras_nli.layers.transformers.network import SubwordNetwork
-from keras_nli.layers.word_embedding import WordEmbedding
+from keras_nli.layers.transformers.tokens import Tokens
 
 
 @serializable
 class Transformer(SubwordNetwork):
     """A BERT encoder, which reads a list of sentences as one sequence (Devlin et al. 2019).
 
-        x = LayerNorm(piece + position + segment)        then, in each block:
+        x = LayerNorm(subword + position + segment)      then, in each block:
         x = LayerNorm(x + Attention(x))                  x = LayerNorm(x + Dense(gelu(Dense(x))))
 
     Padding takes no position and, on a CPU, almost no time.
@@ -36,6 +32,8 @@ class Transformer(SubwordNetwork):
             residual sum.
         return_states: Whether to return every token's state. Without them, the last block computes
             only the first token's, which is faster.
+        initializer: The name of the Keras initializer of the embeddings and kernels, or `None` for
+            the usual ones. "zeros" saves time when the weights are about to be loaded.
 
     Call arguments:
         inputs: A list of sentences. Each is `[batch, length]` subword ids, with its special tokens,
@@ -68,88 +66,25 @@ class Transformer(SubwordNetwork):
         epsilon: float = 1e-12,
         dropout: float = 0.1,
         return_states: bool = True,
+        initializer: str | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
-        self.width, self.return_states = width, return_states
-        policy = {"dtype": self.dtype_policy}
-        self.pieces = WordEmbedding(pieces, width, name="pieces", **policy)
-        self.positions = WordEmbedding(positions, width, name="positions", **policy)
-        self.segments = WordEmbedding(segments, width, name="segments", **policy)
-        self.norm = self.child(keras.layers.LayerNormalization, (None, width), epsilon=epsilon)
-        self.drop = keras.layers.Dropout(dropout, **policy)
-        self.blocks = [
-            _Block(heads, width, inner_width, epsilon, dropout, name=f"block_{i}", **policy)
-            for i in range(blocks)
-        ]
+        sizes = Sizes(heads, width, inner_width, epsilon, dropout, initializer)
+        super().__init__(pieces, sizes, return_states, **kwargs)
+        self.positions = self._embedding("positions", positions)
+        self.segments = self._embedding("segments", segments)
+        self.norm, self.drop = self._norm(), self._dropout()
+        self.blocks = self._stack(_Block, blocks)
         self.built = True
 
-    def call(self, inputs: Sequence[Tensor], training: bool = False) -> Any:
-        ids = ops.concatenate(inputs, axis=1)
-        real = ids > 0
-        positions = ops.maximum(ops.cumsum(ops.cast(real, "int32"), axis=1) - 1, 0)
-        segments = ops.concatenate([ops.full_like(x, i) for i, x in enumerate(inputs)], axis=1)
-        x = self.pieces(ids) + self.positions(positions) + self.segments(segments)
-        x = self.drop(self.norm(x), training=training)
+    def _read(self, tokens: Tokens, training: bool) -> tuple[Tensor, Tensor]:
+        x = self.pieces(tokens.ids) + self.positions(tokens.positions)
+        x = self.drop(self.norm(x + self.segments(tokens.segments)), training=training)
         for block in self.blocks:
-            first_only = block is self.blocks[-1] and not self.return_states
-            x = block([x, real], first_only=first_only, training=training)
-        return (x[:, 0], split_like(x, inputs)) if self.return_states else x[:, 0]
-
-    def compute_mask(self, inputs: Any, previous_mask: Any) -> Any:
-        return (None, [ids > 0 for ids in inputs]) if self.return_states else None
-
-    def compute_output_shape(self, input_shape: Shape) -> Shape:
-        first = (input_shape[0][0], self.width)
-        return (first, [(*s, self.width) for s in input_shape]) if self.return_states else first
+            queries = self._queries(tokens, block)
+            x = block(x, tokens=tokens, queries=queries, training=training)
+        return self._first_state(tokens, x), x
 
 
-class _Block(Layer):
-    """One transformer block.
-
-    `mix` is the attention's output projection, and `widen` and `narrow` are the feed-forward
-    layers. Saved models hold their weights under these names.
-    """
-
-    def __init__(
-        self, heads: int, width: int, inner: int, epsilon: float, dropout: float, **kwargs: Any
-    ) -> None:
-        super().__init__(**kwargs)
-        self.heads, self.width = heads, width
-        self.query, self.key, self.value, self.mix = (
-            self.dense(name, width, width) for name in ("query", "key", "value", "mix")
-        )
-        self.widen = self.dense("widen", width, inner, "gelu")
-        self.narrow = self.dense("narrow", inner, width)
-        self.first_norm, self.second_norm = (
-            self.child(keras.layers.LayerNormalization, (None, width), epsilon=epsilon)
-            for _ in range(2)
-        )
-        self.drop = keras.layers.Dropout(dropout, dtype=self.dtype_policy)
-        self.built = True
-
-    def call(self, inputs: Sequence[Tensor], first_only: bool, training: bool = False) -> Tensor:
-        x, real = inputs
-        k, v = (self._split_heads(dense, x, real) for dense in (self.key, self.value))
-        visible = real[:, None, None, :]
-        if first_only:
-            x, real = x[:, :1], real[:, :1]
-        q = self._split_heads(self.query, x, real) / math.sqrt(self.width // self.heads)
-        weights = masked_softmax(ops.einsum("bhid,bhjd->bhij", q, k), visible)
-        attended = ops.swapaxes(ops.matmul(self.drop(weights, training=training), v), 1, 2)
-
-        def add_and_feed_forward(x: Tensor, attended: Tensor) -> Tensor:
-            x = self.first_norm(x + self.drop(self.mix(attended), training=training))
-            return self.second_norm(x + self.drop(self.narrow(self.widen(x)), training=training))
-
-        joined_heads = ops.reshape(attended, ops.shape(x))
-        return map_tokens(add_and_feed_forward, [x], [joined_heads], masks=[real])[0]
-
-    def _split_heads(self, dense: Any, x: Tensor, real: Tensor) -> Tensor:
-        """Project the tokens, and reshape them to `[batch, heads, length, width / heads]`."""
-        (y,) = map_tokens(dense, [x], masks=[real])
-        shape = (*ops.shape(real), self.heads, self.width // self.heads)
-        return ops.swapaxes(ops.reshape(y, shape), 1, 2)
-
-    def compute_mask(self, inputs: Any, previous_mask: Any) -> None:
-        return None
+class _Block(PostNormBlock):
+    """Saved models hold the weights of a `Transformer`'s blocks under this class's name."""

@@ -21,6 +21,7 @@ class WordEmbedding(Layer):
         words: The size of the vocabulary.
         width: The width of a vector.
         trained_words: How many of the first words are trained. `None` means all.
+        initializer: The name of the Keras initializer of the vectors.
 
     Call arguments:
         inputs: Word ids, `[batch, length]`, with 0 for padding.
@@ -36,7 +37,12 @@ class WordEmbedding(Layer):
     """
 
     def __init__(
-        self, words: int, width: int, trained_words: int | None = None, **kwargs: Any
+        self,
+        words: int,
+        width: int,
+        trained_words: int | None = None,
+        initializer: str = "uniform",
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.words, self.width = words, width
@@ -48,7 +54,7 @@ class WordEmbedding(Layer):
         sizes = {"trained": self.trained_words, "frozen": words - self.trained_words}
         self.tables = [
             self.add_weight(
-                (size, width), "uniform", trainable=name == "trained", autocast=False, name=name
+                (size, width), initializer, trainable=name == "trained", autocast=False, name=name
             )
             for name, size in sizes.items()
             if size

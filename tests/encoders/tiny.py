@@ -1,4 +1,4 @@
-"""Tiny random encoders in the Hugging Face layout, and their equations in NumPy."""
+"""Tiny random encoders in the Hugging Face layout, and BERT's equations in NumPy."""
 
 import json
 import string
@@ -8,13 +8,14 @@ from safetensors.numpy import load_file, save_file
 from scipy.special import erf
 
 from tests import toy
+from tests.encoders import tensors
 from tests.layers.reference import softmax
 
-WIDTH, LABELS = 16, ["CONTRADICTION", "entailment", "neutral"]
+WIDTH, LABELS = tensors.WIDTH, ["CONTRADICTION", "entailment", "neutral"]
 _WORDS = {
     w.strip(".").lower() for r in toy.rows() for w in r["premise"].split() + r["hypothesis"].split()
 }
-_PIECES = [
+_SUBWORDS = [
     "[PAD]",
     "[UNK]",
     "[CLS]",
@@ -26,46 +27,28 @@ _PIECES = [
     "lives",
 ]
 IDS = {
-    p: i for i, p in enumerate([*sorted(set(_PIECES)), *(f"##{c}" for c in string.ascii_lowercase)])
+    p: i
+    for i, p in enumerate([*sorted(set(_SUBWORDS)), *(f"##{c}" for c in string.ascii_lowercase)])
 }
 
 
-def write_encoder(folder, kind="bert", head=False):
-    """Whatever its kind, it has BERT's tokenizer."""
-    folder.mkdir(parents=True)
-    random, n = np.random.default_rng(0), WIDTH
-    shapes = {
-        "embeddings.word_embeddings": (len(IDS), n),
-        "embeddings.position_embeddings": (64, n),
-        "embeddings.token_type_embeddings": (2 if kind == "bert" else 1, n),
-        "embeddings.LayerNorm": (n,),
-    }
-    for i in range(2):
-        block = {f"attention.self.{x}": (n, n) for x in ("query", "key", "value")}
-        block |= {"attention.output.dense": (n, n), "attention.output.LayerNorm": (n,)}
-        block |= {"intermediate.dense": (24, n), "output.dense": (n, 24), "output.LayerNorm": (n,)}
-        shapes |= {f"encoder.layer.{i}.{name}": shape for name, shape in block.items()}
-    shapes = {f"{kind}.{name}": shape for name, shape in shapes.items()}
-    if head:
-        shapes |= dict(zip(_head(kind), [(n, n), (3, n)], strict=True))
-    weights = {}
-    for name, shape in shapes.items():
-        weights[f"{name}.weight"] = random.normal(len(shape) == 1, 0.3, shape)
-        weights[f"{name}.bias"] = random.normal(0, 0.1, shape[0])
-    save_file({k: v.astype("float32") for k, v in weights.items()}, folder / "model.safetensors")
+def write_encoder(folder, kind="bert", head=False, vocab_size=None, **settings):
+    """An encoder of that `model_type`, with other `settings` in its config if any are given.
 
+    Whatever its kind, it has BERT's tokenizer.
+    """
+    folder.mkdir(parents=True)
     config = {
         "model_type": kind,
-        "vocab_size": len(IDS),
+        "vocab_size": vocab_size or len(IDS),
         "max_position_embeddings": 64,
-        "type_vocab_size": 2 if kind == "bert" else 1,
-        "num_hidden_layers": 2,
-        "num_attention_heads": 2,
-        "hidden_size": n,
-        "intermediate_size": 24,
         "id2label": dict(enumerate(LABELS)),
+        **tensors.CONFIGS[kind],
+        **settings,
     }
     (folder / "config.json").write_text(json.dumps(config))
+    save_file(tensors.draw(config, head), folder / "model.safetensors")
+
     options = {"clean_text": True, "handle_chinese_chars": True, "strip_accents": None}
     model = {
         "unk_token": "[UNK]",
@@ -95,7 +78,7 @@ def _head(kind):
 
 
 def probabilities(folder, kind, premise, hypothesis):
-    """For two lists of pieces, in the order of `LABELS`."""
+    """For two lists of subwords, in the order of `LABELS`."""
     w = load_file(folder / "model.safetensors")
 
     def linear(name, x):
@@ -105,10 +88,10 @@ def probabilities(folder, kind, premise, hypothesis):
         x = (x - x.mean(-1, keepdims=True)) / x.std(-1, keepdims=True)
         return x * w[f"{name}.weight"] + w[f"{name}.bias"]
 
-    pieces = ["[CLS]", *premise, "[SEP]", *hypothesis, "[SEP]"]
-    places = np.arange(len(pieces))
+    subwords = ["[CLS]", *premise, "[SEP]", *hypothesis, "[SEP]"]
+    places = np.arange(len(subwords))
     rows = {
-        "word": [IDS[piece] for piece in pieces],
+        "word": [IDS[subword] for subword in subwords],
         "position": places + (0 if kind == "bert" else 2),
         "token_type": (places > len(premise) + 1) * int(kind == "bert"),
     }

@@ -26,6 +26,11 @@ def permute(rows: tf.Tensor, order: tf.Tensor) -> tf.Tensor:
     return gather(rows)
 
 
+def true_places(mask: tf.Tensor) -> tf.Tensor:
+    """The indices at which the flattened mask is true."""
+    return tf.cast(tf.where(tf.reshape(mask, [-1]))[:, 0], tf.int32)
+
+
 class RealTokens:
     """The unmasked tokens of several padded batches, as one matrix in reading order."""
 

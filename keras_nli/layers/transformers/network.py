@@ -1,7 +1,77 @@
 """What the networks of all pretrained encoders share."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+
 from keras_nli.layers.base import Layer
+from keras_nli.layers.masking import Shape, Tensor, zero_padding
+from keras_nli.layers.transformers.blocks import Sizes, layer_norm
+from keras_nli.layers.transformers.tokens import Queries, Tokens, arrange_tokens
+from keras_nli.layers.word_embedding import WordEmbedding
 
 
 class SubwordNetwork(Layer):
-    """A transformer that reads a list of sentences as one sequence of subwords."""
+    """A transformer that reads a list of sentences as one sequence of subwords.
+
+    Its call takes each sentence's `[batch, length]` ids, with 0 for padding. It returns the
+    `[batch, width]` summary that the family's head reads, which is zero for an empty sequence. With
+    `return_states`, it also returns a list of each sentence's `[batch, length, width]` states.
+
+    Args:
+        pieces: The size of the subword vocabulary, including the padding id 0.
+        sizes: What the blocks are built with.
+        return_states: Whether to return the states. If not, what the summary does not depend on is
+            not computed.
+    """
+
+    blocks: list[Any]
+
+    def __init__(self, pieces: int, sizes: Sizes, return_states: bool, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.width, self.return_states, self._sizes = sizes.width, return_states, sizes
+        self.pieces = self._embedding("pieces", pieces)
+
+    def call(self, inputs: Sequence[Tensor], training: bool = False) -> Any:
+        tokens = arrange_tokens(inputs)
+        summary, states = self._read(tokens, training)
+        summary = zero_padding(summary, tokens.not_empty)
+        return (summary, tokens.to_sentences(states)) if self.return_states else summary
+
+    def compute_mask(self, inputs: Any, previous_mask: Any) -> Any:
+        return (None, [ids > 0 for ids in inputs]) if self.return_states else None
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        summary = (input_shape[0][0], self.width)
+        states = [(*shape, self.width) for shape in input_shape]
+        return (summary, states) if self.return_states else summary
+
+    @abstractmethod
+    def _read(self, tokens: Tokens, training: bool) -> tuple[Tensor, Tensor]:
+        """The summaries, and the matrix of states, which matters only with `return_states`."""
+
+    def _queries(self, tokens: Tokens, block: keras.Layer) -> Queries:
+        """The tokens that a block must compute, if the summary is the first token's state."""
+        return tokens.first() if block is self.blocks[-1] and not self.return_states else tokens
+
+    def _first_state(self, tokens: Tokens, x: Tensor) -> Tensor:
+        """The first token's state, from the output of blocks that were given `_queries`."""
+        return x if self.blocks and not self.return_states else tokens.first().select(x)
+
+    def _embedding(self, name: str, count: int) -> WordEmbedding:
+        initializer = self._sizes.initializer or "uniform"
+        return WordEmbedding(
+            count, self.width, initializer=initializer, name=name, dtype=self.dtype_policy
+        )
+
+    def _norm(self) -> keras.Layer:
+        return layer_norm(self, self._sizes)
+
+    def _dropout(self) -> keras.Layer:
+        return keras.layers.Dropout(self._sizes.dropout, dtype=self.dtype_policy)
+
+    def _stack(self, kind: type, count: int, name: str = "block") -> list[Any]:
+        policy = self.dtype_policy
+        return [kind(self._sizes, name=f"{name}_{i}", dtype=policy) for i in range(count)]
