@@ -24,7 +24,6 @@ from keras_nli.runs.folder import RunFolder
 from keras_nli.text.encoded import Encoder
 from keras_nli.text.features import SIDES, features_of
 from keras_nli.text.preprocessor import Preprocessor
-from keras_nli.text.subwords import spell
 from keras_nli.text.tables import Tables
 from keras_nli.text.token_budget import divide
 
@@ -93,8 +92,8 @@ class Pipeline:
         outputs = {name: x.numpy()[0].astype(float) for name, x in self._everything(batch).items()}
         words = {side: self.preprocessor.tokens(getattr(pair, side)) for side in SIDES}
         inputs = {name: x[0] for name, x in batch.items()}
-        known = self.tables.pieces
-        pieces = {side: spell(known, inputs[f"{side}_pieces"]) for side in SIDES} if known else {}
+        spell, known = self.encoder._vectorizer.subwords, "hypothesis_pieces" in inputs
+        pieces = {side: spell(inputs[f"{side}_pieces"]) for side in SIDES} if known else {}
         return Reading(words, inputs, outputs, photo, pieces)
 
     def serve(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from keras_nli.text.lookup import table
+from keras_nli.text.lookup import hash_table
 from keras_nli.text.tokenizer import stem
 
 
@@ -24,7 +24,7 @@ class Antonyms(tf.Module):
         ids = {word: i for i, word in enumerate(sorted({w for pair in pairs for w in pair}), 1)}
         self._base = len(ids) + 1
         keys = [ids[x] * self._base + ids[y] for a, b in pairs for x, y in [(a, b), (b, a)]]
-        self._ids, self._pairs = table(ids, 0), table(dict.fromkeys(keys, 1), 0, tf.int64)
+        self._ids, self._pairs = hash_table(ids, 0), hash_table(dict.fromkeys(keys, 1), 0, tf.int64)
 
     def __call__(self, a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
         """`[batch, a]` and `[batch, b]` stems to `[batch, a, b]` booleans."""

@@ -4,6 +4,13 @@ from collections.abc import Iterable
 
 SIDES = ("premise", "hypothesis")
 WORD_LENGTH = 16
+# The first entries of a word vocabulary. The tokenizer splits brackets off, so no sentence can
+# spell one of these.
+RESERVED = ("", "<unk>", "<s>", "</s>", "<node>")
+# The feature that holds subwords. Released models name their inputs after it.
+SUBWORDS = "pieces"
+
+_BYTES_PER_TOKEN = 64
 
 # Each is `[batch, length, *shape]`, zero-padded, and is named `premise_…` and `hypothesis_…`.
 FEATURES: dict[str, tuple[tuple[int, ...], str]] = {
@@ -20,11 +27,16 @@ FEATURES: dict[str, tuple[tuple[int, ...], str]] = {
     "transitions": ((), "int32"),  # The parse as 1 to shift and 2 to reduce.
     "governors": ((), "int32"),  # The position, from 1, of each word's dependency head.
     # The subword ids of `text.encoder`'s tokenizer, special tokens included, plus 1.
-    "pieces": ((), "int32"),
+    SUBWORDS: ((), "int32"),
 }
 # The features that need the run's parser, and those that need its part-of-speech tagger.
 PARSED = frozenset({"tree", "transitions", "governors"})
 TAGGED = PARSED | {"tags", "word_classes"}
+
+
+def max_bytes(max_tokens: int) -> int:
+    """How much of a sentence is read. This bounds the work done before it is cut to its tokens."""
+    return max_tokens * _BYTES_PER_TOKEN + 1
 
 
 def features_of(inputs: Iterable[str]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 
-def table(entries: Mapping[Any, int], default: int, keys: tf.DType = tf.string) -> Any:
+def hash_table(entries: Mapping[Any, int], default: int, keys: tf.DType = tf.string) -> Any:
     """A constant hash table from strings to int32 values, or from int64 keys to int64 values."""
     values = tf.int32 if keys == tf.string else tf.int64
     # TensorFlow cannot initialise an empty table.

@@ -1,4 +1,8 @@
-"""Turns raw sentences into a model's inputs, identically in training, prediction and serving."""
+"""Turns raw sentences into a model's inputs, with graph operations only.
+
+Training, prediction and a SavedModel all compute the features of words here, so they cannot drift
+apart. Only a SavedModel computes subwords here; the others use the `tokenizers` library.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -8,15 +12,14 @@ import tensorflow as tf
 
 from keras_nli.text import trees
 from keras_nli.text.antonyms import Antonyms
-from keras_nli.text.features import PARSED, SIDES, TAGGED
+from keras_nli.text.assets import TextAssets
+from keras_nli.text.features import PARSED, SIDES, SUBWORDS, TAGGED, max_bytes
 from keras_nli.text.parser import Parser
-from keras_nli.text.subwords import Pieces
-from keras_nli.text.tables import Tables
+from keras_nli.text.subwords.graph import GraphTokenizer
+from keras_nli.text.subwords.legacy import LegacyTokenizer
 from keras_nli.text.tagger import Tagger
-from keras_nli.text.tokenizer import lower, stem, tokenize
+from keras_nli.text.tokenizer import lower, split_sentence, stem, tokenize
 from keras_nli.text.vocabulary import END, START, Alphabet, Vocabulary
-
-SENTENCES = tf.TensorSpec([None], tf.string)
 
 
 class Padded(NamedTuple):
@@ -25,68 +28,90 @@ class Padded(NamedTuple):
 
 
 class Preprocessor(tf.Module):
-    """Computes the named `features` of premises and hypotheses, with graph operations only."""
+    """Computes the named `features` of premises and hypotheses.
 
-    def __init__(self, tables: Tables, features: Sequence[str]) -> None:
-        self.features, self.max_tokens = tuple(features), tables.max_tokens
-        self.vocabulary = Vocabulary(tables.words)
-        if "characters" in features:
-            self.alphabet = Alphabet(tables.characters)
-        if TAGGED & set(features):
-            self.tagger = Tagger(tables.tagger)
+    Raises:
+        UserError: The features include subwords, and the graph cannot reproduce their tokenizer.
+    """
+
+    def __init__(self, assets: TextAssets, features: Sequence[str]) -> None:
+        self.features, self.max_tokens = tuple(features), assets.max_tokens
+        self.reads_words = bool(set(features) - {SUBWORDS})
+        self.assets = lambda: assets
         self.reads_trees = bool(PARSED & set(features))
-        if self.reads_trees:
-            tags = tables.tagger["tags"] if tables.tagger else []
-            self.parser = Parser(tables.parser or [], self.tagger, tags)
-        if "antonym" in features and tables.antonyms:
-            self.antonyms = Antonyms(tables.antonyms)
-        if "pieces" in features and tables.pieces:
-            self.pieces = Pieces(tables.pieces)
+        # Lookup tables belong outside any function that is being traced.
+        with tf.init_scope():
+            if self.reads_words:
+                self.vocabulary = Vocabulary(assets.words)
+            if "characters" in features:
+                self.alphabet = Alphabet(assets.characters)
+            if TAGGED & set(features):
+                self.tagger = Tagger(assets.tagger)
+            if self.reads_trees:
+                tags = assets.tagger["tags"] if assets.tagger else []
+                self.parser = Parser(assets.parser or [], self.tagger, tags)
+            if "antonym" in features and assets.antonyms:
+                self.antonyms = Antonyms(assets.antonyms)
+            if SUBWORDS in features:
+                self.subword_tokenizer = _subword_tokenizer(assets)
 
     def __call__(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> dict[str, tf.Tensor]:
-        return {name: x.values for name, x in self.encode(premise, hypothesis)[0].items()}
+        inputs, _ = self.with_lengths(premise, hypothesis)
+        return {name: padded.values for name, padded in inputs.items()}
 
-    def encode(
+    def with_lengths(
         self, premise: tf.Tensor, hypothesis: tf.Tensor, *parses: tf.Tensor
     ) -> tuple[dict[str, Padded], tf.Tensor]:
-        """Return each input with its rows' lengths, and the number of sentences truncated.
+        """Return each input with its rows' lengths, and whether each pair was truncated.
 
         `parses`, from `trees.given_gaps`, replace the parser's tree wherever the given parse has as
         many words as the sentence has tokens.
         """
-        batch = _Batch(self, premise, hypothesis, parses)
+        sentences = tf.concat([premise, hypothesis], 0)
+        computed, truncated = {}, []
+        if self.reads_words:
+            words = _WordFeatures(self, sentences, parses)
+            computed = {name: getattr(words, name)() for name in self.features if name != SUBWORDS}
+            truncated.append(words.truncated)
+        if SUBWORDS in self.features:
+            ids, lengths, cut = self.subword_tokenizer(sentences)
+            computed[SUBWORDS] = Padded(ids, lengths)
+            truncated.append(cut)
+
         inputs = {}
         for feature in self.features:
-            values, lengths = getattr(batch, feature)()
+            values, lengths = computed[feature]
             for side, x, n in zip(SIDES, tf.split(values, 2), tf.split(lengths, 2), strict=True):
                 inputs[f"{side}_{feature}"] = Padded(x[:, : tf.maximum(tf.reduce_max(n), 1)], n)
-        return inputs, tf.reduce_sum(tf.cast(batch.cut, tf.int32))
+        return inputs, tf.reduce_any(tf.split(tf.reduce_any(truncated, 0), 2), 0)
 
     def tokens(self, sentence: str) -> list[str]:
-        tokens, _ = tokenize(tf.constant([sentence.encode(errors="replace")]), self.max_tokens)
-        return [token.decode() for token in tokens.numpy()[0] if token]
+        return split_sentence(sentence, self.max_tokens)
 
 
-class _Batch:
+def _subword_tokenizer(assets: TextAssets) -> GraphTokenizer | LegacyTokenizer:
+    if assets.pieces:
+        return LegacyTokenizer(assets.pieces, assets.max_tokens)
+    return GraphTokenizer(str(assets.tokenizer_json), assets.subword_tokenizer())
+
+
+class _WordFeatures:
     """A batch's premises followed by its hypotheses, with a method that computes each feature."""
 
     def __init__(
-        self,
-        tools: Preprocessor,
-        premise: tf.Tensor,
-        hypothesis: tf.Tensor,
-        parses: Sequence[tf.Tensor],
+        self, preprocessor: Preprocessor, sentences: tf.Tensor, parses: Sequence[tf.Tensor]
     ) -> None:
-        self.tools, self.parses = tools, parses
-        self.sentences = tf.concat([premise, hypothesis], 0)
-        self.tokens, lengths = tokenize(self.sentences, tools.max_tokens)
-        self.lengths = tf.minimum(lengths, tools.max_tokens)
-        self.cut = lengths > tools.max_tokens
+        self.preprocessor, self.parses = preprocessor, parses
+        limit = preprocessor.max_tokens
+        self.tokens, lengths = tokenize(sentences, limit)
+        self.lengths = tf.minimum(lengths, limit)
+        self.truncated = (lengths > limit) | (tf.strings.length(sentences) > max_bytes(limit))
+        # Most features depend on the word alone, so they are computed once for each distinct word.
         self.distinct, places = tf.unique(tf.reshape(self.tokens, [-1]))
         self.places = tf.reshape(places, tf.shape(self.tokens))
 
     def words(self) -> Padded:
-        return self._per_word(self.tools.vocabulary)
+        return self._per_word(self.preprocessor.vocabulary)
 
     def marked_words(self) -> Padded:
         ids = tf.pad(self.words().values, [[0, 0], [1, 1]])
@@ -102,13 +127,13 @@ class _Batch:
         return self._per_word(number)
 
     def characters(self) -> Padded:
-        return self._per_word(self.tools.alphabet)
+        return self._per_word(self.preprocessor.alphabet)
 
     def tags(self) -> Padded:
-        return self._per_word(self.tools.tagger)
+        return self._per_word(self.preprocessor.tagger)
 
     def word_classes(self) -> Padded:
-        return self._per_word(self.tools.tagger.classes)
+        return self._per_word(self.preprocessor.tagger.classes)
 
     def exact_match(self) -> Padded:
         _, ids = tf.unique(self._stems)
@@ -116,7 +141,9 @@ class _Batch:
         return self._flags(a[:, :, None] == b[:, None, :])
 
     def antonym(self) -> Padded:
-        return self._flags(self.tools.antonyms(*tf.split(tf.gather(self._stems, self.places), 2)))
+        return self._flags(
+            self.preprocessor.antonyms(*tf.split(tf.gather(self._stems, self.places), 2))
+        )
 
     def tree(self) -> Padded:
         return self._nodes(self._gaps)
@@ -131,11 +158,6 @@ class _Batch:
     def balanced_tree(self) -> Padded:
         return self._nodes(trees.balanced_gaps(self.places))
 
-    def pieces(self) -> Padded:
-        ids, lengths, cut = self.tools.pieces(self.sentences, self.tools.max_tokens)
-        self.cut |= cut
-        return Padded(ids, lengths)
-
     def _nodes(self, scores: tf.Tensor) -> Padded:
         return Padded(
             trees.build_trees(self.words().values, scores, self.lengths), self._node_counts
@@ -147,7 +169,7 @@ class _Batch:
 
     @cached_property
     def _gaps(self) -> tf.Tensor:
-        scores = self.tools.parser(self.tokens, self.lengths)
+        scores = self.preprocessor.parser(self.tokens, self.lengths)
         if not self.parses:
             return scores
         (given, words), width = self.parses, tf.shape(scores)[1]

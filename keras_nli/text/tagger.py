@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from keras_nli.text.lookup import table
+from keras_nli.text.lookup import hash_table
 from keras_nli.text.tokenizer import lower
 
 TAG_IDS = 47  # Padding, unknown, and the Penn Treebank's 45.
@@ -55,7 +55,10 @@ class Tagger(tf.Module):
             for name in ("words", "suffixes")
         )
         self._classes = tf.constant([0, 0, *(_CLASSES.get(tag[:2], 0) for tag in tables["tags"])])
-        self._words, self._suffixes = table({**words, "": 0}, _UNKNOWN), table(suffixes, _UNKNOWN)
+        self._words, self._suffixes = (
+            hash_table({**words, "": 0}, _UNKNOWN),
+            hash_table(suffixes, _UNKNOWN),
+        )
 
     def __call__(self, words: tf.Tensor) -> tf.Tensor:
         lowered = lower(words)

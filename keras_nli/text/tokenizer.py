@@ -3,8 +3,10 @@
 import tensorflow as tf
 import tensorflow_text
 
-_CJK = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_WORD = rf"(?:[^\P{{L}}{_CJK}]|[\pM\pN])+"
+from keras_nli.data.scripts import CHINESE_OR_JAPANESE
+from keras_nli.text.features import max_bytes
+
+_WORD = rf"(?:[^\P{{L}}{CHINESE_OR_JAPANESE}]|[\pM\pN])+"
 _TOKEN = "|".join(
     [
         r"(?:[A-Za-z]\.){2,}",  # U.S.
@@ -30,8 +32,6 @@ _SUFFIXES = [
     (r"^(\pL{3,})e$", r"\1"),
     (r"(b)b$|(d)d$|(g)g$|(m)m$|(n)n$|(p)p$|(t)t$", r"\1\2\3\4\5\6\7"),
 ]
-# Bounds the work that one sentence can cause before it is cut to `max_tokens`.
-_BYTES_PER_TOKEN = 64
 
 
 def tokenize(sentences: tf.Tensor, max_tokens: int) -> tuple[tf.Tensor, tf.Tensor]:
@@ -39,19 +39,25 @@ def tokenize(sentences: tf.Tensor, max_tokens: int) -> tuple[tf.Tensor, tf.Tenso
     text = tensorflow_text.normalize_utf8(bounded(sentences, max_tokens), "NFKC")
     for pattern, rewrite in _REWRITES:
         text = tf.strings.regex_replace(text, pattern, rewrite)
-    tokens = split(text, "", max_tokens)
+    tokens = _split(text, max_tokens)
     return tokens[:, :max_tokens], tf.reduce_sum(tf.cast(tokens != "", tf.int32), 1)
+
+
+def split_sentence(sentence: str, max_tokens: int) -> list[str]:
+    """The tokens of one sentence."""
+    tokens, _ = tokenize(tf.constant([sentence.encode(errors="replace")]), max_tokens)
+    return [token.decode() for token in tokens.numpy()[0] if token]
 
 
 def bounded(sentences: tf.Tensor, max_tokens: int) -> tf.Tensor:
     """Cut each sentence to a byte limit that grows with `max_tokens`, and repair invalid UTF-8."""
-    text = tf.strings.substr(sentences, 0, max_tokens * _BYTES_PER_TOKEN + 1)
+    text = tf.strings.substr(sentences, 0, max_bytes(max_tokens))
     return tf.strings.unicode_transcode(text, "UTF-8", "UTF-8", errors="replace")
 
 
-def split(text: tf.Tensor, separator: str, most: int) -> tf.Tensor:
-    """Split into `[batch, length]`, padded with "". After `most` splits, the rest is one token."""
-    places, words, shape = tf.raw_ops.StringSplitV2(input=text, sep=separator, maxsplit=most)
+def _split(text: tf.Tensor, most: int) -> tf.Tensor:
+    """Split at spaces into `[batch, length]`. After `most` splits, the rest is one token."""
+    places, words, shape = tf.raw_ops.StringSplitV2(input=text, sep="", maxsplit=most)
     shape = tf.maximum(shape, [0, 1])
     tokens = tf.raw_ops.SparseToDense(
         sparse_indices=places, output_shape=shape, sparse_values=words, default_value=""

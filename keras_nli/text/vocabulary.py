@@ -5,13 +5,11 @@ from collections.abc import Iterable, Sequence
 
 import tensorflow as tf
 
-from keras_nli.text.features import WORD_LENGTH
-from keras_nli.text.lookup import table
+from keras_nli.text.features import RESERVED, WORD_LENGTH
+from keras_nli.text.lookup import hash_table
 from keras_nli.text.tokenizer import lower, tokenize
 
-PAD, UNKNOWN, START, END, NODE = range(5)
-# The tokenizer splits brackets off, so no sentence can spell one of these.
-RESERVED = ("", "<unk>", "<s>", "</s>", "<node>")
+PAD, UNKNOWN, START, END, NODE = range(len(RESERVED))
 CHARACTER_IDS = 100
 
 # The most tokens in a padded chunk. A larger `max_tokens` therefore means fewer rows in each.
@@ -43,7 +41,7 @@ class Vocabulary(tf.Module):
     """Word ids. A word that is unknown as written is tried in lower case."""
 
     def __init__(self, words: Sequence[str]) -> None:
-        self._ids = table({word: i for i, word in enumerate(words)}, UNKNOWN)
+        self._ids = hash_table({word: i for i, word in enumerate(words)}, UNKNOWN)
 
     def __call__(self, words: tf.Tensor) -> tf.Tensor:
         ids = self._ids.lookup(words)
@@ -55,7 +53,7 @@ class Alphabet(tf.Module):
 
     def __init__(self, characters: Sequence[str]) -> None:
         ids = {ord(character): i for i, character in enumerate(characters, 2)}
-        self._ids = table({0: PAD, **ids}, UNKNOWN, tf.int64)
+        self._ids = hash_table({0: PAD, **ids}, UNKNOWN, tf.int64)
 
     def __call__(self, words: tf.Tensor) -> tf.Tensor:
         # In UTF-32 every character is one int32, so a word pads and cuts as plain bytes.

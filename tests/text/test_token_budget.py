@@ -4,11 +4,12 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import keras_nli
 from keras_nli import Pair
 from keras_nli.serving.parts import MAX_ROWS, score_in_parts
-from keras_nli.text.encoded import Encoder
+from keras_nli.text.assets import TextAssets
+from keras_nli.text.features import RESERVED
 from keras_nli.text.token_budget import MAX_AREA, MAX_PADDING, divide
+from keras_nli.text.vectorizer import Vectorizer
 
 LENGTHS = st.lists(st.integers(0, 60) | st.integers(0, 6000), min_size=1, max_size=200)
 
@@ -56,26 +57,17 @@ def test_the_export_divides_a_request_in_the_same_way(lengths, sizes):
     assert seen == sizes
 
 
-def test_predict_pads_no_short_pair_to_a_long_one(text_run, monkeypatch):
-    pipeline = keras_nli.load(text_run).pipelines[0]
-    pipeline.preprocessor.max_tokens = 4096
-    pipeline.encoder = Encoder(pipeline.preprocessor)
-    pairs = [Pair("The dog runs" + " today" * (i % 5), "A cat sleeps.") for i in range(20)]
-    pairs[9] = Pair("The dog runs.", "A dog runs. " * 300)
-    alone = np.concatenate([pipeline.probabilities([pair], [""], 64) for pair in pairs])
+def test_no_short_pair_is_padded_to_a_long_one(monkeypatch):
+    vectorizer = Vectorizer(TextAssets(4096, [*RESERVED, "dog"]), ["words"])
+    pairs = [Pair("dog " * (i + 1), "dog") for i in range(20)]
+    pairs[9] = Pair("dog", "dog " * 1200)
+    preprocess, chunks = vectorizer._preprocess, []
 
-    encode, forward, encoded, scored = pipeline.encoder._encode, pipeline._probabilities, [], []
+    def record(premises, *others):
+        chunks.append(len(premises))
+        return preprocess(premises, *others)
 
-    def record_encoding(premises, *others):
-        encoded.append(len(premises))
-        return encode(premises, *others)
-
-    def record_scoring(batch):
-        scored.append(batch["hypothesis_marked_words"].shape)
-        return forward(batch)
-
-    monkeypatch.setattr(pipeline.encoder, "_encode", record_encoding)
-    monkeypatch.setattr(pipeline, "_probabilities", record_scoring)
-    np.testing.assert_allclose(pipeline.probabilities(pairs, [""] * 20, 64), alone, atol=1e-5)
-    assert encoded == [1, 19]
-    assert sorted(scored) == [(1, 1202), (19, 6)]
+    monkeypatch.setattr(vectorizer, "_preprocess", record)
+    inputs, _ = vectorizer(pairs)
+    assert chunks == [1, 19]
+    assert inputs.longest_sides.tolist() == [*range(1, 10), 1200, *range(11, 21)]

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keras_nli import read_pairs
+from keras_nli.data.scripts import CHINESE_OR_JAPANESE
 from keras_nli.text.tagger import Tagger, learn_tags, unescape
 from keras_nli.text.tokenizer import stem, tokenize
 
@@ -54,6 +55,17 @@ def test_no_character_is_lost(text):
 )
 def test_forms_share_a_stem(forms):
     assert len(set(stem(tf.constant(forms.split())).numpy())) == 1
+
+
+def test_chinese_or_japanese_letters_are_those_of_unicodes_three_scripts():
+    everything = "".join(map(chr, [*range(1, 0xD800), *range(0xE000, 0x323B0)]))
+    letters = tf.strings.regex_replace(everything, r"\PL", "")
+    ours, theirs = (
+        set(tf.strings.regex_replace(letters, f"[^{members}]", "").numpy().decode())
+        for members in (CHINESE_OR_JAPANESE, r"\p{Han}\p{Hiragana}\p{Katakana}")
+    )
+    assert len(ours) > 90_000
+    assert not ours ^ theirs
 
 
 def tagged_words(parse):
