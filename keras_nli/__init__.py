@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from keras_nli.errors import UserError
     from keras_nli.evaluation.evaluating import evaluate
     from keras_nli.explanation.explaining import Explanation, explain
-    from keras_nli.inference.predictor import Prediction, Predictor, load
+    from keras_nli.inference.loading import load
+    from keras_nli.inference.predictor import Prediction, Predictor
     from keras_nli.serving.exporting import export
     from keras_nli.training.fitting import fit
 
@@ -48,7 +49,7 @@ _HOMES = {
     "explain": "explanation.explaining",
     "Prediction": "inference.predictor",
     "Predictor": "inference.predictor",
-    "load": "inference.predictor",
+    "load": "inference.loading",
     "export": "serving.exporting",
     "fit": "training.fitting",
 }

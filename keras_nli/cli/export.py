@@ -33,7 +33,7 @@ def export(run: str, directory: str, version: int | None) -> None:
     mount = f"{base}:/models/{name}:ro"
     docker = ["docker", "run", "--rm", "-p", "8501:8501", "-v", mount, "-e", f"MODEL_NAME={name}"]
     # With no pretrained network, operations are small, and splitting one among threads slows it.
-    large = any(pipeline.backbone or pipeline.tables.pieces for pipeline in predictor.pipelines)
+    large = predictor.graph().has_large_operations
     flags = [] if large else ["--tensorflow_intra_op_parallelism=1"]
     click.echo(shlex.join([*docker, f"tensorflow/serving:{SERVING_RELEASE}", *flags]))
     address = f"http://localhost:8501/v1/models/{name}:predict"

@@ -59,7 +59,7 @@ def load_for(run: str, file: str | None, premise: str | None) -> "Predictor":
 
 def rows_for(predictor: "Predictor", file: str, reading: dict[str, Any]) -> PairReader:
     """A reader of every row of the file, with the command's reading options."""
-    data = predictor.recipe.data
+    data = predictor.provenance.data
     return reader_for(file, data, None, needs_premise=predictor.uses_premise, **reading)
 
 
@@ -114,7 +114,8 @@ def predict(
 
 def _as_json(answers: Answers) -> Iterable["Prediction"]:
     for prediction, _ in answers:
-        fields = {k: v for k, v in vars(prediction).items() if k != "error" or v}
+        always = ("id", "label", "probabilities")
+        fields = {k: v for k, v in vars(prediction).items() if k in always or v}
         sys.stdout.write(json_text(fields) + "\n")
         yield prediction
 

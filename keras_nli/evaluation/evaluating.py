@@ -1,7 +1,6 @@
-"""Scores a run on labelled files."""
+"""Scores a model on labelled pairs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,24 +8,23 @@ import numpy as np
 
 from keras_nli.errors import UserError
 from keras_nli.evaluation import metrics
-from keras_nli.evaluation.bracket_f1 import bracket_f1
 from keras_nli.evaluation.label_order import tell_better_order
 from keras_nli.evaluation.report import write_report
 from keras_nli.evaluation.slices import accuracy_by_slice
-from keras_nli.evaluation.test_sets import Files, Photos, TestSet, read_test_sets
-from keras_nli.inference.predictor import Predictor, as_predictor
-from keras_nli.models import registry
-from keras_nli.recipe.results_tables import published_for
+from keras_nli.evaluation.test_sets import PhotoMode, Sources, TestSet, read_test_sets
+from keras_nli.inference.calibration import scale
+from keras_nli.inference.loading import as_predictor
+from keras_nli.inference.predictor import Predictor
 
 MAX_LISTED = 500
 
 
 def evaluate(
     run: str | Path | Predictor,
-    files: Files = None,
+    files: Sources = None,
     *,
     images: str | Path | None = None,
-    photos: Photos = "true",
+    photos: PhotoMode = "true",
     given_parses: bool = False,
     report: str | Path | None = None,
     against: str | Path | Predictor | None = None,
@@ -39,8 +37,9 @@ def evaluate(
 
     Args:
         run: A run folder, or what `load` returned.
-        files: Files or named corpora, or a mapping from names to them. By default, the recipe's
-            test sets.
+        files: Files or named corpora; or labelled pairs in memory, as `Pair`s, tuples, mappings, a
+            pandas DataFrame or a Hugging Face dataset; or a mapping from names to any of those.
+            By default, the recipe's test sets.
         images: The folder of photos, if not the one that the run was trained with.
         photos: Which photos the model sees. `"true"` gives each pair its own. `"shuffled"` and
             `"blank"` show how much the model relies on the right photo.
@@ -54,86 +53,85 @@ def evaluate(
         encoding: The encoding of text files. By default it is detected.
 
     Returns:
-        The metrics of each test set, keyed by its name.
+        The metrics of each test set, keyed by its name. Unnamed pairs in memory are "pairs".
     """
-    predictor, other = as_predictor(run), against and as_predictor(against)
-    parsers = [p.tables for p in predictor.pipelines if p.preprocessor.reads_trees]
-    _check_options(predictor, photos, given_parses and not parsers, report)
-    published = published_for(predictor.run.recipe(), lambda name: registry.find(name).options)
+    predictor = as_predictor(run).remembering_photos().using(given_parses=given_parses)
+    other = as_predictor(against).remembering_photos() if against else None
+    _check_options(predictor, photos, given_parses, report)
 
     results = {}
-    for test in read_test_sets(predictor, files, images, columns, labels, label_map, encoding):
-        raw = test.raw_scores(predictor, photos, given_parses)
-        predictor.tell_truncated()
-        scores = test.in_classes(raw, predictor.labels)
-        tell_better_order(test, scores.argmax(1))
-        figures = results[test.name] = _figures(test, predictor, raw)
-        if (
-            photos == "true"
-            and test.name in published
-            and predictor.recipe.data.test.get(test.name) == test.source
-        ):
-            figures["published"] = published[test.name]
-        if parsers and (f1 := bracket_f1(parsers[0], test.pairs)) is not None:
-            figures["bracket_f1"] = f1
+    for as_read in read_test_sets(predictor, files, images, columns, labels, label_map, encoding):
+        test = as_read.with_photos(predictor, images)
+        predictor.warn_if_unsuited(test.pairs)
+        scores = predictor.score_all(test.pairs_for(predictor, photos))
+        predictor.tell_truncated(len(scores.truncated))
+        probabilities = test.in_classes(scores.probabilities, predictor.labels)
+        tell_better_order(test, probabilities.argmax(1))
+
+        figures = results[test.name] = _figures(test, predictor, scores.probabilities)
+        if photos == "true" and (published := _published(test, predictor)) is not None:
+            figures["published"] = published
+        figures |= predictor.metrics(test.pairs)
         if other:
-            theirs = replace(test, photos=other.find_photos(test.pairs, images, by_premise=True))
-            figures["against"] = _compare(
-                test, scores, theirs.score(other, photos), str(other.run.path)
-            )
+            theirs = as_read.with_photos(other, images).probabilities(other, photos)
+            figures["against"] = _compare(test, probabilities, theirs, other.name)
         if report:
-            figures |= _for_report(test, predictor, scores)
+            figures |= _for_report(test, predictor, probabilities)
     if report:
-        write_report(Path(report), predictor, results)
+        write_report(Path(report), predictor.provenance, results)
     return results
 
 
 def _check_options(
-    predictor: Predictor, photos: str, useless_parses: bool, report: str | Path | None
+    predictor: Predictor, photos: str, given_parses: bool, report: str | Path | None
 ) -> None:
     if photos not in ("true", "shuffled", "blank"):
         raise UserError(f"photos must be true, shuffled or blank, not {photos!r}.")
     if photos != "true" and not predictor.uses_photos:
-        raise UserError(
-            f"{predictor.run.path} was trained without photos, so none can be {photos}."
-        )
+        raise UserError(f"{predictor.name} was trained without photos, so none can be {photos}.")
     if photos != "true" and report:
         raise UserError("A report already scores true, shuffled and blank photos: omit --photos.")
-    if useless_parses:
-        raise UserError(f"{predictor.run.path} reads no syntactic trees, so it cannot use parses.")
+    if given_parses and not predictor.uses_parses:
+        raise UserError(f"{predictor.name} reads no syntactic trees, so it cannot use parses.")
     if report and Path(report).suffix.lower() not in (".html", ".htm"):
         raise UserError(f"The report is a web page, so its name must end in .html: {report}")
 
 
-def _figures(test: TestSet, predictor: Predictor, raw: np.ndarray) -> dict[str, Any]:
-    gold, scores = test.gold, test.in_classes(raw, predictor.labels)
-    uncalibrated = test.in_classes(
-        metrics.rescale(raw, 1 / predictor.temperature), predictor.labels
-    )
-    coverage = {"photo_coverage": 1 - test.photos.count(None) / len(gold)}
-    return {
-        **metrics.summarise(gold, scores, test.labels),
-        "skipped": test.skipped,
-        **(coverage if predictor.uses_photos else {}),
-        "calibration": {
-            "temperature": predictor.temperature,
-            "before": metrics.calibration(gold, uncalibrated),
-            "after": metrics.calibration(gold, scores),
-        },
-        "slices": accuracy_by_slice(test.pairs, scores.argmax(1) == gold),
-    }
-
-
-def _for_report(test: TestSet, predictor: Predictor, scores: np.ndarray) -> dict[str, Any]:
-    gold = test.gold
-    figures: dict[str, Any] = {"mistakes": _listing(test, scores, scores.argmax(1) != gold)}
+def _figures(test: TestSet, predictor: Predictor, own_classes: np.ndarray) -> dict[str, Any]:
+    """The figures of every evaluation, from the probabilities of the predictor's own classes."""
+    gold, probabilities = test.gold, test.in_classes(own_classes, predictor.labels)
+    uncalibrated = test.in_classes(scale(own_classes, 1 / predictor.temperature), predictor.labels)
+    figures = {**metrics.summarise(gold, probabilities, test.labels), "skipped": test.skipped}
     if predictor.uses_photos:
-        views = {
-            "true": scores,
-            "shuffled": test.score(predictor, "shuffled"),
-            "blank": test.score(predictor, "blank"),
+        figures["photo_coverage"] = sum(bool(pair.image) for pair in test.pairs) / len(gold)
+    figures["calibration"] = {
+        "temperature": predictor.temperature,
+        "before": metrics.calibration(gold, uncalibrated),
+        "after": metrics.calibration(gold, probabilities),
+    }
+    figures["slices"] = accuracy_by_slice(test.pairs, probabilities.argmax(1) == gold)
+    return figures
+
+
+def _published(test: TestSet, predictor: Predictor) -> float | None:
+    """A paper's accuracy, if this is the paper's model and one of its recipe's own test sets."""
+    provenance = predictor.provenance
+    is_own_set = test.source is not None and provenance.data.test.get(test.name) == test.source
+    return provenance.published().get(test.name) if is_own_set else None
+
+
+def _for_report(test: TestSet, predictor: Predictor, probabilities: np.ndarray) -> dict[str, Any]:
+    wrong = probabilities.argmax(1) != test.gold
+    figures: dict[str, Any] = {"mistakes": _listing(test, probabilities, wrong)}
+    if predictor.uses_photos:
+        by_mode = {
+            "true": probabilities,
+            "shuffled": test.probabilities(predictor, "shuffled"),
+            "blank": test.probabilities(predictor, "blank"),
         }
-        figures["photos"] = {name: float((x.argmax(1) == gold).mean()) for name, x in views.items()}
+        figures["photos"] = {
+            mode: float((each.argmax(1) == test.gold).mean()) for mode, each in by_mode.items()
+        }
     return figures
 
 
@@ -149,17 +147,22 @@ def _compare(test: TestSet, ours: np.ndarray, theirs: np.ndarray, name: str) -> 
 
 
 def _listing(
-    test: TestSet, scores: np.ndarray, chosen: np.ndarray, theirs: np.ndarray | None = None
+    test: TestSet, ours: np.ndarray, chosen: np.ndarray, theirs: np.ndarray | None = None
 ) -> list[dict[str, Any]]:
-    """The chosen pairs, most confident first."""
-    rows = [row for row in np.argsort(-scores.max(1), kind="stable") if chosen[row]]
-    return [
-        {
-            **{name: getattr(test.pairs[row], name) for name in ("id", "premise", "hypothesis")},
-            "gold": test.pairs[row].label,
-            "label": test.labels[scores[row].argmax()],
-            "confidence": float(scores[row].max()),
-            **({} if theirs is None else {"other": test.labels[theirs[row].argmax()]}),
+    """The chosen pairs, most confident first, with another model's answer if it is given."""
+    rows = [row for row in np.argsort(-ours.max(1), kind="stable") if chosen[row]]
+    entries = []
+    for row in rows[:MAX_LISTED]:
+        pair = test.pairs[row]
+        entry = {
+            "id": pair.id,
+            "premise": pair.premise,
+            "hypothesis": pair.hypothesis,
+            "gold": pair.label,
+            "label": test.labels[ours[row].argmax()],
+            "confidence": float(ours[row].max()),
         }
-        for row in rows[:MAX_LISTED]
-    ]
+        if theirs is not None:
+            entry["other"] = test.labels[theirs[row].argmax()]
+        entries.append(entry)
+    return entries

@@ -73,25 +73,3 @@ def calibration(gold: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
     ]
     error = sum(b["count"] * abs(b["accuracy"] - b["confidence"]) for b in bins) / len(gold)
     return {"error": error, "bins": bins}
-
-
-def rescale(probabilities: np.ndarray, temperature: float) -> np.ndarray:
-    return scipy.special.softmax(
-        np.log(np.maximum(probabilities, 1e-30, dtype=float)) / temperature, 1
-    )
-
-
-def fit_temperature(gold: np.ndarray, probabilities: np.ndarray) -> float:
-    """The temperature that makes the gold labels likeliest (Guo et al. 2017), from 1/4 to 10.
-
-    As in Platt scaling, a gold label counts as slightly less than certain. Otherwise a validation
-    set with no mistakes would drive every probability to 0 or 1.
-    """
-    doubt = 1 / (len(gold) + 2)
-    targets = (1 - doubt) * np.eye(probabilities.shape[1])[gold] + doubt / probabilities.shape[1]
-
-    def loss(log_temperature: float) -> float:
-        scaled = rescale(probabilities, np.exp(log_temperature))
-        return -(targets * np.log(scaled + 1e-300)).sum(1).mean()
-
-    return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=np.log([0.25, 10])).x))

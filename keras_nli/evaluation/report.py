@@ -5,22 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from keras_nli import storage
-from keras_nli.inference.predictor import Predictor
+from keras_nli.inference.provenance import Provenance
 from keras_nli.pages.plotting import BLUE, ORANGE, canvas, render
 from keras_nli.pages.rendering import data_uri, render_page
-from keras_nli.recipe.loading import members_of
 
 # With more classes, a confusion matrix is unreadable, and it grows with their square.
 _MAX_MATRIX_CLASSES = 30
 _MAX_CONFUSIONS = 100
 
 
-def write_report(path: Path, predictor: Predictor, results: dict[str, dict[str, Any]]) -> None:
+def write_report(path: Path, model: Provenance, results: dict[str, dict[str, Any]]) -> None:
     page = render_page(
         "report.html",
-        run=str(predictor.run.path),
-        recipe=predictor.recipe,
-        models=[member.model.name for member in members_of(predictor.run.recipe())],
+        run=model.name,
+        description=model.description,
         results=results,
         confusions={
             name: _commonest_confusions(figures["confusion"])

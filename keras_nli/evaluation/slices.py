@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from keras_nli.data.pair import Pair
+from keras_nli.data.scripts import CHINESE_OR_JAPANESE
 from keras_nli.evaluation.metrics import interval
 
 MAX_VALUES = 30
 
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+(?:['’]t)?")
+_WORD = re.compile(f"[{CHINESE_OR_JAPANESE}]|[^\\W{CHINESE_OR_JAPANESE}]+(?:['’]t)?")
 _NEGATION = re.compile(
     r"(no|not|never|nobody|none|nothing|nowhere|neither|nor|cannot|without|.*n['’]t|[不没沒无無未非])"
 )

@@ -1,60 +1,75 @@
-"""Reads test sets, and maps a run's probabilities to each set's classes."""
+"""Reads test sets, and maps a model's probabilities to each set's classes."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence, Set, ValuesView
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from PIL import Image
 
 from keras_nli.console import notice
-from keras_nli.data import corpora
+from keras_nli.data.in_memory import InMemory, Pairs, is_in_memory
 from keras_nli.data.labels import TWO_CLASSES
 from keras_nli.data.pair import Pair
-from keras_nli.data.photos import PhotoFolder, shuffled
+from keras_nli.data.photos import UnusablePhoto, as_photo, shuffled
 from keras_nli.errors import UserError
+from keras_nli.inference.photo_search import open_folder
 from keras_nli.inference.predictor import Predictor
-from keras_nli.runs.readers import numbered_labels_of, reader_for
+from keras_nli.runs.readers import reader_for
 
-Files = str | Path | Sequence[str | Path] | Mapping[str, str | Path] | None
-Photos = Literal["true", "shuffled", "blank"]
+# A file, a named corpus, or pairs in memory.
+Source = str | Path | Pairs
+Sources = Source | Sequence[str | Path] | Mapping[str, Source] | None
+PhotoMode = Literal["true", "shuffled", "blank"]
 
 
 @dataclass(frozen=True)
 class TestSet:
-    """Labelled pairs, each with its photo, and the classes in which they are scored.
+    """Labelled pairs, and the classes in which they are scored.
 
-    `assumed_numbers` holds the class of each integer label, unless the user gave it for this file.
+    Attributes:
+        name: The set's name in the results.
+        source: The file or named corpus, or None for pairs in memory.
+        skipped: How many rows were left out.
+        assumed_numbers: The class of each integer label, unless the user gave it for this set.
     """
 
     name: str
-    source: str | Path
+    source: str | Path | None
     pairs: list[Pair]
-    photos: list[Path | None]
     labels: list[str]
     skipped: int
     assumed_numbers: Mapping[str, str] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def gold(self) -> np.ndarray:
         return np.array([self.labels.index(str(pair.label)) for pair in self.pairs])
 
-    def raw_scores(
-        self, predictor: Predictor, photos: Photos = "true", given_parses: bool = False
-    ) -> np.ndarray:
-        """The predictor's probabilities, for its own classes."""
-        # A run trained on shuffled photos, as a control, is also tested on shuffled photos.
-        if photos == "shuffled" or (photos == "true" and predictor.recipe.images.shuffle):
-            shown = shuffled(self.photos, predictor.recipe.seed)
-        else:
-            shown = [None] * len(self.pairs) if photos == "blank" else self.photos
-        return predictor.probabilities(self.pairs, shown, given_parses)
+    def with_photos(self, predictor: Predictor, images: str | Path | None = None) -> "TestSet":
+        """This set, ready to be scored by that predictor: each pair holds its photo, or None."""
+        pairs = predictor.find_photos(self.pairs, images, by_premise=True)
+        return replace(self, pairs=list(map(self._with_encoded_photo, pairs)))
 
-    def score(self, predictor: Predictor, photos: Photos = "true") -> np.ndarray:
+    def pairs_for(self, predictor: Predictor, photos: PhotoMode) -> list[Pair]:
+        """The pairs with their own photos, with one another's, or with none."""
+        provenance = predictor.provenance
+        if photos == "blank":
+            return [replace(pair, image=None) for pair in self.pairs]
+        # A run trained on shuffled photos, as a control, is also tested on shuffled photos.
+        if photos == "shuffled" or provenance.images.shuffle:
+            others = zip(self.pairs, shuffled(self.pairs, provenance.seed), strict=True)
+            return [replace(pair, image=other.image) for pair, other in others]
+        return self.pairs
+
+    def probabilities(self, predictor: Predictor, photos: PhotoMode = "true") -> np.ndarray:
         """The predictor's probabilities, for this set's classes."""
-        return self.in_classes(self.raw_scores(predictor, photos), predictor.labels)
+        probabilities = predictor.probabilities(self.pairs_for(predictor, photos))
+        return self.in_classes(probabilities, predictor.labels)
 
     def in_classes(self, probabilities: np.ndarray, labels: Sequence[str]) -> np.ndarray:
+        """Reorder or merge the probabilities of a model's `labels` into this set's classes."""
         if set(labels) == set(self.labels):
             return probabilities[:, [labels.index(label) for label in self.labels]]
         if "entailment" not in labels or self.labels != list(TWO_CLASSES):
@@ -62,21 +77,33 @@ class TestSet:
         entailment = probabilities[:, labels.index("entailment")]
         return np.stack([entailment, 1 - entailment], axis=1)
 
+    def _with_encoded_photo(self, pair: Pair) -> Pair:
+        """A set is scored several times, so a Pillow image is encoded once beforehand."""
+        if not isinstance(pair.image, Image.Image):
+            return pair
+        try:
+            return replace(pair, image=as_photo(pair.image))
+        except UnusablePhoto as error:
+            raise UserError(f"{self.name}, pair {pair.id}: {error}") from None
+
 
 def read_test_sets(
     predictor: Predictor,
-    files: Files = None,
+    sources: Sources = None,
     images: str | Path | None = None,
     columns: Mapping[str, str] | None = None,
     labels: Sequence[str] | None = None,
     label_map: Mapping[Any, str] | None = None,
     encoding: str | None = None,
 ) -> Iterator[TestSet]:
-    recipe, numbered_labels = predictor.recipe, numbered_labels_of(predictor.run)
-    for name, source in _named(predictor, files).items():
+    """Read each set as the model's training file was read. The arguments are `evaluate`'s."""
+    provenance = predictor.provenance
+    numbered_labels = provenance.numbered_labels()
+    for name, source in _by_name(predictor, sources, columns or {}).items():
+        file = source if isinstance(source, str | Path) else None
         reader = reader_for(
-            source,
-            recipe.data,
+            InMemory(source, name) if file is None else file,  # type: ignore[arg-type]
+            provenance.data,
             predictor.labels,
             columns,
             labels,
@@ -88,17 +115,11 @@ def read_test_sets(
         pairs = list(reader)
         reader.tell_skipped()
         classes = _classes({str(pair.label) for pair in pairs}, predictor.labels, reader.path)
-        if recipe.images.required:
-            pairs = _photo_folder(images or recipe.images.folder).keep_with_photo(pairs, source)
-        photos = predictor.find_photos(pairs, images, by_premise=True)
+        if provenance.images.required:
+            folder = open_folder(images or provenance.images.folder, links=None)
+            pairs = folder.keep_with_photo(pairs, file or name)
         assumed = {} if labels or label_map else reader.numbers
-        yield TestSet(name, source, pairs, photos, classes, reader.skipped.total(), assumed)
-
-
-def _photo_folder(source: str | Path | None) -> PhotoFolder:
-    if problem := corpora.obstacle(source or "."):
-        raise UserError(f"{problem} Name the folder of photos with --images.")
-    return PhotoFolder(corpora.resolve(source or "."))
+        yield TestSet(name, file, pairs, classes, reader.skipped.total(), assumed)
 
 
 def _classes(found: set[str], known: list[str], path: Path) -> list[str]:
@@ -112,15 +133,23 @@ def _classes(found: set[str], known: list[str], path: Path) -> list[str]:
     return list(TWO_CLASSES)
 
 
-def _named(predictor: Predictor, files: Files) -> Mapping[str, str | Path]:
-    if isinstance(files, str | Path):
-        files = [files]
-    if files:
-        return files if isinstance(files, Mapping) else {str(file): file for file in files}
-    data = predictor.recipe.data
+def _by_name(predictor: Predictor, sources: Any, columns: Mapping[str, str]) -> Mapping[str, Any]:
+    if isinstance(sources, str | Path):
+        sources = [sources]
+    elif isinstance(sources, Iterator | Set | ValuesView):
+        sources = list(sources)  # Only its items show whether it holds files or pairs.
+    holds_named_columns = isinstance(sources, Mapping) and sources.keys() & columns.values()
+    if is_in_memory(sources) or holds_named_columns:
+        return {"pairs": sources}
+    if isinstance(sources, Mapping) and sources:
+        return sources
+    if sources:
+        return {str(file): file for file in sources}
+
+    data = predictor.provenance.data
     if data.test:
         return data.test
     if not data.validation:
-        raise UserError(f"{predictor.run.path} names no test set. Give a file to evaluate it on.")
+        raise UserError(f"{predictor.name} names no test set. Give a file to evaluate it on.")
     notice("The recipe names no test set. This is its validation set, which chose the model.")
     return {"validation": data.validation}

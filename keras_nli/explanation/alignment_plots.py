@@ -9,32 +9,37 @@ import numpy as np
 from keras_nli.escaping import visible
 from keras_nli.explanation.attention import views
 from keras_nli.explanation.layout import shorten
-from keras_nli.inference.attention import Reading
+from keras_nli.inference.inspection import Inspection
 from keras_nli.pages.plotting import BLUE, SHADES
 from keras_nli.text.features import SIDES
-from keras_nli.text.trees import brackets
 
 MAX_TOKENS = 60
 
 
-def plots(reading: Reading) -> Iterator[tuple[str, Callable[[Any], None], tuple[float, float]]]:
+def plots(
+    inspection: Inspection,
+) -> Iterator[tuple[str, Callable[[Any], None], tuple[float, float]]]:
     """Yield the name, drawing function and size in inches of each plot that the outputs allow."""
-    directions = views(reading, "alignment").get("")
-    if not directions or not all(reading.words.values()):
+    directions = views(inspection, "alignment").get("")
+    if not directions or not all(inspection.words.values()):
         return
-    if reading.trees:
-        characters = max(sum(map(_cell_width, x[:MAX_TOKENS])) for x in reading.words.values())
-        yield "trees", partial(paint_trees, reading=reading), (max(6, 0.085 * characters), 4.6)
-    longest = min(max(map(len, reading.tokens.values())), MAX_TOKENS)
+    if inspection.trees:
+        characters = max(sum(map(_cell_width, x[:MAX_TOKENS])) for x in inspection.words.values())
+        yield (
+            "trees",
+            partial(paint_trees, inspection=inspection),
+            (max(6, 0.085 * characters), 4.6),
+        )
+    longest = min(max(map(len, inspection.tokens.values())), MAX_TOKENS)
     size = (0.8 + len(directions) * (1.6 + 0.21 * longest), 1.9 + 0.21 * longest)
-    yield "alignment", partial(paint_alignment, reading=reading), size
+    yield "alignment", partial(paint_alignment, inspection=inspection), size
 
 
-def paint_alignment(figure: Any, reading: Reading) -> None:
+def paint_alignment(figure: Any, inspection: Inspection) -> None:
     """The alignment in each direction that the model has, with the premise down the side."""
-    sides = views(reading, "alignment")[""]
+    sides = views(inspection, "alignment")[""]
     premise, hypothesis = (
-        [shorten(token, 100, 9) for token in reading.tokens[side][:MAX_TOKENS]] for side in SIDES
+        [shorten(token, 100, 9) for token in inspection.tokens[side][:MAX_TOKENS]] for side in SIDES
     )
     titles = {
         "premise": "Premise to hypothesis: rows sum to 1",
@@ -53,14 +58,14 @@ def paint_alignment(figure: Any, reading: Reading) -> None:
     figure.colorbar(image, ax=axes, shrink=0.7)
 
 
-def paint_trees(figure: Any, reading: Reading) -> None:
+def paint_trees(figure: Any, inspection: Inspection) -> None:
     """The two trees facing each other, with each hypothesis node joined to its best match."""
     axes, places = figure.subplots(), {}
     for side, sign in zip(SIDES, (1, -1), strict=True):
-        tree, words = reading.trees[side], list(map(visible, reading.words[side]))
+        tree, spans = inspection.trees[side].nodes, inspection.trees[side].spans
+        words = list(map(visible, inspection.words[side]))
         widths = np.array(list(map(_cell_width, words)))
         centres = (np.cumsum(widths) - widths / 2) / widths.sum()
-        spans = brackets(tree)
         x = np.array([(centres[first] + centres[last]) / 2 for first, last in spans])
         y = sign * (0.3 + (tree[: len(spans), 3] - 1) / tree[:, 3].max())
         places[side] = np.stack([x, y], 1)
@@ -71,7 +76,7 @@ def paint_trees(figure: Any, reading: Reading) -> None:
             box = {"color": "white", "pad": 1}
             axes.text(*place, word, ha="center", va="top" if sign > 0 else "bottom", bbox=box)
     for start, weights in zip(
-        places["hypothesis"], views(reading, "alignment")[""]["hypothesis"], strict=True
+        places["hypothesis"], views(inspection, "alignment")[""]["hypothesis"], strict=True
     ):
         ends = np.stack([start, places["premise"][weights.argmax()]], 1)
         axes.plot(

@@ -5,45 +5,45 @@
 [LEVEL_]SIDE_match       [length]            each token's cosine with the photo
 SIDE_alignment           [length, other]     each token's weights over the other sentence
 
-Tokens are those that the model reads, which may be subwords, marks or phrases. But a match score
-is for a plain word, and so are the regions that go with it.
+Tokens are those that the model reads, which may be subwords, special tokens or phrases. But a
+match score is for a plain word, and so are the regions that go with it.
 """
 
 import re
 
 import numpy as np
 
-from keras_nli.inference.attention import Reading
+from keras_nli.inference.inspection import Inspection
 from keras_nli.text.features import SIDES
 
 # The cosine that gets the darkest shade. A word seldom exceeds it, even with its own photo.
 FULL_MATCH = 0.6
 
 
-def views(reading: Reading, kind: str) -> dict[str, dict[str, np.ndarray]]:
+def views(inspection: Inspection, kind: str) -> dict[str, dict[str, np.ndarray]]:
     """One kind of output, by level and then by side, without padding.
 
     Levels are in alphabetical order, and a model without levels has the one level "". An empty
     sentence is left out, and so is whatever refers to a photo if there is none.
     """
-    if kind in ("regions", "match") and not reading.photo:
+    if kind in ("regions", "match") and not inspection.photo:
         return {}
     found: dict[str, dict[str, np.ndarray]] = {}
     for side in SIDES:
-        for name, weights in reading.outputs.items():
+        for name, weights in inspection.outputs.items():
             named = re.fullmatch(rf"(?:(.+)_)?{side}_{kind}", name)
-            if named and reading.words[side]:
+            if named and inspection.words[side]:
                 level = named[1] or ""
-                length = len(tokens_of(reading, kind, level, side))
+                length = len(tokens_of(inspection, kind, level, side))
                 found.setdefault(level, {})[side] = weights[:length]
     return dict(sorted(found.items()))
 
 
-def tokens_of(reading: Reading, kind: str, level: str, side: str) -> list[str]:
+def tokens_of(inspection: Inspection, kind: str, level: str, side: str) -> list[str]:
     """The tokens that one output refers to: plain words, or else the model's own tokens."""
-    has_match = f"{level}_{side}_match".removeprefix("_") in reading.outputs
+    has_match = f"{level}_{side}_match".removeprefix("_") in inspection.outputs
     plain = has_match and kind in ("regions", "match")
-    return reading.words[side] if plain else reading.tokens[side]
+    return inspection.words[side] if plain else inspection.tokens[side]
 
 
 def attention_shades(weights: np.ndarray) -> np.ndarray:

@@ -1,18 +1,19 @@
 """Explains a run's predictions with attention and occlusion, as a page or a picture."""
 
 import html
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from keras_nli import storage
 from keras_nli.console import progress
-from keras_nli.data.pair import Pair
+from keras_nli.data.in_memory import Pairs, stream_pairs
+from keras_nli.data.pair import PhotoInput
 from keras_nli.errors import UserError
 from keras_nli.explanation.figure import draw_cases
 from keras_nli.explanation.occlusion import Case, examine
 from keras_nli.explanation.page import render_cases
-from keras_nli.inference.predictor import Predictor, as_predictor
+from keras_nli.inference.loading import as_predictor
+from keras_nli.inference.predictor import Predictor
 
 MAX_IN_A_PICTURE = 12
 
@@ -22,7 +23,7 @@ class Explanation:
     """What `explain` returns. It displays in a notebook, and `save` writes it to a file.
 
     Attributes:
-        run: The path of the run that made the predictions.
+        run: The path or the name of the model that made the predictions.
         cases: The probabilities, attention weights and occlusion scores of each pair.
     """
 
@@ -55,9 +56,9 @@ def explain(
     run: str | Path | Predictor,
     premise: str | None = None,
     hypothesis: str | None = None,
-    image: str | Path | None = None,
+    image: PhotoInput | None = None,
     *,
-    pairs: Iterable[Pair] | None = None,
+    pairs: Pairs | None = None,
     images: str | Path | None = None,
 ) -> Explanation:
     """Explain a run's prediction for one pair, or for several.
@@ -69,26 +70,28 @@ def explain(
         run: A run folder, or what `load` returned.
         premise: The premise of one pair. A run whose premise is the photo needs none.
         hypothesis: The hypothesis of that pair.
-        image: The path of that pair's photo.
-        pairs: Several pairs instead, such as `read_pairs` returns.
+        image: That pair's photo: a path, a file's bytes or a Pillow image.
+        pairs: Several pairs instead, in any form that `Predictor.predict_pairs` takes.
         images: The folder of their photos, if not the one that the run was trained with.
     """
-    predictor = as_predictor(run)
+    predictor = as_predictor(run).remembering_photos()
     if pairs is None and hypothesis is not None:
-        chosen, photos = [predictor.pair(premise, hypothesis)], [predictor.photo(image)]
-    elif pairs is not None and premise is None and hypothesis is None and (chosen := list(pairs)):
-        photos = predictor.find_photos(chosen, images)
+        chosen = [predictor.pair(premise, hypothesis, image)]
+    elif pairs is not None and premise is None and hypothesis is None:
+        chosen = predictor.find_photos(stream_pairs(pairs, predictor.uses_premise), images)
     else:
+        chosen = []
+    if not chosen:
         raise UserError("Give either a premise and a hypothesis, or at least one pair in `pairs`.")
-    if not predictor.uses_premise:
-        chosen = [replace(pair, premise="") for pair in chosen]
+
+    predictor.warn_if_unsuited(chosen)
     cases = []
     with progress("Explaining", len(chosen)) as advance:
-        for pair, photo in zip(chosen, photos, strict=True):
-            cases.append(examine(predictor, pair, photo))
+        for pair in chosen:
+            cases.append(examine(predictor, pair))
             advance()
-    predictor.tell_truncated()
-    return Explanation(str(predictor.run.path), cases)
+    predictor.tell_truncated(sum(case.truncated for case in cases))
+    return Explanation(predictor.name, cases)
 
 
 def check_format(path: str | Path, cases: int) -> str:

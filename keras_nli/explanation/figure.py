@@ -19,7 +19,11 @@ _MAX_CLASSES = 6
 def draw_cases(cases: Sequence[Case], format: str) -> bytes:
     """Render the cases in rows of two. Each is a sheet of text and photos above its plots."""
     plots = [
-        [plot for reading in case.readings.values() for plot in alignment_plots.plots(reading)]
+        [
+            plot
+            for inspection in case.inspections.values()
+            for plot in alignment_plots.plots(inspection)
+        ]
         for case in cases
     ]
     width = max([_MIN_INCHES, *(size[0] for each in plots for _, _, size in each)])
@@ -43,20 +47,20 @@ def draw_cases(cases: Sequence[Case], format: str) -> bytes:
 
 
 def _sheet(case: Case, width: float) -> Sheet:
-    sheet = Sheet(width, size=10, indent=150 if len(case.readings) > 1 else 98)
+    sheet = Sheet(width, size=10, indent=150 if len(case.inspections) > 1 else 98)
     sheet.space()
     sections.add_sentences(sheet, case.pair, _MAX_LINES, _MAX_LINES)
     sheet.paragraph("Answer", sections.answer_line(case.pair, case.probabilities), max_lines=2)
     _add_photos(sheet, case)
     _add_probabilities(sheet, case)
     _add_support(sheet, case)
-    for member, reading in case.readings.items():
+    for member, inspection in case.inspections.items():
         for kind, (_, meaning) in sections.STRIPS.items():
-            if levels := views(reading, kind):
+            if levels := views(inspection, kind):
                 sheet.space()
                 sheet.note(meaning)
             for level in levels:
-                sections.add_strips(sheet, reading, kind, level, f"{member} {level}", _MAX_LINES)
+                sections.add_strips(sheet, inspection, kind, level, f"{member} {level}", _MAX_LINES)
     return sheet
 
 
@@ -76,7 +80,7 @@ def _add_probabilities(sheet: Sheet, case: Case) -> None:
     sheet.space()
     sheet.table(
         [labels[i] for i in shown],
-        {name: [values[i] for i in shown] for name, values in case.opinions.items()},
+        {name: [values[i] for i in shown] for name, values in case.probability_rows.items()},
     )
 
 

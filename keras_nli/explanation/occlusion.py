@@ -3,13 +3,11 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
-from keras_nli.data.pair import Pair
+from keras_nli.data.pair import Pair, Photo
+from keras_nli.data.photos import photo_of
 from keras_nli.explanation.attention import views
 from keras_nli.explanation.overlays import WordMap, choose_words
-from keras_nli.inference.attention import Reading
-from keras_nli.inference.member_photos import photo_of_member
+from keras_nli.inference.inspection import Inspection
 from keras_nli.inference.predictor import Predictor
 from keras_nli.text.features import SIDES
 
@@ -19,20 +17,30 @@ class Case:
     """One prediction, with everything that `explain` shows about it.
 
     Attributes:
-        readings: The tokens and outputs of each ensemble member by name, or under "" for a single
-            model.
+        inspections: The tokens and outputs of each model inside the predictor, by name. A single
+            model's name is "".
+        words: The words of each sentence.
         support: The occlusion score of each word: how far the predicted class's probability falls
             when the word is removed.
         without_photo: The probabilities when the photo is blanked, if there is one.
+        truncated: Whether the pair was cut to fit the model.
     """
 
     pair: Pair
-    photo: Path | None
     probabilities: dict[str, float]
-    readings: dict[str, Reading]
+    inspections: dict[str, Inspection]
     words: dict[str, list[str]]
     support: dict[str, list[float]]
     without_photo: dict[str, float] | None
+    truncated: bool = False
+
+    @property
+    def photo(self) -> Photo | None:
+        return photo_of(self.pair)
+
+    @property
+    def photo_name(self) -> str:
+        return self.photo.name if isinstance(self.photo, Path) else "The photo"
 
     @property
     def label(self) -> str:
@@ -44,21 +52,16 @@ class Case:
         return max([0.1, *(abs(fall) for falls in self.support.values() for fall in falls)])
 
     @property
-    def opinions(self) -> dict[str, list[float]]:
-        """Named rows of probabilities: each level or member, the answer, and the photo blanked."""
+    def probability_rows(self) -> dict[str, list[float]]:
+        """Named rows of probabilities: each model or its parts, the answer, and no photo."""
         rows = {}
-        for member, reading in self.readings.items():
-            levels = [
-                n.removesuffix("_probabilities")
-                for n in reading.outputs
-                if n.endswith("_probabilities")
-            ]
-            for level in sorted(levels):
-                rows[f"{member} {level} level".strip()] = reading.outputs[
-                    f"{level}_probabilities"
-                ].tolist()
-            if member and not levels:
-                rows[member] = reading.outputs["probabilities"].tolist()
+        for model, inspection in self.inspections.items():
+            parts = sorted(name for name in inspection.outputs if name.endswith("_probabilities"))
+            for name in parts:
+                level = name.removesuffix("_probabilities")
+                rows[f"{model} {level} level".strip()] = inspection.outputs[name].tolist()
+            if model and not parts:
+                rows[model] = inspection.outputs["probabilities"].tolist()
         rows["answer"] = list(self.probabilities.values())
         if self.without_photo:
             rows["photo blanked"] = list(self.without_photo.values())
@@ -70,40 +73,38 @@ class Case:
         The keys name the member and level, as in "lexical level", and are "" for a plain model.
         """
         rows = {}
-        for member, reading in self.readings.items():
-            for level in list(views(reading, "regions"))[:1]:
+        for member, inspection in self.inspections.items():
+            for level in list(views(inspection, "regions"))[:1]:
                 names = [f"member {member}"] if member else []
                 if level:
                     names.append(f"{level} level")
-                rows[", ".join(names)] = choose_words(self.pair, reading, level, count)
+                rows[", ".join(names)] = choose_words(self.pair, inspection, level, count)
         return rows
 
 
-def examine(predictor: Predictor, pair: Pair, photo: Path | None) -> Case:
-    words = {
-        side: predictor.pipelines[0].preprocessor.tokens(getattr(pair, side)) for side in SIDES
-    }
-    # Joining tokens adds spaces, which some tokenizers notice. So the baseline for occlusion is the
-    # whole pair, joined in the same way.
-    spaced = Pair(" ".join(words["premise"]), " ".join(words["hypothesis"]))
-    shortened = [
-        replace(spaced, **{side: " ".join(tokens[:i] + tokens[i + 1 :])})  # type: ignore[arg-type]
-        for side, tokens in words.items()
-        for i in range(len(tokens))
+def examine(predictor: Predictor, pair: Pair) -> Case:
+    """Score a pair as it is, without its photo, and without each of its words."""
+    pair = predictor.as_scored(pair)
+    premise, hypothesis = (predictor.occlusions(getattr(pair, side)) for side in SIDES)
+    # Removing a word may change the spacing, which some tokenizers notice. So the baseline is the
+    # whole pair, spaced in the same way.
+    baseline = replace(pair, premise=premise.whole, hypothesis=hypothesis.whole)
+    occluded = [
+        *(replace(baseline, premise=text) for text in premise.without),
+        *(replace(baseline, hypothesis=text) for text in hypothesis.without),
     ]
-    scores = predictor.probabilities(
-        [pair, pair, spaced, *shortened], [photo, None, photo, *[photo] * len(shortened)]
+    scores = predictor.score_all([pair, replace(pair, image=None), baseline, *occluded])
+    answer, blanked = (
+        dict(zip(predictor.labels, row.tolist(), strict=True)) for row in scores.probabilities[:2]
     )
-    answer, blanked = (dict(zip(predictor.labels, row.tolist(), strict=True)) for row in scores[:2])
-    whole, *without = scores[2:, scores[0].argmax()]
-    falls = np.split(whole - np.array(without), [len(words["premise"])])
-
-    readings = {}
-    members = zip(predictor.run.members(), predictor.pipelines, strict=True)
-    for position, (member, pipeline) in enumerate(members):
-        own = photo_of_member(photo, position)
-        key = pipeline.cache.add([own])[0][own] if own and pipeline.cache else ""
-        name = "" if member is predictor.run else member.path.name
-        readings[name] = pipeline.read(pair, own, key)
-    support = {side: each.tolist() for side, each in zip(SIDES, falls, strict=True)}
-    return Case(pair, photo, answer, readings, words, support, blanked if photo else None)
+    predicted_class = scores.probabilities[:, scores.probabilities[0].argmax()]
+    falls = (predicted_class[2] - predicted_class[3:]).tolist()
+    return Case(
+        pair=pair,
+        probabilities=answer,
+        inspections=predictor.inspect(pair),
+        words={"premise": premise.words, "hypothesis": hypothesis.words},
+        support={"premise": falls[: len(premise.words)], "hypothesis": falls[len(premise.words) :]},
+        without_photo=blanked if pair.image else None,
+        truncated=0 in scores.truncated,
+    )

@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageColor, ImageOps
 
-from keras_nli.data.pair import Pair
+from keras_nli.data.pair import Pair, Photo
+from keras_nli.data.photos import open_photo, upright_rgb
 from keras_nli.explanation.attention import attention_shades, tokens_of, views
 from keras_nli.explanation.content_words import content_words
-from keras_nli.inference.attention import Reading
+from keras_nli.inference.inspection import Inspection
 from keras_nli.pages.plotting import PINK
 
 # The photo shows through even the strongest colour.
@@ -28,25 +28,26 @@ class WordMap:
     match: float | None
 
 
-def choose_words(pair: Pair, reading: Reading, level: str, count: int) -> list[WordMap]:
+def choose_words(pair: Pair, inspection: Inspection, level: str, count: int) -> list[WordMap]:
     """Up to `count` different content words: the hypothesis's, then one or more premise words."""
-    premise = _ranked_words(pair, reading, level, "premise")
-    hypothesis = _ranked_words(pair, reading, level, "hypothesis")
+    premise = _ranked_words(pair, inspection, level, "premise")
+    hypothesis = _ranked_words(pair, inspection, level, "hypothesis")
     taken = {each.word.lower() for each in hypothesis[: count - 1]}
     others = [each for each in premise if each.word.lower() not in taken]
     room = count - 1 if others else count
     return (hypothesis[:room] + others)[:count]
 
 
-def _ranked_words(pair: Pair, reading: Reading, level: str, side: str) -> list[WordMap]:
+def _ranked_words(pair: Pair, inspection: Inspection, level: str, side: str) -> list[WordMap]:
     """Rank content words by match score, or else by self-attention, or else by peak weight."""
     regions, attention, match = (
-        views(reading, kind).get(level, {}).get(side) for kind in ("regions", "attention", "match")
+        views(inspection, kind).get(level, {}).get(side)
+        for kind in ("regions", "attention", "match")
     )
     if regions is None:
         return []
     importance = next(x for x in (match, attention, regions.max(1)) if x is not None)
-    words = content_words(getattr(pair, side), tokens_of(reading, "regions", level, side))
+    words = content_words(getattr(pair, side), tokens_of(inspection, "regions", level, side))
     words.sort(key=lambda word: -importance[word.positions].mean())
     return [
         WordMap(
@@ -82,10 +83,7 @@ def overlay(photo: Image.Image, weights: np.ndarray) -> Image.Image:
     return Image.composite(colour, grey, mask.resize(photo.size, Image.Resampling.BICUBIC))
 
 
-def upright(path: Path, size: int) -> Image.Image:
+def upright(photo: Photo, size: int) -> Image.Image:
     """Load a photo as the backbone sees it: rotated by its EXIF orientation, RGB and square."""
-    with Image.open(path) as photo:
-        turned = ImageOps.exif_transpose(photo)
-        if turned.mode.startswith("I"):
-            turned = Image.fromarray((np.asarray(turned) >> 8).astype(np.uint8))
-        return turned.convert("RGB").resize((size, size))
+    with open_photo(photo) as file, Image.open(file) as image:
+        return upright_rgb(image).resize((size, size))

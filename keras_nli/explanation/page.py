@@ -3,16 +3,16 @@
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from keras_nli.data.pair import Photo
 from keras_nli.explanation import alignment_plots, overlays
 from keras_nli.explanation.attention import tokens_of, views
 from keras_nli.explanation.occlusion import Case
 from keras_nli.explanation.sections import STRIPS
-from keras_nli.inference.attention import Reading
+from keras_nli.inference.inspection import Inspection
 from keras_nli.pages.plotting import PINK, canvas, render
 from keras_nli.pages.rendering import data_uri, render_page
 
@@ -57,19 +57,19 @@ def _word_pictures(case: Case) -> dict[str, list[tuple[overlays.WordMap, str, fl
     }
 
 
-def _strips(reading: Reading) -> Iterator[tuple[str, str, dict[str, list[Cell]]]]:
+def _strips(inspection: Inspection) -> Iterator[tuple[str, str, dict[str, list[Cell]]]]:
     """Yield a title, a note and rows of tokens for each kind of output that the model has.
 
     A sentence's attention over photo regions is attached to its first row of tokens. If the
     sentence has no row, one is added for it.
     """
-    unshown = _by_row(reading, "regions")
+    unshown = _by_row(inspection, "regions")
     for kind, (shades, meaning) in STRIPS.items():
         rows = {}
-        for (level, side), values in _by_row(reading, kind).items():
+        for (level, side), values in _by_row(inspection, kind).items():
             figures = [f"{x:.0%}" if kind == "attention" else f"{x:.2f}" for x in values]
             tokens, regions = (
-                tokens_of(reading, kind, level, side),
+                tokens_of(inspection, kind, level, side),
                 unshown.pop((level, side), None),
             )
             rows[f"{level} {side}".strip()] = _cells(tokens, figures, shades(values), regions)
@@ -78,18 +78,18 @@ def _strips(reading: Reading) -> Iterator[tuple[str, str, dict[str, list[Cell]]]
             yield kind.capitalize(), note, rows
     rows = {}
     for (level, side), regions in unshown.items():
-        tokens = tokens_of(reading, "regions", level, side)
+        tokens = tokens_of(inspection, "regions", level, side)
         blanks, zeros = [""] * len(tokens), np.zeros(len(tokens))
         rows[f"{level} {side}".strip()] = _cells(tokens, blanks, zeros, regions)
     if rows:
         yield "Attention to the photo", _CAVEAT, rows
 
 
-def _by_row(reading: Reading, kind: str) -> dict[tuple[str, str], np.ndarray]:
+def _by_row(inspection: Inspection, kind: str) -> dict[tuple[str, str], np.ndarray]:
     """One kind of output, by its level and its side."""
     return {
         (level, side): values
-        for level, sides in views(reading, kind).items()
+        for level, sides in views(inspection, kind).items()
         for side, values in sides.items()
     }
 
@@ -107,16 +107,16 @@ def _cells(
     return cells
 
 
-def _plots(reading: Reading) -> dict[str, str]:
+def _plots(inspection: Inspection) -> dict[str, str]:
     uris = {}
-    for name, paint, size in alignment_plots.plots(reading):
+    for name, paint, size in alignment_plots.plots(inspection):
         with canvas(size) as figure:
             paint(figure)
             uris[name] = data_uri(render(figure, "svg"), "svg+xml")
     return uris
 
 
-def _photo_uri(photo: Path) -> str:
+def _photo_uri(photo: Photo) -> str:
     return _jpeg_uri(overlays.upright(photo, 320))
 
 

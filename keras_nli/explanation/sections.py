@@ -1,8 +1,6 @@
 """Draws the sections that TensorBoard's pictures and `explain`'s figure have in common."""
 
-from pathlib import Path
-
-from keras_nli.data.pair import Pair
+from keras_nli.data.pair import Pair, Photo
 from keras_nli.explanation import overlays
 from keras_nli.explanation.attention import (
     FULL_MATCH,
@@ -12,7 +10,7 @@ from keras_nli.explanation.attention import (
     views,
 )
 from keras_nli.explanation.layout import Panel, Sheet
-from keras_nli.inference.attention import Reading
+from keras_nli.inference.inspection import Inspection
 from keras_nli.pages.plotting import SHADES
 
 WORDS_IN_A_ROW = 3
@@ -40,16 +38,16 @@ def answer_line(pair: Pair, probabilities: dict[str, float]) -> str:
 
 
 def add_strips(
-    sheet: Sheet, reading: Reading, kind: str, level: str, name: str, lines: int
+    sheet: Sheet, inspection: Inspection, kind: str, level: str, name: str, lines: int
 ) -> None:
     """A strip of shaded tokens for each sentence. `name` goes before each side's in the label."""
     shades, _ = STRIPS[kind]
-    for side, values in views(reading, kind)[level].items():
-        tokens = tokens_of(reading, kind, level, side)
+    for side, values in views(inspection, kind)[level].items():
+        tokens = tokens_of(inspection, kind, level, side)
         sheet.strip(f"{name} {side}", tokens, SHADES(shades(values)), lines)
 
 
-def add_overlays(sheet: Sheet, photo: Path, words: list[overlays.WordMap], source: str) -> None:
+def add_overlays(sheet: Sheet, photo: Photo, words: list[overlays.WordMap], source: str) -> None:
     """Add the photo, then each word's attention over it. `source` names the level, if any."""
     plain = overlays.upright(photo, _PHOTO_PIXELS)
     panels = [Panel(plain, note="the photo")]

@@ -9,7 +9,7 @@ import numpy as np
 from keras_nli.explanation import alignment_plots, overlays, sections
 from keras_nli.explanation.attention import views
 from keras_nli.explanation.layout import POINTS_PER_INCH, Sheet
-from keras_nli.inference.attention import Sample
+from keras_nli.inference.inspection import Sample
 from keras_nli.pages.plotting import canvas, pixels
 
 # The card's size in CSS pixels, each drawn as one point. The image has two pixels to a point, for
@@ -37,33 +37,33 @@ def draw_cards(sample: Sample, name: str) -> dict[str, np.ndarray]:
 
 
 def _cards(sample: Sample) -> Iterator[Card]:
-    reading = sample.reading
-    for level in views(reading, "regions"):
+    inspection = sample.inspection
+    for level in views(inspection, "regions"):
         yield "co_attention", level, partial(_paint_regions, sample, level), _INCHES
     for name, kind in [("self_attention", "attention"), ("match", "match")]:
-        for level in views(reading, kind):
+        for level in views(inspection, kind):
             yield name, level, partial(_paint_strips, sample, kind, level), _INCHES
-    for name, paint, size in alignment_plots.plots(reading):
+    for name, paint, size in alignment_plots.plots(inspection):
         if name == "alignment":
-            for side in reversed(views(reading, "alignment")[""]):
+            for side in reversed(views(inspection, "alignment")[""]):
                 yield name, side, partial(_paint_alignment, sample, side), _INCHES
         else:
             yield name, "", paint, size
 
 
 def _paint_regions(sample: Sample, level: str, figure: Any) -> None:
-    assert sample.reading.photo
+    assert sample.inspection.photo
     sheet = _sheet()
     sections.add_sentences(sheet, sample.pair, premise_lines=3, hypothesis_lines=2)
     sheet.paragraph("Answer", _answer(sample), max_lines=1)
-    words = overlays.choose_words(sample.pair, sample.reading, level, sections.WORDS_IN_A_ROW)
-    sections.add_overlays(sheet, sample.reading.photo, words, source=level)
+    words = overlays.choose_words(sample.pair, sample.inspection, level, sections.WORDS_IN_A_ROW)
+    sections.add_overlays(sheet, sample.inspection.photo, words, source=level)
     _fill(figure, sheet)
 
 
 def _paint_strips(sample: Sample, kind: str, level: str, figure: Any) -> None:
     sheet = _sheet()
-    sections.add_strips(sheet, sample.reading, kind, level, name="", lines=4)
+    sections.add_strips(sheet, sample.inspection, kind, level, name="", lines=4)
     sheet.paragraph("Answer", _answer(sample), max_lines=1)
     if level:
         sheet.paragraph("Level", level, max_lines=1)
@@ -74,7 +74,7 @@ def _paint_strips(sample: Sample, kind: str, level: str, figure: Any) -> None:
 
 def _paint_alignment(sample: Sample, side: str, figure: Any) -> None:
     """Draw one direction of the alignment, with the premise across since a card is wide."""
-    weights = views(sample.reading, "alignment")[""][side]
+    weights = views(sample.inspection, "alignment")[""][side]
     premise, hypothesis = map(partial(_alignment_labels, sample), ("premise", "hypothesis"))
     matrix = (weights.T if side == "premise" else weights)[: len(hypothesis), : len(premise)]
     sheet = _sheet()
@@ -85,7 +85,7 @@ def _paint_alignment(sample: Sample, side: str, figure: Any) -> None:
 
 
 def _alignment_labels(sample: Sample, side: str) -> list[str]:
-    tokens, limit = sample.reading.tokens[side], _ALIGNED_TOKENS[side]
+    tokens, limit = sample.inspection.tokens[side], _ALIGNED_TOKENS[side]
     labels = tokens[:limit]
     if len(tokens) > limit:
         labels[-1] = f"{labels[-1]} …"

@@ -1,31 +1,33 @@
-"""Loads a trained run, and predicts with it."""
+"""Defines `Predictor`, which turns a scorer's probabilities into calibrated predictions."""
 
-import itertools
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
-from keras_nli import storage
-from keras_nli.backend.threads import share_cores
 from keras_nli.console import notice
 from keras_nli.data import corpora
-from keras_nli.data.pair import Pair
-from keras_nli.data.photos import PhotoFolder, tell_missing
+from keras_nli.data.in_memory import Pairs, check_sentence, stream_pairs
+from keras_nli.data.pair import Pair, PhotoInput
+from keras_nli.data.photos import UnusablePhoto, as_photo
 from keras_nli.errors import UserError, refuse
-from keras_nli.inference.member_photos import as_one_photo, photo_of_member
-from keras_nli.inference.pipeline import Pipeline
-from keras_nli.inference.pretrained import find_run
-from keras_nli.recipe.loading import members_of
-from keras_nli.runs.folder import RunFolder
+from keras_nli.images.scratch import Scratch
+from keras_nli.inference.calibration import log_probabilities, scale
+from keras_nli.inference.graph import Graph
+from keras_nli.inference.inspection import Inspection
+from keras_nli.inference.photo_search import PhotoSearch
+from keras_nli.inference.provenance import Provenance
+from keras_nli.inference.scorer import BATCH_SIZE, Scorer, Scores, Settings
+from keras_nli.text.occlusion import Occlusions
 
-BATCH_SIZE = 64
-# Only one chunk of pairs is in memory at a time, and it is sorted by length for batching.
-_CHUNK = 4096
+# A scorer is given one chunk of pairs at a time, and sorts it by length to make batches.
+_CHUNK_PAIRS = 4096
+_CHUNK_PHOTO_BYTES = 256 * 2**20
+# A stream of pairs shares its photos' features until they take this much temporary space.
+_STREAM_SCRATCH_BYTES = 2 * 2**30
 
 
 @dataclass(frozen=True)
@@ -37,23 +39,36 @@ class Prediction:
         label: The most probable class, or None if there is an `error`.
         probabilities: The probability of each class, or None if there is an `error`.
         error: Why the pair's photo could not be used, or None.
+        truncated: Whether the pair was too long for the model, which read only part of it.
+        blank: Whether a sentence was empty or only spaces. The answer then means little.
     """
 
     id: str
     label: str | None
     probabilities: dict[str, float] | None
     error: str | None = None
+    truncated: bool = False
+    blank: bool = False
 
 
-def _with_temperature(probabilities: tf.Tensor, temperature: float) -> tf.Tensor:
-    return tf.nn.softmax(tf.math.log(tf.maximum(probabilities, 1e-30)) / temperature)
+@dataclass(frozen=True)
+class _Chunk:
+    """Pairs as a scorer takes them, and why the photo of any row had to be left out."""
+
+    pairs: list[Pair]
+    photo_problems: dict[int, str]
 
 
 class Predictor:
-    """Makes predictions with a trained run. Create one with `keras_nli.load`.
+    """Makes predictions with a model. Create one with `keras_nli.load`. Threads may share it.
+
+    `predict`, `predict_pairs` and the attributes below are public. The other methods serve the
+    rest of keras-nli, and may change.
 
     Args:
-        run: The run folder, as `load` found it.
+        scorer: What computes the probabilities.
+        provenance: Where the model comes from.
+        settings: How the scorer is to work.
 
     Attributes:
         labels: The class names, in the order of the model's outputs.
@@ -61,194 +76,240 @@ class Predictor:
         uses_premise: Whether its pairs have a premise. If not, any premise given is ignored.
     """
 
-    def __init__(self, run: RunFolder) -> None:
-        share_cores()
-        manifest = run.manifest()
-        self.run, self._members = run, run.members()
-        self._recipes = members_of(run.recipe())
-        self.labels, self.temperature = manifest.labels, manifest.temperature
-        for member in self._members:
-            member.check_tables()
-        self.pipelines = list(map(Pipeline.load, self._members))
-        self._member_temperatures = [
-            1.0 if m is run else m.manifest().temperature for m in self._members
-        ]
-        self._photo_readers = [i for i, pipeline in enumerate(self.pipelines) if pipeline.backbone]
-        self.uses_photos = bool(self._photo_readers)
-        # Members share their data, but only one that reads photos has the photo settings.
-        self.recipe = self._recipes[self._photo_readers[0] if self.uses_photos else 0]
-        self.uses_premise = self.recipe.data.premise
-        if not manifest.finished:
-            notice(f"{run.path} has not finished training. This is its best model so far.")
+    def __init__(
+        self, scorer: Scorer, provenance: Provenance | None = None, settings: Settings | None = None
+    ) -> None:
+        self._scorer, self._settings = scorer, settings or Settings()
+        self._warnings_given: set[str] = set()
+        self.provenance = provenance or Provenance("This model")
+        self.name, self.labels = self.provenance.name, list(scorer.labels)
+        self.uses_photos, self.uses_premise = scorer.uses_photos, scorer.uses_premise
+        self.uses_parses, self.temperature = scorer.uses_parses, scorer.temperature
 
     def predict(
         self,
         premise: str | None = None,
         hypothesis: str | None = None,
-        image: str | Path | None = None,
+        image: PhotoInput | None = None,
     ) -> Prediction:
         """Predict the label of one pair.
 
         Args:
             premise: The premise. A run whose premise is the photo needs none.
             hypothesis: The statement to judge against the premise.
-            image: The path of the pair's photo, if it has one.
+            image: The pair's photo, if it has one: a path, a file's bytes or a Pillow image.
         """
-        pair = self.pair(premise, hypothesis)
-        prediction = self._prediction(pair, self.probabilities([pair], [self.photo(image)])[0])
-        self.tell_truncated()
+        pair = self.pair(premise, hypothesis, image)
+        self.warn_if_unsuited([pair])
+        (prediction,) = self.answer([pair])
+        if prediction.error:
+            raise UserError(f"The photo cannot be used. {prediction.error}")
+        self.tell_truncated(int(prediction.truncated))
         return prediction
 
     def predict_pairs(
-        self, pairs: Iterable[Pair], images: str | Path | None = None, batch_size: int = BATCH_SIZE
+        self, pairs: Pairs, images: str | Path | None = None, batch_size: int = BATCH_SIZE
     ) -> Iterator[Prediction]:
         """Yield a prediction for each pair, in order and in constant memory.
 
         A pair whose photo is corrupt gets a prediction with an `error` and no label.
 
         Args:
-            pairs: Any iterable of `Pair`s, such as `read_pairs` returns.
+            pairs: An iterable of `Pair`s, `(premise, hypothesis)` tuples or mappings; a pandas
+                DataFrame; or a Hugging Face dataset.
             images: The folder of the pairs' photos, if not the one that the run was trained with.
             batch_size: How many pairs the model reads at once.
         """
-        stream, tally = iter(pairs), Counter[str]()
-        missing: dict[Path, list[str]] = {}
-        while chunk := list(itertools.islice(stream, _CHUNK)):
-            photos, folders = self._look_for_photos(chunk, images, by_premise=False)
-            for folder in folders:
-                names = dict.fromkeys([*missing.get(folder.folder, []), *folder.missing])
-                missing[folder.folder] = list(names)[:_CHUNK]  # Memory must stay constant.
-            tally.update(pairs=len(chunk), bare=photos.count(None))
-            scores, faults = self._score(chunk, photos, batch_size)
-            for pair, photo, row in zip(chunk, photos, scores, strict=True):
-                if photo and photo in faults:
-                    yield Prediction(pair.id, None, None, f"{photo}: {faults[photo]}")
-                else:
-                    yield self._prediction(pair, row)
-        if self.uses_photos and tally["bare"]:
-            notice(f"No photo was found for {tally['bare']:,} of {tally['pairs']:,} pairs.")
-        for path, absent in missing.items():
-            tell_missing(absent, path)
-        self.tell_truncated()
+        if not isinstance(batch_size, Integral) or batch_size < 1:
+            raise UserError(f"batch_size must be a whole number from 1, not {batch_size!r}.")
+        stream = stream_pairs(pairs, self.uses_premise)
+        search = PhotoSearch(images or self.provenance.images.folder, links=None)
+        scratch, truncated, blank = Scratch(), 0, 0
+        for chunk in self._chunks(map(search.locate, stream) if self.uses_photos else stream):
+            self.warn_if_unsuited(chunk.pairs)
+            if scratch.size > _STREAM_SCRATCH_BYTES:
+                scratch = Scratch()
+            settings = replace(self._sharing(scratch), batch_size=batch_size)
+            for prediction in self._predictions(chunk.pairs, self._score_chunk(chunk, settings)):
+                truncated += prediction.truncated
+                blank += prediction.blank
+                yield prediction
+        search.tell_pairs_without_photo()
+        search.tell_missing_files()
+        self.tell_truncated(truncated)
+        if blank:
+            notice(f"Pairs with a blank sentence, whose answers mean little: {blank:,}.")
 
-    def probabilities(
-        self, pairs: Sequence[Pair], photos: Sequence[Path | None], given_parses: bool = False
-    ) -> np.ndarray:
-        """Class probabilities, `[pairs, labels]`. A corrupt photo is an error.
+    def answer(self, pairs: Sequence[Pair]) -> list[Prediction]:
+        """A prediction for each pair, with no notices. The photos are as `score` takes them."""
+        return list(self._predictions(pairs, self.score(pairs)))
 
-        `photos` holds each pair's photo file, or None. With `given_parses`, a tree model uses the
-        pairs' own parses instead of its parser's.
+    def score(self, pairs: Sequence[Pair]) -> Scores:
+        """Calibrated probabilities and logits, with no notices.
+
+        A photo may be a `Path`, bytes or a Pillow image. `find_photos` turns names into paths.
         """
-        parts = []
-        for i in range(0, len(pairs), _CHUNK):
-            scores, faults = self._score(
-                pairs[i : i + _CHUNK], photos[i : i + _CHUNK], BATCH_SIZE, given_parses
-            )
-            refuse("These photos cannot be used:", (f"{p}: {why}" for p, why in faults.items()))
-            parts.append(scores)
-        return np.concatenate(parts)
+        empty = np.zeros((0, len(self.labels)))
+        probabilities, logits, truncated, photo_problems = [empty], [empty], set[int](), {}
+        settings, start = self._sharing(Scratch()), 0
+        for chunk in self._chunks(pairs):
+            scores = self._score_chunk(chunk, settings)
+            assert scores.logits is not None
+            probabilities.append(scores.probabilities)
+            logits.append(scores.logits)
+            truncated |= {start + row for row in scores.truncated}
+            photo_problems |= {start + row: why for row, why in scores.photo_problems.items()}
+            start += len(chunk.pairs)
+        return Scores(
+            np.concatenate(probabilities),
+            np.concatenate(logits),
+            frozenset(truncated),
+            photo_problems,
+        )
 
-    def combine(self, scores: Sequence[tf.Tensor]) -> tf.Tensor:
-        """Average the members' `scores`, with temperature scaling before and after.
+    def score_all(self, pairs: Sequence[Pair]) -> Scores:
+        """Like `score`, but a photo that cannot be used is an error."""
+        scores = self.score(pairs)
+        problems = (_photo_error(pairs[row], why) for row, why in scores.photo_problems.items())
+        refuse("These photos cannot be used:", dict.fromkeys(problems))
+        return scores
 
-        `predict` and the exported model share this step.
-        """
-        each = list(map(_with_temperature, scores, self._member_temperatures))
-        return _with_temperature(tf.add_n(each) / len(each), self.temperature)
+    def probabilities(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """The `[pairs, labels]` probabilities of `score_all`."""
+        return self.score_all(pairs).probabilities
 
-    def pair(self, premise: str | None, hypothesis: str | None) -> Pair:
-        """Make a `Pair` of the user's sentences, checking that none that is needed is missing."""
+    def pair(self, premise: Any, hypothesis: Any, image: Any = None) -> Pair:
+        """Check the arguments of `predict`, and make a `Pair` of them."""
         if hypothesis is None or (premise is None and self.uses_premise):
             needed = "a premise and a hypothesis" if self.uses_premise else "a hypothesis"
-            raise UserError(f"{self.run.path} needs {needed}.")
+            raise UserError(f"{self.name} needs {needed}.")
+        check_sentence(hypothesis, "hypothesis")
+        if premise is not None:
+            check_sentence(premise, "premise")
         if premise and not self.uses_premise:
-            notice(f"{self.run.path} was trained without premises, and ignores this one.")
-        return Pair(premise or "", hypothesis, id="1")
-
-    def photo(self, image: str | Path | None) -> Path | None:
-        """Resolve the path of the user's photo, which is an error for a text-only run."""
-        if image and not self.uses_photos:
-            raise UserError(f"{self.run.path} was trained without photos, so it cannot use one.")
-        return corpora.resolve(image) if image else None
+            notice(f"{self.name} was trained without premises, and ignores this one.")
+        if isinstance(image, str):
+            image = corpora.resolve(image) if image else None
+        photo = as_photo(image)
+        if photo and not self.uses_photos:
+            raise UserError(f"{self.name} was trained without photos, so it cannot use one.")
+        if isinstance(photo, Path):
+            photo = corpora.resolve(photo)
+        return Pair(premise or "", hypothesis, id="1", image=photo)
 
     def find_photos(
-        self, pairs: Sequence[Pair], images: str | Path | None, by_premise: bool = False
-    ) -> list[Path | None]:
-        """Find each pair's photo file, in the folder `images` or else in the run's own.
+        self, pairs: Iterable[Pair], images: str | Path | None = None, by_premise: bool = False
+    ) -> list[Pair]:
+        """The pairs with each photo's name replaced by its file, or by None if that is missing.
 
-        With `by_premise`, a pair that names no photo gets the one recorded for its premise.
+        Args:
+            pairs: The pairs. A model that reads no photos gets them back without any.
+            images: The folder of photos, if not the one that the run was trained with.
+            by_premise: Give a pair that names no photo the one that its premise had in training.
         """
-        photos, folders = self._look_for_photos(pairs, images, by_premise)
-        for folder in folders:
-            folder.tell_missing()
-        return photos
+        if not self.uses_photos:
+            return [pair if pair.image is None else replace(pair, image=None) for pair in pairs]
+        links = self.provenance.photo_links() if by_premise else None
+        search = PhotoSearch(images or self.provenance.images.folder, links)
+        located = list(map(search.locate, pairs))
+        search.tell_missing_files()
+        return located
 
-    def tell_truncated(self) -> None:
-        first = self.pipelines[0]
-        if count := first.encoder.truncated:
-            notice(f"Sentences cut to {first.preprocessor.max_tokens} tokens: {count:,}.")
-            first.encoder.truncated = 0
+    def using(self, **settings: Any) -> "Predictor":
+        """A predictor of the same model, with those `Settings` changed."""
+        other = Predictor(self._scorer, self.provenance, replace(self._settings, **settings))
+        other._warnings_given = self._warnings_given
+        return other
 
-    @cached_property
-    def _photo_links(self) -> dict[str, str | None]:
-        return storage.read_json(self._members[self._photo_readers[0]].photo_links_file)
+    def remembering_photos(self) -> "Predictor":
+        """A predictor of the same model that computes a photo's features once in its lifetime."""
+        return self.using(scratch=self._settings.scratch or Scratch())
 
-    def _look_for_photos(
-        self, pairs: Sequence[Pair], images: str | Path | None, by_premise: bool
-    ) -> tuple[list[Path | None], list[PhotoFolder]]:
-        """Each pair's photo, from `images` or each member's own folder; and the folders used."""
-        links = self._photo_links if self.uses_photos and by_premise else {}
-        if not self.uses_photos or not (links or any(pair.image for pair in pairs)):
-            return [None] * len(pairs), []
-        sources = {i: images or self._recipes[i].images.folder or "." for i in self._photo_readers}
-        folders = {}
-        for source in dict.fromkeys(sources.values()):
-            if problem := corpora.obstacle(source):
-                raise UserError(f"{problem} Name the folder of photos with --images.")
-            folders[source] = PhotoFolder(corpora.resolve(source), links)
-        photos = [
-            as_one_photo({i: folders[source].find(pair) for i, source in sources.items()})
-            for pair in pairs
-        ]
-        return photos, list(folders.values())
+    def warn_if_unsuited(self, pairs: Sequence[Pair]) -> None:
+        """Give the scorer's warning about these pairs, unless it has been given already."""
+        warning = self._scorer.warning(pairs)
+        if warning and warning not in self._warnings_given:
+            self._warnings_given.add(warning)
+            notice(warning)
 
-    def _score(
-        self,
-        pairs: Sequence[Pair],
-        photos: Sequence[Path | None],
-        batch_size: int,
-        given_parses: bool = False,
-    ) -> tuple[np.ndarray, dict[Path, str]]:
-        if not self.uses_premise:
-            pairs = [replace(pair, premise="") for pair in pairs]
-        scores = []
-        faults: dict[Path, str] = {}
-        for i, pipeline in enumerate(self.pipelines):
-            photo_keys = [""] * len(pairs)
-            if pipeline.cache:
-                own = [photo_of_member(photo, i) for photo in photos]
-                keys, found = pipeline.cache.add(filter(None, own))
-                photo_keys = [keys.get(file, "") if file else "" for file in own]
-                for photo, file in zip(photos, own, strict=True):
-                    if photo and file in found:
-                        faults[photo] = found[file] + ("" if file == photo else f", in {file}")
-            scores.append(pipeline.probabilities(pairs, photo_keys, batch_size, given_parses))
-        return self.combine(scores).numpy(), faults
+    def tell_truncated(self, count: int) -> None:
+        if count:
+            notice(f"Pairs cut to {self._scorer.limit}: {count:,}.")
 
-    def _prediction(self, pair: Pair, row: np.ndarray) -> Prediction:
-        probabilities = dict(zip(self.labels, row.tolist(), strict=True))
-        return Prediction(pair.id, self.labels[row.argmax()], probabilities)
+    def metrics(self, pairs: Sequence[Pair]) -> dict[str, float]:
+        """The model's own further figures for a test set."""
+        return self._scorer.metrics(pairs)
+
+    def occlusions(self, sentence: str) -> Occlusions:
+        """The sentence's words, and the sentence without each of them."""
+        return self._scorer.occlusions(sentence)
+
+    def inspect(self, pair: Pair) -> dict[str, Inspection]:
+        """The tokens and uncalibrated outputs of each model inside, by name."""
+        return self._scorer.inspect(self.as_scored(pair), self._sharing(Scratch()))
+
+    def graph(self) -> Graph:
+        """The model with its calibration, for a SavedModel."""
+        return self._scorer.graph().scaled(self.temperature)
+
+    def as_scored(self, pair: Pair) -> Pair:
+        """The pair without what the model ignores, and with a Pillow image encoded as bytes."""
+        premise = pair.premise if self.uses_premise else ""
+        photo = as_photo(pair.image) if self.uses_photos else None
+        if premise is pair.premise and photo is pair.image:
+            return pair
+        return replace(pair, premise=premise, image=photo)
+
+    def _sharing(self, scratch: Scratch) -> Settings:
+        """The settings, with that place for photo features unless they have one."""
+        return replace(self._settings, scratch=self._settings.scratch or scratch)
+
+    def _chunks(self, pairs: Iterable[Pair]) -> Iterator[_Chunk]:
+        """Group the pairs. Each Pillow image is encoded as it arrives, before it can be closed."""
+        chunk, photo_bytes = _Chunk([], {}), 0
+        for given in pairs:
+            try:
+                pair = self.as_scored(given)
+            except UnusablePhoto as error:
+                chunk.photo_problems[len(chunk.pairs)] = error.problem
+                pair = self.as_scored(replace(given, image=None))
+            chunk.pairs.append(pair)
+            if isinstance(pair.image, bytes):
+                photo_bytes += len(pair.image)
+            if len(chunk.pairs) == _CHUNK_PAIRS or photo_bytes > _CHUNK_PHOTO_BYTES:
+                yield chunk
+                chunk, photo_bytes = _Chunk([], {}), 0
+        if chunk.pairs:
+            yield chunk
+
+    def _score_chunk(self, chunk: _Chunk, settings: Settings) -> Scores:
+        raw = self._scorer.score(chunk.pairs, settings)
+        probabilities = np.asarray(raw.probabilities, float)
+        logits = log_probabilities(probabilities) if raw.logits is None else raw.logits
+        return Scores(
+            scale(probabilities, self.temperature),
+            np.asarray(logits, float) / self.temperature,
+            raw.truncated,
+            {**raw.photo_problems, **chunk.photo_problems},
+        )
+
+    def _predictions(self, pairs: Sequence[Pair], scores: Scores) -> Iterator[Prediction]:
+        rows, best = scores.probabilities.tolist(), scores.probabilities.argmax(1).tolist()
+        for row, pair in enumerate(pairs):
+            if problem := scores.photo_problems.get(row):
+                yield Prediction(pair.id, None, None, _photo_error(pair, problem))
+                continue
+            has_premise = bool(pair.premise.strip()) or not self.uses_premise
+            yield Prediction(
+                pair.id,
+                self.labels[best[row]],
+                dict(zip(self.labels, rows[row], strict=True)),
+                truncated=row in scores.truncated,
+                blank=not (has_premise and pair.hypothesis.strip()),
+            )
 
 
-def load(run: str | Path) -> Predictor:
-    """Load a trained model for prediction. The run's corpus and word vectors are not needed.
-
-    Args:
-        run: A run folder, or a pretrained NLI cross-encoder as `hf://OWNER/NAME` or a folder.
-    """
-    share_cores()
-    return Predictor(find_run(run))
-
-
-def as_predictor(run: str | Path | Predictor) -> Predictor:
-    return run if isinstance(run, Predictor) else load(run)
+def _photo_error(pair: Pair, problem: str) -> str:
+    if isinstance(pair.image, Path):
+        return f"{pair.image}: {problem}"
+    return f"The photo of pair {pair.id}: {problem}" if pair.id else f"The photo: {problem}"

@@ -8,7 +8,8 @@ import numpy as np
 
 from keras_nli import storage
 from keras_nli.data import corpora
-from keras_nli.evaluation.test_sets import Photos, TestSet, read_test_sets
+from keras_nli.evaluation.test_sets import PhotoMode, TestSet, read_test_sets
+from keras_nli.inference.loading import load
 from keras_nli.inference.predictor import Predictor
 from keras_nli.recipe.loading import members_of
 from keras_nli.runs.folder import RunFolder
@@ -50,7 +51,8 @@ def answers(run: RunFolder) -> dict[str, dict[str, np.ndarray]]:
     if path.exists() and (stored := storage.read_json(path))["key"] == key:
         sets = stored["sets"]
     if missing := [name for name in wanted if name not in sets]:
-        sets |= _score(Predictor(run), files, missing)
+        # A table's rows are tested on the same photos, whose features are cached as in training.
+        sets |= _score(load(run.path, cache_photos=True), files, missing)
         storage.write_json(path, {"key": key, "sets": sets})
     return {name: {part: np.array(x) for part, x in sets[name].items()} for name in wanted}
 
@@ -61,7 +63,8 @@ def _score(predictor: Predictor, files: dict[str, str], names: list[str]) -> dic
     sources = {name: files[based_on.get(name, name)] for name in names}
     distinct = {source: source for source in sources.values()}
     scored: dict[str, Answers] = {}
-    for test in read_test_sets(predictor, distinct):
+    for as_read in read_test_sets(predictor, distinct):
+        test = as_read.with_photos(predictor)
         here = [name for name in names if sources[name] == test.name]
         if plain := [name for name in here if name not in CONTROLS]:
             scored |= dict.fromkeys(plain, _mark(predictor, test))
@@ -77,10 +80,10 @@ def _with_shuffled_premises(test: TestSet) -> TestSet:
     pairs = test.pairs[:_SHUFFLED_PREMISE_PAIRS]
     premises = random.Random(0).sample([pair.premise for pair in pairs], len(pairs))
     swapped = [replace(pair, premise=p) for pair, p in zip(pairs, premises, strict=True)]
-    return replace(test, pairs=swapped, photos=test.photos[: len(pairs)])
+    return replace(test, pairs=swapped)
 
 
-def _mark(predictor: Predictor, test: TestSet, photos: Photos = "true") -> Answers:
+def _mark(predictor: Predictor, test: TestSet, photos: PhotoMode = "true") -> Answers:
     gold = test.gold
-    right = test.score(predictor, photos).argmax(1) == gold
+    right = test.probabilities(predictor, photos).argmax(1) == gold
     return {"gold": gold.tolist(), "right": right.astype(int).tolist()}

@@ -1,16 +1,20 @@
 """Writes a run as one SavedModel: raw sentences and encoded photos in, labels out."""
 
 import errno
-import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from pathlib import Path
 
 import tensorflow as tf
 
 from keras_nli import storage
-from keras_nli.inference.predictor import Predictor, as_predictor
+from keras_nli.backend.root_logger import root_logger_left_alone
+from keras_nli.errors import UserError
+from keras_nli.inference.graph import Graph
+from keras_nli.inference.loading import as_predictor
+from keras_nli.inference.predictor import Predictor
 from keras_nli.layers.kernels import switch
 from keras_nli.serving import verification, warmup
 from keras_nli.serving.folder import reserve_version
@@ -31,39 +35,27 @@ def export(
         directory: The model's base path, as the server will be given it.
         version: By default, one more than the highest there.
     """
-    with _root_logger_left_alone():
+    if version is not None and (not _is_whole_number(version) or version < 0):
+        raise UserError(f"version must be a whole number from 0, not {version!r}.")
+    with root_logger_left_alone():
         return _export(as_predictor(run), Path(directory), version)
 
 
+def _is_whole_number(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
 def _export(predictor: Predictor, directory: Path, version: int | None) -> Path:
-    root = tf.Module()
-    root.resources = [pipeline.resources() for pipeline in predictor.pipelines]
+    graph, root = predictor.graph(), tf.Module()
+    root.resources = graph.resources
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     with reserve_version(directory, version) as target, storage.atomic(target) as scratch:
-        signature = _signature(predictor)
+        signature = _signature(predictor, graph)
         with _as_os_errors(directory):
             tf.saved_model.save(root, str(scratch), signature, options)
             warmup.write(scratch, verification.sample_request(predictor))
         verification.verify(scratch, predictor)
     return target
-
-
-@contextmanager
-def _root_logger_left_alone() -> Iterator[None]:
-    """Stop absl, which TensorFlow logs through, from adding a handler to the root logger.
-
-    absl does so when there is none, and the caller's own `logging.basicConfig` would then do
-    nothing. The temporary handler added here is the one that Python uses when there is none.
-    """
-    if logging.root.handlers:
-        yield
-        return
-    handler = logging.lastResort or logging.NullHandler()
-    logging.root.addHandler(handler)
-    try:
-        yield
-    finally:
-        logging.root.removeHandler(handler)
 
 
 @contextmanager
@@ -78,14 +70,13 @@ def _as_os_errors(directory: Path) -> Iterator[None]:
         raise
 
 
-def _signature(predictor: Predictor) -> tf.types.experimental.ConcreteFunction:
+def _signature(predictor: Predictor, graph: Graph) -> tf.types.experimental.ConcreteFunction:
     names = verification.input_names(predictor)
 
     def score(request: Request) -> tf.Tensor:
         hypothesis, image = request["hypothesis"], request.get("image")
         premise = request["premise"] if predictor.uses_premise else tf.zeros_like(hypothesis)
-        scores = [pipeline.serve(premise, hypothesis, image) for pipeline in predictor.pipelines]
-        return predictor.combine(scores)
+        return graph.probabilities(premise, hypothesis, image)
 
     def serve(*inputs: tf.Tensor) -> dict[str, tf.Tensor]:
         same = tf.reduce_all(tf.stack([tf.size(x) for x in inputs]) == tf.size(inputs[0]))

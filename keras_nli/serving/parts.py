@@ -1,4 +1,4 @@
-"""Answers a request in parts of similar length, inside the graph, by `text.dividing`'s rule."""
+"""Answers a request in parts of similar length, inside the graph, as `text.token_budget` does."""
 
 from collections.abc import Callable
 

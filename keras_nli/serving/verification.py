@@ -1,8 +1,6 @@
 """Checks that TensorFlow Serving can run an export, and that it agrees with `predict`."""
 
-import copy
 import io
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -13,20 +11,33 @@ from tensorflow.core.protobuf import saved_model_pb2
 
 from keras_nli.backend.paths import literal_path
 from keras_nli.data.pair import Pair
+from keras_nli.data.photos import photo_bytes, photo_of
 from keras_nli.errors import UserError, refuse
 from keras_nli.inference.predictor import Predictor
 
 TOLERANCE = 1e-4
 
 # The tensorflow-text operations that we use. TensorFlow Serving links these, but not all others.
-_TEXT_OPS = {"NormalizeUTF8", "WordpieceTokenizeWithOffsets"}
+_TEXT_OPS = {
+    "NormalizeUTF8",
+    "SentencepieceOp",
+    "SentencepieceTokenizeOp",
+    "WordpieceTokenizeWithOffsets",
+}
 _NOT_ON_A_CPU_SERVER = ("Cudnn", "PyFunc", "EagerPyFunc", "Nccl", "Collective")
 
-_SAMPLES = [
-    Pair("A man isn't playing the guitar at an outdoor market.", "Someone is making music."),
-    Pair("Two dogs run.", "The café in 東京 is closed, and the zxqv ÉCOLE is open."),
-    Pair("A", ""),
-]
+
+def sample_pairs() -> list[Pair]:
+    """A few awkward pairs, with which an export is checked and warmed up."""
+    return [
+        Pair(
+            "A man isn't playing the guitar at an outdoor market.",
+            "Someone is making music.",
+            image=_photo("JPEG"),
+        ),
+        Pair("Two dogs run.", "The café in 東京 is closed, and the zxqv ÉCOLE is open."),
+        Pair("A", "", image=_photo("PNG")),
+    ]
 
 
 def input_names(predictor: Predictor) -> list[str]:
@@ -38,28 +49,22 @@ def input_names(predictor: Predictor) -> list[str]:
 
 
 def sample_request(predictor: Predictor) -> dict[str, list[bytes]]:
+    pairs = sample_pairs()
     request = {
-        "premise": [pair.premise.encode() for pair in _SAMPLES],
-        "hypothesis": [pair.hypothesis.encode() for pair in _SAMPLES],
-        "image": [_photo("JPEG"), b"", _photo("PNG")],
+        "premise": [pair.premise.encode() for pair in pairs],
+        "hypothesis": [pair.hypothesis.encode() for pair in pairs],
+        "image": [photo_bytes(photo_of(pair) or b"") for pair in pairs],
     }
     return {name: request[name] for name in input_names(predictor)}
 
 
 def verify(saved_model: Path, predictor: Predictor) -> None:
     refuse("TensorFlow Serving lacks these operations of the model:", unservable(saved_model))
-    request = sample_request(predictor)
     # From Ampere on, a GPU rounds products to TF32, which moves probabilities past the tolerance.
-    reference = copy.copy(predictor)
-    reference.pipelines = [pipeline.on_cpu() for pipeline in predictor.pipelines]
-    with tempfile.TemporaryDirectory() as folder:
-        photos: list[Path | None] = [None] * len(_SAMPLES)
-        for i, content in enumerate(request.get("image", [])):
-            if content:
-                photos[i] = photo = Path(folder, str(i))
-                photo.write_bytes(content)
-        expected = reference.probabilities(_SAMPLES, photos)
-    gap = np.abs(run_in_session(saved_model, request)["probabilities"] - expected).max()
+    reference = predictor.using(cpu_only=True, cache_photos=False)
+    expected = reference.probabilities(sample_pairs())
+    served = run_in_session(saved_model, sample_request(predictor))["probabilities"]
+    gap = np.abs(served - expected).max()
     if not gap <= TOLERANCE:
         raise UserError(f"The export differs from `predict` by {gap:.2g}, so it was not kept.")
 

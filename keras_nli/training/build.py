@@ -9,8 +9,9 @@ import tensorflow as tf
 
 from keras_nli.encoders.checkpoint import Checkpoint
 from keras_nli.errors import UserError
-from keras_nli.inference.attention import Sample
-from keras_nli.inference.pipeline import Pipeline
+from keras_nli.inference.inspection import Sample
+from keras_nli.inference.keras_scorer import KerasScorer
+from keras_nli.inference.scorer import Settings
 from keras_nli.models import Task, registry
 from keras_nli.recipe.schema import Recipe
 from keras_nli.text.tagger import TAG_IDS
@@ -110,7 +111,7 @@ class Assembly:
 
     def current_model(self) -> keras.Model:
         """The model to save: in float32, whatever precision it trains in."""
-        model = self._pipeline.model
+        model = self._scorer.model
         if model is not self.model:
             model.set_weights(self.model.get_weights())
         return model
@@ -121,16 +122,16 @@ class Assembly:
         samples, labels = [], self.corpus.labels
         for row, pair in self.corpus.samples.items():
             photo = self.photos.files["validation"][row] if self.photos else None
-            key = self.photos.keys["validation"][row] if self.photos else ""
-            labelled = replace(pair, label=labels[self.corpus.validation.gold[row]])
-            samples.append(Sample(labelled, labels, self._pipeline.read(pair, photo, key)))
+            labelled = replace(pair, label=labels[self.corpus.validation.gold[row]], image=photo)
+            (inspection,) = self._scorer.inspect(labelled, Settings()).values()
+            samples.append(Sample(labelled, labels, inspection))
         return samples
 
     @cached_property
-    def _pipeline(self) -> Pipeline:
+    def _scorer(self) -> KerasScorer:
         plain = self.recipe.train.precision == "float32"
         model = self.model if plain else self._build("float32")
-        return Pipeline(model, self.corpus.tables, self.backbone)
+        return KerasScorer(model, self.corpus.tables, self.corpus.labels, self.backbone)
 
     def _build(self, precision: str) -> keras.Model:
         before = keras.config.dtype_policy()

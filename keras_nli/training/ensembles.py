@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from keras_nli import console, storage
 from keras_nli.console import notice
-from keras_nli.evaluation import metrics
 from keras_nli.evaluation.test_sets import read_test_sets
-from keras_nli.inference.predictor import Predictor
+from keras_nli.inference.calibration import fit_temperature
+from keras_nli.inference.loading import load
 from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.runs.folder import Manifest, RunFolder
 from keras_nli.training.distribution import Cluster
@@ -41,10 +41,11 @@ def _finish(ensemble: Ensemble, run: RunFolder) -> None:
     run.write_manifest(manifest)
 
     with console.recording():
-        predictor = Predictor(run)
-    if source := predictor.recipe.data.validation:
+        predictor = load(run.path)
+    if source := predictor.provenance.data.validation:
         (test,) = read_test_sets(predictor, source)
-        manifest.temperature = metrics.fit_temperature(test.gold, test.score(predictor))
+        probabilities = test.with_photos(predictor).probabilities(predictor)
+        manifest.temperature = fit_temperature(test.gold, probabilities)
     else:
         notice("With no validation file, each member is calibrated, but not their average.")
     manifest.finished = True

@@ -9,6 +9,7 @@ import numpy as np
 from keras_nli.console import notice, progress
 from keras_nli.errors import UserError
 from keras_nli.evaluation import metrics
+from keras_nli.inference.calibration import fit_temperature
 from keras_nli.recipe.schema import Recipe
 from keras_nli.training.checkpoints import Checkpoints
 from keras_nli.training.dataset.batching import Batches, Part, Shard, prefetched
@@ -131,7 +132,7 @@ class Loop:
         )
         if verdict == "keep":
             self.best = self.steps.model.get_weights()
-            state.temperature = metrics.fit_temperature(gold, probabilities)
+            state.temperature = fit_temperature(gold, probabilities)
         self.recorder.epoch(state, verdict)
         if verdict == "roll back":  # The optimizer keeps its moments.
             self.steps.model.set_weights(self.best)

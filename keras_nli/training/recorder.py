@@ -7,7 +7,7 @@ import numpy as np
 
 from keras_nli import storage
 from keras_nli.console import notice
-from keras_nli.inference.attention import Sample
+from keras_nli.inference.inspection import Sample
 from keras_nli.layers import Transformer, WordEmbedding
 from keras_nli.runs.folder import RunFolder
 from keras_nli.training.checkpoints import Checkpoints

@@ -8,7 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_nli.inference.pipeline import input_specs
+from keras_nli.inference.keras_scorer import input_specs
 from keras_nli.layers import Transformer
 from keras_nli.layers.kernels import switch
 from keras_nli.layers.kernels.cudnn import without_cudnn

@@ -7,7 +7,7 @@ from pathlib import Path
 import tensorflow as tf
 
 from keras_nli.explanation.tensorboard_images import draw_cards
-from keras_nli.inference.attention import Sample
+from keras_nli.inference.inspection import Sample
 
 
 class Summaries:

@@ -59,7 +59,7 @@ def test_leaving_out_is_what_predict_would_say(predictor, corpus):
     assert case.without_photo == pytest.approx(
         predictor.predict("The dog runs.", "It is red.").probabilities, abs=1e-5
     )
-    assert list(case.opinions) == [
+    assert list(case.probability_rows) == [
         "lexical level",
         "phrase level",
         "sentence level",
@@ -73,7 +73,7 @@ def test_choosing_a_word_colours_its_regions(predictor, visit, tmp_path):
     photo.paste("blue", (0, 0, 16, 32))
     photo.save(name := tmp_path / "<b>\"$x$'.png")
     explanation = keras_nli.explain(predictor, NASTY, "It is red.", name)
-    explanation.cases[0].readings[""].outputs["lexical_hypothesis_regions"][2] = [
+    explanation.cases[0].inspections[""].outputs["lexical_hypothesis_regions"][2] = [
         0.5,
         0.0,
         0.25,
@@ -133,7 +133,7 @@ def test_a_file_of_pairs_as_a_page_and_as_pictures(text_run, visit, tmp_path):
 
 def test_even_attention_is_faint_on_the_page(predictor, corpus, visit, tmp_path):
     explanation = keras_nli.explain(predictor, "A dog runs.", "It is.", corpus / "photos/red.png")
-    for name, weights in explanation.cases[0].readings[""].outputs.items():
+    for name, weights in explanation.cases[0].inspections[""].outputs.items():
         if name.endswith("_attention"):
             weights[:] = np.linspace(0.98, 1.02, len(weights)) / len(weights)
     page = visit(explanation.save(tmp_path / "page.html"))

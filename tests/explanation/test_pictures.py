@@ -12,7 +12,7 @@ from keras_nli.explanation.attention import attention_shades
 from keras_nli.explanation.figure import draw_cases
 from keras_nli.explanation.occlusion import Case
 from keras_nli.explanation.page import render_cases
-from keras_nli.inference.attention import Reading, Sample
+from keras_nli.inference.inspection import Inspection, Sample
 from keras_nli.pages.plotting import render
 
 LABELS = ["yes", "no"]
@@ -32,19 +32,19 @@ def sample_of(premise, hypothesis, photo, level="", **given):
         if tokens:
             outputs[f"{level}{side}_regions"] = np.full((len(tokens), 65), 1 / 65)
             outputs[f"{level}{side}_match"] = np.linspace(-0.2, 0.5, len(tokens))
-    reading = Reading(words, {}, outputs | given, photo)
-    return Sample(Pair(premise, hypothesis, label="yes"), LABELS, reading)
+    inspection = Inspection(words, {}, outputs | given, photo)
+    return Sample(Pair(premise, hypothesis, label="yes"), LABELS, inspection)
 
 
 def case_of(sample):
-    reading = sample.reading
-    support = {side: [0.0] * len(words) for side, words in reading.words.items()}
+    inspection = sample.inspection
+    support = {side: [0.0] * len(words) for side, words in inspection.words.items()}
     return Case(
         sample.pair,
-        reading.photo,
+        inspection.photo,
         sample.probabilities,
-        {"": reading},
-        reading.words,
+        {"": inspection},
+        inspection.words,
         support,
         None,
     )
@@ -98,7 +98,7 @@ def test_a_card_has_the_sentences_the_answer_and_content_words_alone(photo, card
 
 def test_a_word_of_both_sentences_is_drawn_once(photo):
     sample = sample_of("A brown dog", "A Dog", photo)
-    words = overlays.choose_words(sample.pair, sample.reading, level="", count=3)
+    words = overlays.choose_words(sample.pair, sample.inspection, level="", count=3)
     assert [(each.word, each.side) for each in words] == [
         ("Dog", "hypothesis"),
         ("brown", "premise"),
@@ -114,7 +114,7 @@ def test_any_level_is_drawn_under_its_own_name(photo, card_texts):
 
 def test_match_scores_are_for_plain_words_beside_an_alignment_of_marked_ones(photo, card_texts):
     sample = sample_of("A cat", "A brown dog", photo, hypothesis_alignment=np.full((5, 4), 0.25))
-    sample.reading.inputs.update(premise_marked_words=None, hypothesis_marked_words=None)
+    sample.inspection.inputs.update(premise_marked_words=None, hypothesis_marked_words=None)
     texts = card_texts(sample)
     shown = texts["co_attention/pair"]
     assert shown[shown.index("dog") + 2] == "match 0.50"

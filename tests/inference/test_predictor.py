@@ -12,7 +12,7 @@ from keras_nli.recipe.schema import Ensemble
 from keras_nli.runs.folder import Manifest, RunFolder
 from tests import toy
 
-STORED = Path(__file__).with_name("format_1")
+STORED = Path(__file__).parents[1] / "runs" / "format_1"
 
 
 @pytest.fixture

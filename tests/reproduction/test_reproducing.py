@@ -135,7 +135,11 @@ def test_an_ensemble_reuses_finished_runs_and_acts_as_one_model(first, folder, t
         mean / mean.sum(), abs=1e-5
     )
     assert keras_nli.export(ensemble, tmp_path).name == "1"
-    assert list(keras_nli.explain(ensemble, *pair).cases[0].opinions) == ["a", "b", "answer"]
+    assert list(keras_nli.explain(ensemble, *pair).cases[0].probability_rows) == [
+        "a",
+        "b",
+        "answer",
+    ]
 
 
 def table_of(recipe, **rest):

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keras_nli import Pair, UserError, read_pairs
-from keras_nli.evaluation.bracket_f1 import bracket_f1
+from keras_nli.inference.bracket_f1 import bracket_f1
 from keras_nli.recipe.schema import TextSettings
 from keras_nli.text import trees
 from keras_nli.text.learning import learn_assets

@@ -10,9 +10,11 @@ import numpy as np
 from keras_nli import storage
 from keras_nli.console import notice, progress
 from keras_nli.data.pair import Pair
+from keras_nli.data.photos import photo_checksum, photo_of
 from keras_nli.errors import UserError
-from keras_nli.evaluation import metrics
-from keras_nli.inference.predictor import Predictor, load
+from keras_nli.inference.calibration import scale
+from keras_nli.inference.loading import load
+from keras_nli.inference.predictor import Predictor
 from keras_nli.recipe.schema import Recipe
 from keras_nli.runs.readers import reader_for
 from keras_nli.training.dataset.augmentation import PairMaker
@@ -28,7 +30,7 @@ def distil(
     A pair with no gold label gets the teacher's answer as its label. `checksum` is the teacher's.
     """
     settings, source = recipe.train.distillation, str(recipe.train.teacher)
-    teacher = load(source)
+    teacher = load(source, cache_photos=True)
     if set(teacher.labels) != set(labels):
         raise UserError(f"train.teacher answers {teacher.labels}, but the labels are {labels}.")
 
@@ -40,10 +42,9 @@ def distil(
         added["swapped"] = maker.swapped(round(settings.swapped * len(train)))
     extra = [pair for pairs in added.values() for pair in pairs]
 
-    scores = soft_labels(teacher, checksum, train + extra, recipe.images.folder)
-    targets = metrics.rescale(
-        scores[:, list(map(teacher.labels.index, labels))], settings.temperature
-    )
+    probabilities = soft_labels(teacher, checksum, train + extra, recipe.images.folder)
+    in_our_order = probabilities[:, list(map(teacher.labels.index, labels))].astype(float)
+    targets = scale(in_our_order, settings.temperature)
     gold = np.eye(len(labels))[[labels.index(str(pair.label)) for pair in train]]
     targets[: len(train)] += settings.gold_weight * (gold - targets[: len(train)])
     answers = targets[len(train) :].argmax(1)
@@ -56,12 +57,8 @@ def soft_labels(
     teacher: Predictor, key: str, pairs: Sequence[Pair], images: str | None
 ) -> np.ndarray:
     """The teacher's probabilities, cached for each pair so that no run computes them again."""
-    photos = teacher.find_photos(pairs, images, by_premise=True)
-    contents = {photo: storage.checksum(photo) for photo in set(photos) if photo}
-    names = [
-        storage.fingerprint([pair.premise, pair.hypothesis, photo and contents[photo]])[:32]
-        for pair, photo in zip(pairs, photos, strict=True)
-    ]
+    pairs = list(map(teacher.as_scored, teacher.find_photos(pairs, images, by_premise=True)))
+    names = _cache_keys(pairs)
     folder = storage.cache_folder("soft_labels", key[:24])
     with storage.locked(folder):
         known = _cached(folder)
@@ -70,13 +67,20 @@ def soft_labels(
         with progress("Asking the teacher", len(pairs), len(pairs) - len(missing)) as advance:
             for start in range(0, len(missing), _SAVED_EVERY):
                 rows = missing[start : start + _SAVED_EVERY]
-                scores = teacher.probabilities([pairs[r] for r in rows], [photos[r] for r in rows])
+                scores = teacher.probabilities([pairs[row] for row in rows]).astype(np.float32)
                 asked = [names[row] for row in rows]
                 with storage.atomic(folder / f"{asked[0]}.npz") as scratch:
                     np.savez(scratch, pairs=np.array(asked, "S"), scores=scores)
                 known.update(zip(asked, scores, strict=True))
                 advance(len(rows))
     return np.stack([known[name] for name in names])
+
+
+def _cache_keys(pairs: Sequence[Pair]) -> list[str]:
+    """A hash of each pair's sentences and of its photo's content."""
+    checksums = {photo: photo and photo_checksum(photo) for photo in set(map(photo_of, pairs))}
+    contents = ([pair.premise, pair.hypothesis, checksums[photo_of(pair)]] for pair in pairs)
+    return [storage.fingerprint(content)[:32] for content in contents]
 
 
 def _cached(folder: Path) -> dict[str, np.ndarray]:

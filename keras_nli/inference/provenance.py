@@ -1,0 +1,85 @@
+"""Describes where a model comes from, and so how to read and find the data that it is given."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from keras_nli import storage
+from keras_nli.console import notice
+from keras_nli.recipe.loading import members_of
+from keras_nli.recipe.results_tables import published_for
+from keras_nli.recipe.schema import Data, Images
+from keras_nli.runs.folder import RunFolder
+from keras_nli.runs.readers import numbered_labels_of
+
+
+class Provenance:
+    """The provenance of a model of which only the name is known. Every setting has its default.
+
+    Attributes:
+        name: What to call the model in messages: a path, or an `hf://` name.
+        description: A few sentences on the model and its training, for a report.
+        data: How its files are read, and its validation and test sets. `train` may be unset.
+        images: Where its photos are, and whether they are required or shuffled.
+        seed: The seed with which photos are shuffled.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name, self.description = name, ""
+        self.data, self.images, self.seed = Data.model_construct(), Images(), 0
+
+    def numbered_labels(self) -> Mapping[str, str]:
+        """The class of each integer label in the training file."""
+        return {}
+
+    def photo_links(self) -> dict[str, str | None]:
+        """The photo of each training premise, as `PhotoFolder.links` holds them."""
+        return {}
+
+    def published(self) -> Mapping[str, float]:
+        """A paper's accuracy on each test set, if this is that paper's model on its data."""
+        return {}
+
+
+class RunProvenance(Provenance):
+    """The provenance that a run folder records."""
+
+    def __init__(self, run: RunFolder) -> None:
+        super().__init__(str(run.path))
+        self._run, self._recipe = run, run.recipe()
+        members = list(zip(run.members(), members_of(self._recipe), strict=True))
+        models = " + ".join(recipe.model.name for _, recipe in members)
+
+        # Members share their data, but only one that reads photos has the photo settings.
+        photo_members = [(folder, recipe) for folder, recipe in members if folder.backbone.exists()]
+        self._member, recipe = (photo_members or members)[0]
+        self.data, self.images, self.seed = recipe.data, recipe.images, recipe.seed
+        self.description = (
+            f"Model: {models}. Trained on {recipe.data.train}. "
+            f"Word vectors: {recipe.text.vectors or 'learned in training'}."
+        )
+        if any(other.images.folder != self.images.folder for _, other in photo_members):
+            notice(
+                f"The members of {run.path} were trained with different folders of photos. All of "
+                f"them are shown the photos in {self.images.folder}, or else in --images."
+            )
+
+    def numbered_labels(self) -> Mapping[str, str]:
+        return numbered_labels_of(self._run)
+
+    def photo_links(self) -> dict[str, str | None]:
+        return self._photo_links
+
+    def published(self) -> Mapping[str, float]:
+        return published_for(self._recipe, _options_of)
+
+    @cached_property
+    def _photo_links(self) -> dict[str, str | None]:
+        return storage.read_json(self._member.photo_links_file)
+
+
+def _options_of(model: str) -> type[BaseModel]:
+    from keras_nli.models import registry  # This imports TensorFlow.
+
+    return registry.find(model).options
