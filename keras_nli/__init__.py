@@ -12,6 +12,8 @@ from keras_nli.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from keras_nli import layers, models
+    from keras_nli.applications.classifying import Classification, classify
+    from keras_nli.applications.verifying import Verification, verify
     from keras_nli.data.pair import Pair
     from keras_nli.data.reader import read_pairs
     from keras_nli.errors import UserError
@@ -23,12 +25,15 @@ if TYPE_CHECKING:
     from keras_nli.training.fitting import fit
 
 __all__ = [
+    "Classification",
     "Explanation",
     "Pair",
     "Prediction",
     "Predictor",
     "UserError",
+    "Verification",
     "__version__",
+    "classify",
     "evaluate",
     "explain",
     "export",
@@ -37,10 +42,15 @@ __all__ = [
     "load",
     "models",
     "read_pairs",
+    "verify",
 ]
 
 # Imported on first use, because TensorFlow takes seconds to start and some commands never need it.
 _HOMES = {
+    "Classification": "applications.classifying",
+    "classify": "applications.classifying",
+    "Verification": "applications.verifying",
+    "verify": "applications.verifying",
     "Pair": "data.pair",
     "read_pairs": "data.reader",
     "UserError": "errors",

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from keras_nli import storage
+from keras_nli.cli.classify import classify
 from keras_nli.cli.data import data
 from keras_nli.cli.evaluate import evaluate
 from keras_nli.cli.explain import explain
@@ -16,6 +17,7 @@ from keras_nli.cli.fit import fit
 from keras_nli.cli.predict import predict
 from keras_nli.cli.recipes import recipes
 from keras_nli.cli.reproduce import reproduce
+from keras_nli.cli.verify import verify
 from keras_nli.console import notice
 from keras_nli.errors import UserError
 from keras_nli.escaping import visible
@@ -59,7 +61,7 @@ def _full_disk(error: OSError, command: str | None) -> str:
 
 @click.group(
     cls=_Commands,
-    commands=[fit, evaluate, predict, explain, export, reproduce, recipes, data],
+    commands=[fit, evaluate, predict, explain, classify, verify, export, reproduce, recipes, data],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, prog_name="keras-nli")

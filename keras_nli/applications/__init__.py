@@ -1,0 +1,1 @@
+"""Zero-shot classification and claim checking, over any `Predictor`."""

@@ -1,0 +1,77 @@
+"""`keras-nli classify`: sort texts into classes that the model was never trained on."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+import keras_nli
+from keras_nli.applications.defaults import CLASS_THRESHOLD, SHORTLIST_ENCODER, TEMPLATE
+from keras_nli.cli.options import reading_options
+from keras_nli.cli.output import json_text
+from keras_nli.cli.startup import needs_tensorflow
+
+# The options that mean nothing without another.
+_NEEDS = {"threshold": "multi_label", "shortlist_encoder": "shortlist"}
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("run")
+@click.argument("file", required=False, type=click.Path(path_type=Path, readable=False))
+@click.option("--text", help="One text, instead of a FILE.")
+@click.option("--classes", metavar="A,B,...", help="The names of the classes.")
+@click.option(
+    "--classes-file",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="The classes: one a line, a table of class and description, or a YAML or JSON mapping.",
+)
+@click.option("--template", default=TEMPLATE, help="The hypothesis, with {} where a class goes.")
+@click.option("--multi-label", is_flag=True, help="Score each class by itself.")
+@click.option(
+    "--threshold",
+    type=float,
+    default=CLASS_THRESHOLD,
+    help="With --multi-label: the least score of a class in `labels`.",
+)
+@click.option(
+    "--shortlist",
+    metavar="K",
+    type=click.IntRange(1),
+    help="Score only the K classes that a sentence encoder finds closest to each text.",
+)
+@click.option(
+    "--shortlist-encoder", metavar="NAME", default=SHORTLIST_ENCODER, help="That encoder."
+)
+@reading_options
+@needs_tensorflow
+def classify(
+    run: str,
+    file: Path | None,
+    text: str | None,
+    classes: str | None,
+    classes_file: Path | None,
+    **options: Any,
+) -> None:
+    """Sort the texts of FILE, or one text, into classes that RUN was never trained on.
+
+    FILE has a column `text`, or is a .txt file of one text a line. A FILE of - is standard input.
+    If it has a column `label`, the answers are also scored.
+    """
+    if (file is None) == (text is None):
+        raise click.UsageError("Give either FILE or --text.")
+    if (classes is None) == (classes_file is None):
+        raise click.UsageError("Give either --classes or --classes-file.")
+    for option, needed in _NEEDS.items():
+        source = click.get_current_context().get_parameter_source(option)
+        if source is not ParameterSource.DEFAULT and not options[needed]:
+            raise click.UsageError(f"--{option} needs --{needed}.".replace("_", "-"))
+    if classes and re.fullmatch(r"[^,]+\.(txt|csv|tsv|jsonl?|ya?ml|xlsx)", classes):
+        raise click.UsageError(f"Give a file of classes as --classes-file {classes}.")
+
+    names = [name.strip() for name in (classes or "").split(",")]
+    texts = file or [text or ""]
+    for result in keras_nli.classify(run, texts, classes_file or names, **options):
+        click.echo(json_text(result.as_dict()))
