@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from keras_nli.data.labels import is_class_word, looks_like_label
+from keras_nli.data.scripts import CHINESE_OR_JAPANESE
 from keras_nli.errors import UserError, did_you_mean
 
 # In order of preference, as `fold_name` spells them.
@@ -37,7 +38,8 @@ PHOTO_AS_PREMISE = "If the photo is the premise, train with the recipe visual_en
 _SENTENCE = re.compile(
     r"\S\s+\S+\s+\S"  # Three words,
     r"|\w[.!?]$|[。！？।؟۔։።။។]$"  # or a sentence's end,
-    r"|[\u3040-\u9fff]{4}|[\u0e00-\u109f\u1780-\u17ff]{12}"  # or a script that has no spaces.
+    rf"|[{CHINESE_OR_JAPANESE}\u30fc]{{4}}"  # or Chinese or Japanese, with its long vowel mark,
+    r"|[\u0e00-\u109f\u1780-\u17ff]{12}"  # or another script that has no spaces.
 )
 
 

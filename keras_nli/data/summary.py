@@ -1,5 +1,6 @@
 """Computes the statistics that `data check` reports for a file."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -8,10 +9,11 @@ from keras_nli.console import progress
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import PhotoFolder, photo_problem
 from keras_nli.data.reader import PairReader
+from keras_nli.data.scripts import CHINESE_OR_JAPANESE
 
 _EXAMPLES = 5
 # Chinese and Japanese count by character, as they are tokenized.
-_CHARACTER_WORDS = {code: f" {chr(code)} " for code in range(0x3040, 0xA000)}
+_WORD = re.compile(rf"[{CHINESE_OR_JAPANESE}]|[^\s{CHINESE_OR_JAPANESE}]+")
 
 
 def summarise(reader: PairReader, photos: PhotoFolder | None = None) -> dict[str, Any]:
@@ -51,7 +53,7 @@ def summarise(reader: PairReader, photos: PhotoFolder | None = None) -> dict[str
 
 
 def _words(sentence: str) -> int:
-    return len((sentence if sentence.isascii() else sentence.translate(_CHARACTER_WORDS)).split())
+    return len(sentence.split() if sentence.isascii() else _WORD.findall(sentence))
 
 
 def _spread(lengths: Counter[int]) -> dict[str, int]:
