@@ -34,7 +34,7 @@ def encoder_coverage_warning(source: str, pairs: Sequence[Pair]) -> str | None:
     return tokenizer_coverage_warning(_read(source), pairs, source)
 
 
-def own_tokenizer(description: dict[str, Any], limit: int) -> Any:
+def library_tokenizer(description: dict[str, Any], limit: int) -> Any:
     """The `tokenizers` library's tokenizer, set to truncate to `limit` and not to pad."""
     cut = {"max_length": limit, "direction": "Right", "strategy": "LongestFirst", "stride": 0}
     return compile_tokenizer({**description, "padding": None, "truncation": cut})

@@ -14,8 +14,9 @@ import tensorflow as tf
 
 from keras_nli import storage
 from keras_nli.console import progress
+from keras_nli.data.scripts import CHINESE_OR_JAPANESE
 from keras_nli.encoders.families import open_encoder
-from keras_nli.encoders.tokenizers import own_tokenizer
+from keras_nli.encoders.tokenizers import library_tokenizer
 from keras_nli.errors import UserError
 from keras_nli.layers.masking import masked_mean
 from keras_nli.storage import hub
@@ -25,7 +26,7 @@ _BATCH = 512
 _PIECES_A_WORD = 16
 _WORDS_FOR_THE_BASIS = 4096
 _SPREAD = 0.4  # The standard deviation: about GloVe's, for which the models were tuned.
-_CJK = "[\u3040-\u30ff\u3400-\u9fff]"
+_CJK = f"[{CHINESE_OR_JAPANESE}]"
 
 
 def encoder_vectors(
@@ -57,7 +58,7 @@ class _Reader:
     def __init__(self, source: str) -> None:
         self.encoder, self._checksum = open_encoder(source), hub.checksum(source)
         self._description = hub.read(source, hub.TOKENIZER)
-        self._tokenizer = own_tokenizer(self._description, _PIECES_A_WORD)
+        self._tokenizer = library_tokenizer(self._description, _PIECES_A_WORD)
         self._byte_level = "merges" in self._description["model"]
 
     def whole_words(self) -> list[str]:

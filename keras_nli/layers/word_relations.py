@@ -52,7 +52,7 @@ class WordRelations(Layer):
 
     def set_vocabulary(self, words: Sequence[str]) -> None:
         """Look up in WordNet the senses of `words`, the vocabulary in the order of its ids."""
-        self.senses.assign(wordnet().table(words))
+        self.senses.assign(wordnet().relations(words))
 
     def call(self, inputs: Sequence[Tensor]) -> list[Tensor]:
         a, b = map(self._columns, inputs)

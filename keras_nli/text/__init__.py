@@ -1,1 +1,5 @@
-"""Turns raw sentences into tensors inside the TensorFlow graph, and augments training pairs."""
+"""Turns raw sentences into a model's inputs, and learns the vocabulary and tagger for that.
+
+A *token* is a word or punctuation mark from `treebank`. A *subword* comes from a pretrained
+encoder's tokenizer; stored runs and models' inputs call subwords `pieces`.
+"""

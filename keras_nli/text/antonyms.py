@@ -7,7 +7,7 @@ from pathlib import Path
 import tensorflow as tf
 
 from keras_nli.text.lookup import hash_table
-from keras_nli.text.tokenizer import stem
+from keras_nli.text.treebank import stem
 
 
 def antonym_stems() -> list[list[str]]:

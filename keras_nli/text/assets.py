@@ -24,7 +24,7 @@ class TextAssets:
         words: The vocabulary, in the order of its ids.
         training_words: How many of the first `words` are reserved tokens or training words.
         characters: The alphabet, commonest first.
-        tagger: The part-of-speech tagger's tables, from `learn_tags`.
+        tagger: The part-of-speech tagger's lexicon, from `learn_tags`.
         antonyms: Pairs of stems that are opposites.
         parser: The parser's weights.
         pieces: The subword tokenizer of a run that was stored without a tokenizer.json.

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from keras_nli.console import progress
 from keras_nli.text.tagger import Tagger
-from keras_nli.text.tokenizer import lower, tokenize
+from keras_nli.text.treebank import lower, tokenize
 from keras_nli.text.trees import given_gaps, spans
 
 _BUCKETS = 1 << 17
@@ -56,6 +56,8 @@ _TEMPLATES = [
 
 
 class Parser(tf.Module):
+    """Scores the gaps of sentences with the `weights` that `learn_parser` returned."""
+
     def __init__(self, weights: Sequence[float], tagger: Tagger, tags: Sequence[str]) -> None:
         self._weights, self._tagger = np.array(weights, np.float32), tagger
         self._verbs = [i for i, tag in enumerate(tags, 2) if tag in ("VBZ", "VBP", "VBD", "MD")]
@@ -107,7 +109,8 @@ def learn_parser(parsed: dict[str, str], tagger: Tagger, tags: Sequence[str]) ->
     if not batches:
         return None
 
-    weights, squares = tf.Variable(tf.zeros(_BUCKETS)), tf.Variable(tf.fill([_BUCKETS], 1.0))
+    weights = tf.Variable(tf.zeros(_BUCKETS))
+    squared_gradients = tf.Variable(tf.fill([_BUCKETS], 1.0))
     specs = [
         tf.TensorSpec([None] * 3, tf.int64),
         tf.TensorSpec([None] * 2),
@@ -122,7 +125,8 @@ def learn_parser(parsed: dict[str, str], tagger: Tagger, tags: Sequence[str]) ->
         errors = tf.reduce_sum(tf.where(inside, chosen - tf.eye(tf.shape(gold)[1]), 0), 1)
         spread = tf.broadcast_to(errors[..., None], tf.shape(features))
         gradient = tf.math.unsorted_segment_sum(spread, features, _BUCKETS)
-        weights.assign_sub(_RATE * gradient * tf.math.rsqrt(squares.assign_add(gradient**2)))
+        scale = tf.math.rsqrt(squared_gradients.assign_add(gradient**2))
+        weights.assign_sub(_RATE * gradient * scale)
 
     random = np.random.default_rng(0)
     with progress("Learning a parser", _EPOCHS * len(batches)) as advance:

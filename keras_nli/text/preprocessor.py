@@ -18,7 +18,7 @@ from keras_nli.text.parser import Parser
 from keras_nli.text.subwords.graph import GraphTokenizer
 from keras_nli.text.subwords.legacy import LegacyTokenizer
 from keras_nli.text.tagger import Tagger
-from keras_nli.text.tokenizer import lower, split_sentence, stem, tokenize
+from keras_nli.text.treebank import lower, split_sentence, stem, tokenize
 from keras_nli.text.vocabulary import END, START, Alphabet, Vocabulary
 
 

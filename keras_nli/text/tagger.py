@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from keras_nli.text.lookup import hash_table
-from keras_nli.text.tokenizer import lower
+from keras_nli.text.treebank import lower
 
 TAG_IDS = 47  # Padding, unknown, and the Penn Treebank's 45.
 
@@ -25,7 +25,7 @@ def unescape(leaf: str) -> str:
 
 
 def learn_tags(parses: Iterable[str]) -> dict[str, Any] | None:
-    """The tagger's tables, or `None` if the parses hold no tags."""
+    """The lexicon of a `Tagger`, or `None` if the parses hold no tags."""
     seen = Counter(leaf for parse in parses for leaf in _LEAF.findall(parse))
     totals: Counter[str] = Counter()
     by_word: dict[str, Counter[str]] = defaultdict(Counter)
@@ -45,16 +45,16 @@ def learn_tags(parses: Iterable[str]) -> dict[str, Any] | None:
 
 
 class Tagger(tf.Module):
-    """Tag ids: 0 for padding, 1 for unknown, then the tables' `tags` in order."""
+    """Tag ids: 0 for padding, 1 for unknown, then the lexicon's `tags` in order."""
 
-    def __init__(self, tables: dict[str, Any] | None) -> None:
-        tables = tables or {"tags": [], "words": {}, "suffixes": {}}
-        ids = {tag: i for i, tag in enumerate(tables["tags"], 2)}
+    def __init__(self, lexicon: dict[str, Any] | None) -> None:
+        lexicon = lexicon or {"tags": [], "words": {}, "suffixes": {}}
+        ids = {tag: i for i, tag in enumerate(lexicon["tags"], 2)}
         words, suffixes = (
-            {key: ids.get(tag, _UNKNOWN) for key, tag in tables[name].items()}
+            {key: ids.get(tag, _UNKNOWN) for key, tag in lexicon[name].items()}
             for name in ("words", "suffixes")
         )
-        self._classes = tf.constant([0, 0, *(_CLASSES.get(tag[:2], 0) for tag in tables["tags"])])
+        self._classes = tf.constant([0, 0, *(_CLASSES.get(tag[:2], 0) for tag in lexicon["tags"])])
         self._words, self._suffixes = (
             hash_table({**words, "": 0}, _UNKNOWN),
             hash_table(suffixes, _UNKNOWN),

@@ -52,10 +52,11 @@ def spans(scores: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
     """
     j = tf.range(tf.shape(scores)[1])
     i, real = j[:, None], j < lengths[:, None] - 1
-    mine, theirs = scores[:, :, None], scores[:, None, :]
-    wall = (theirs > mine) | ((theirs == mine) & (j < i)) | ~real[:, None, :]
-    left = tf.reduce_max(tf.where(wall & (j < i), j, -1), 2, keepdims=True)
-    right = tf.reduce_min(tf.where(wall & (j > i), j, tf.size(j)), 2, keepdims=True)
+    score_i, score_j = scores[:, :, None], scores[:, None, :]
+    # A constituent ends at the nearest gap that is split earlier. Of equal gaps, the leftmost is.
+    boundary = (score_j > score_i) | ((score_j == score_i) & (j < i)) | ~real[:, None, :]
+    left = tf.reduce_max(tf.where(boundary & (j < i), j, -1), 2, keepdims=True)
+    right = tf.reduce_min(tf.where(boundary & (j > i), j, tf.size(j)), 2, keepdims=True)
     return (left < j) & (j < right) & real[:, :, None]
 
 

@@ -13,7 +13,7 @@ from keras_nli.text.preprocessor import Preprocessor
 from keras_nli.text.ragged import RaggedInputs
 from keras_nli.text.subwords.spelling import spell_legacy
 from keras_nli.text.token_budget import group_by_length
-from keras_nli.text.tokenizer import split_sentence
+from keras_nli.text.treebank import split_sentence
 from keras_nli.text.trees import given_gaps
 
 # Pairs are sorted by length within a window, and go through the graph a chunk at a time.

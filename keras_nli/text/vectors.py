@@ -79,9 +79,8 @@ def _entries(file: IO[bytes], path: Path) -> Iterator[tuple[int, bytes, bytes]]:
             continue
         spaces = line.count(b" ")
         if not width:
-            if (
-                spaces == 1 and line.replace(b" ", b"").isdigit()
-            ):  # word2vec's and fastText's header
+            # word2vec's and fastText's files begin with their number of words and their width.
+            if spaces == 1 and line.replace(b" ", b"").isdigit():
                 promised, width = map(int, line.split())
                 continue
             width = max(spaces, 1)

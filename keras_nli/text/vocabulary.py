@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from keras_nli.text.features import RESERVED, WORD_LENGTH
 from keras_nli.text.lookup import hash_table
-from keras_nli.text.tokenizer import lower, tokenize
+from keras_nli.text.treebank import lower, tokenize
 
 PAD, UNKNOWN, START, END, NODE = range(len(RESERVED))
 CHARACTER_IDS = 100

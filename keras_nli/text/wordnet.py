@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-# The columns of `WordNet.table`, which `layers.WordRelations` reads.
+# The columns of `WordNet.relations`, which `layers.WordRelations` reads.
 COLUMNS = {"senses": 4, "parents": 8, "ancestors": 24, "opposites": 4, "first_parents": 2}
 
 # WordNet lists many of these as rare nouns: "a" is a vitamin, and "are" a unit of area.
@@ -26,7 +26,7 @@ _ENDINGS = {
     "v": [("s", ""), ("es", ""), ("ies", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")],
     "a": [("er", ""), ("er", "e"), ("est", ""), ("est", "e")],
 }
-_GENERATIONS = 8
+_ANCESTOR_DEPTH = 8
 
 
 class WordNet:
@@ -34,13 +34,13 @@ class WordNet:
 
     def __init__(self) -> None:
         text = gzip.decompress(Path(__file__).with_name("wordnet.json.gz").read_bytes())
-        tables = json.loads(text)
-        self.part_of_speech: str = tables["parts"]
-        self.parents: list[list[int]] = tables["parents"]
-        self._senses: dict[str, list[int]] = tables["senses"]
-        self._counts: dict[str, list[int]] = tables["counts"]
-        self._irregular: dict[str, list[list[str]]] = tables["irregular"]
-        self._opposites: dict[str, list[int]] = tables["opposites"]
+        database = json.loads(text)
+        self.part_of_speech: str = database["parts"]
+        self.parents: list[list[int]] = database["parents"]
+        self._senses: dict[str, list[int]] = database["senses"]
+        self._counts: dict[str, list[int]] = database["counts"]
+        self._irregular: dict[str, list[list[str]]] = database["irregular"]
+        self._opposites: dict[str, list[int]] = database["opposites"]
 
     def senses(self, word: str) -> list[int]:
         """The commonest senses of the word and of its possible lemmas, most frequent first."""
@@ -71,20 +71,23 @@ class WordNet:
     def opposites(self, sense: int) -> list[int]:
         return self._opposites.get(str(sense), [])
 
-    def table(self, words: Sequence[str]) -> np.ndarray:
+    def relations(self, words: Sequence[str]) -> np.ndarray:
         """For each word, a row of senses in the `COLUMNS`, padded with 0."""
         rows = np.zeros((len(words), sum(COLUMNS.values())), np.int32)
         for row, word in zip(rows, words, strict=True):
             senses = self.senses(word)
-            parents = generation = self._above(senses)
+            parents = generation = self._parents_of(senses)
             ancestors: list[int] = []
-            for _ in range(_GENERATIONS):
-                ancestors, generation = ancestors + generation, self._above(generation)
+            for _ in range(_ANCESTOR_DEPTH):
+                ancestors += generation
+                generation = self._parents_of(generation)
             opposites = [other for sense in senses for other in self.opposites(sense)]
-            columns, start = (senses, parents, ancestors, opposites, self._above(senses[:1])), 0
+            columns = senses, parents, ancestors, opposites, self._parents_of(senses[:1])
+            start = 0
             for found, width in zip(columns, COLUMNS.values(), strict=True):
                 kept = list(dict.fromkeys(found))[:width]
-                row[start : start + len(kept)], start = kept, start + width
+                row[start : start + len(kept)] = kept
+                start += width
         return rows
 
     @functools.cached_property
@@ -96,7 +99,7 @@ class WordNet:
         """For each sense, the words that have it as their first or second sense."""
         return _inverse((word, senses[:2]) for word, senses in self._senses.items())
 
-    def _above(self, senses: Iterable[int]) -> list[int]:
+    def _parents_of(self, senses: Iterable[int]) -> list[int]:
         return list(dict.fromkeys(parent for sense in senses for parent in self.parents[sense]))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from keras_nli import Pair, UserError
-from keras_nli.encoders.tokenizers import own_tokenizer, with_tokenizer
+from keras_nli.encoders.tokenizers import library_tokenizer, with_tokenizer
 from keras_nli.text.assets import TextAssets
 from keras_nli.text.occlusion import occlude_spans
 from keras_nli.text.subwords.tokenizer import SubwordTokenizer
@@ -34,8 +34,8 @@ def assets_of(folder, description, max_tokens=256, positions=64):
 @KINDS
 @pytest.mark.parametrize("max_length", [12, 13])
 def test_a_pair_is_cut_only_if_it_does_not_fit_and_as_the_library_cuts_it(make, max_length):
-    ours, library = tokenizer_of(make(), max_length), own_tokenizer(make(), max_length)
-    uncut = own_tokenizer(make(), 1000)
+    ours, library = tokenizer_of(make(), max_length), library_tokenizer(make(), max_length)
+    uncut = library_tokenizer(make(), 1000)
     texts = [("x " * a, "y " * b) for a in range(11) for b in range(11)]
     pairs = [Pair(*both) for both in texts]
     assert [sum(rows(ours, pair), []) for pair in pairs] == [  # noqa: RUF017

@@ -18,7 +18,7 @@ from keras_nli.text.subwords.spelling import is_byte_level
 from keras_nli.text.subwords.tokenizer import SpecialTokens, SubwordTokenizer, read_description
 from keras_nli.text.subwords.unigram import Unigram
 from keras_nli.text.subwords.wordpiece import WordPiece
-from keras_nli.text.tokenizer import bounded
+from keras_nli.text.treebank import cut_and_repair
 
 SubwordModel = Callable[[tf.Tensor], tuple[tf.Tensor, tf.Tensor]]
 
@@ -66,7 +66,7 @@ class GraphTokenizer(tf.Module):
 
         `sentences` holds all the premises, followed by all the hypotheses.
         """
-        fragments = Fragments.of(bounded(sentences, self._max_length))
+        fragments = Fragments.of(cut_and_repair(sentences, self._max_length))
         if self._raw_tokens:
             fragments = self._raw_tokens(fragments)
         fragments = fragments.map(self._normalize)
@@ -98,12 +98,15 @@ class GraphTokenizer(tf.Module):
 
     def _check(self, reference: SubwordTokenizer, added: list[str]) -> None:
         pairs = [*_SAMPLES, *(Pair(f"a {token} b", f"a{token}b") for token in added)]
+        too_long = "a " * self._max_length
+        pairs += [Pair(too_long, "b"), Pair("b", too_long), Pair(too_long + "b", too_long)]
         expected = reference(pairs)[0].batch(np.arange(len(pairs)))
         found, _, _ = self(tf.constant([getattr(pair, side) for side in SIDES for pair in pairs]))
         for side, rows in zip(SIDES, np.split(found.numpy(), 2), strict=True):
             for pair, ours, theirs in zip(pairs, rows, expected[f"{side}_pieces"], strict=True):
                 if not np.array_equal(ours[ours > 0], theirs[theirs > 0]):
-                    raise _refusal(f"the graph splits {getattr(pair, side)!r} in another way")
+                    sentence = getattr(pair, side)[:80]
+                    raise _refusal(f"the graph splits {sentence!r} in another way")
 
 
 def subword_ids(

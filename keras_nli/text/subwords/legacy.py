@@ -17,7 +17,7 @@ from keras_nli.text.subwords.graph import SubwordModel, padded_rows, subword_ids
 from keras_nli.text.subwords.pre_tokenizers import PUNCTUATION
 from keras_nli.text.subwords.tokenizer import SpecialTokens
 from keras_nli.text.subwords.wordpiece import WordPiece
-from keras_nli.text.tokenizer import bounded, lower
+from keras_nli.text.treebank import cut_and_repair, lower
 
 _SPACE = r"\s\pZ\x{85}"
 _CHINESE = r"\x{3400}-\x{4DBF}\x{4E00}-\x{9FFF}\x{F900}-\x{FAFF}\x{20000}-\x{2FA1F}"
@@ -54,7 +54,7 @@ class LegacyTokenizer(tf.Module):
 
     def __call__(self, sentences: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         split = self._byte_level_words if self._byte_level else self._bert_words
-        words = split(Fragments.of(bounded(sentences, self._max_tokens)))
+        words = split(Fragments.of(cut_and_repair(sentences, self._max_tokens)))
         ids, lengths = subword_ids(words, self._model, tf.size(sentences))
         kept = tf.minimum(lengths, self._max_tokens)
         return *padded_rows(ids, lengths, kept, self._special_tokens), kept < lengths

@@ -12,7 +12,7 @@ import tensorflow_text
 
 from keras_nli.text.lookup import hash_table
 from keras_nli.text.subwords.fragments import BREAK, SPACE, Unsupported, literal, split_at
-from keras_nli.text.tokenizer import lower
+from keras_nli.text.treebank import lower
 
 Normalizer = Callable[[tf.Tensor], tf.Tensor]
 

@@ -1,5 +1,6 @@
 """Turns pairs into subword ids with an encoder's own tokenizer.json. It imports no TensorFlow."""
 
+import functools
 import itertools
 import json
 import re
@@ -49,9 +50,7 @@ class SubwordTokenizer:
     def __init__(self, tokenizer_json: str, max_length: int) -> None:
         self.max_length = max_length
         try:
-            description = read_description(tokenizer_json)
-            self._byte_level = is_byte_level(description)
-            self._library = compile_tokenizer(description)
+            self._library, self._byte_level = _compile_once(tokenizer_json)
         except Exception as error:  # Before version 1, the library raises a bare Exception.
             raise ValueError(f"{type(error).__name__}: {error}") from None
         # Before version 1, this option is an attribute and not an argument.
@@ -173,6 +172,14 @@ def compile_tokenizer(description: dict[str, Any]) -> Any:
     tokenizer: Any = tokenizers.Tokenizer.from_str(json.dumps(description))
     # Version 1 of the library needs compiling. With Transformers, an older version is installed.
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
+# Opening an encoder makes its tokenizer more than once, and a large one takes a second each time.
+@functools.lru_cache(maxsize=1)
+def _compile_once(tokenizer_json: str) -> tuple[Any, bool]:
+    """The library's tokenizer, and whether it is byte-level."""
+    description = read_description(tokenizer_json)
+    return compile_tokenizer(description), is_byte_level(description)
 
 
 def _around(word: list[int], ids: list[int]) -> SpecialTokens:

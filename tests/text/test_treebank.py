@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from keras_nli import read_pairs
 from keras_nli.data.scripts import CHINESE_OR_JAPANESE
 from keras_nli.text.tagger import Tagger, learn_tags, unescape
-from keras_nli.text.tokenizer import stem, tokenize
+from keras_nli.text.treebank import stem, tokenize
 
 
 def split(*sentences, limit=100):

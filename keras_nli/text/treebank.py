@@ -36,7 +36,7 @@ _SUFFIXES = [
 
 def tokenize(sentences: tf.Tensor, max_tokens: int) -> tuple[tf.Tensor, tf.Tensor]:
     """Tokens, `[batch, length]` padded with "", and each sentence's length before truncation."""
-    text = tensorflow_text.normalize_utf8(bounded(sentences, max_tokens), "NFKC")
+    text = tensorflow_text.normalize_utf8(cut_and_repair(sentences, max_tokens), "NFKC")
     for pattern, rewrite in _REWRITES:
         text = tf.strings.regex_replace(text, pattern, rewrite)
     tokens = _split(text, max_tokens)
@@ -49,7 +49,7 @@ def split_sentence(sentence: str, max_tokens: int) -> list[str]:
     return [token.decode() for token in tokens.numpy()[0] if token]
 
 
-def bounded(sentences: tf.Tensor, max_tokens: int) -> tf.Tensor:
+def cut_and_repair(sentences: tf.Tensor, max_tokens: int) -> tf.Tensor:
     """Cut each sentence to a byte limit that grows with `max_tokens`, and repair invalid UTF-8."""
     text = tf.strings.substr(sentences, 0, max_bytes(max_tokens))
     return tf.strings.unicode_transcode(text, "UTF-8", "UTF-8", errors="replace")
