@@ -1,0 +1,47 @@
+"""Records what Transformers makes of some pairs. It imports nothing of ours.
+
+Standard input holds a JSON list of jobs, and each job's answers are written to its `out`.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+
+def record(job: dict[str, Any]) -> None:
+    """Write each pair's ids, and for the job's `rows` the probabilities or the final states."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(job["name"])
+    limit = min(tokenizer.model_max_length, job["max_subwords"])
+    premises, hypotheses = map(list, zip(*job["pairs"], strict=True))
+    encoded = tokenizer(premises, hypotheses, truncation="longest_first", max_length=limit)
+    arrays = {f"ids_{row}": np.array(ids) for row, ids in enumerate(encoded["input_ids"])}
+
+    if job["rows"]:
+        config = transformers.AutoConfig.from_pretrained(job["name"])
+        has_head = any("SequenceClassification" in name for name in config.architectures)
+        kind = (
+            transformers.AutoModelForSequenceClassification if has_head else transformers.AutoModel
+        )
+        # Some weights are stored in half precision, which Transformers would then compute in.
+        model = kind.from_pretrained(job["name"], dtype=torch.float32).eval()
+        for row in job["rows"]:
+            with torch.inference_mode():
+                outputs = model(**{name: torch.tensor([x[row]]) for name, x in encoded.items()})
+            answer = outputs.logits.softmax(-1) if has_head else outputs.last_hidden_state
+            arrays[f"output_{row}"] = answer[0].numpy()
+
+    partial = Path(job["out"]).with_suffix(".partial.npz")
+    np.savez(partial, version=transformers.__version__, **arrays)
+    partial.replace(job["out"])
+
+
+if __name__ == "__main__":
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    for job in json.load(sys.stdin):
+        record(job)
