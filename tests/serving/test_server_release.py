@@ -6,6 +6,7 @@ import pickle
 import re
 import shlex
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ import keras_nli
 from keras_nli import Pair
 from tests import toy
 from tests.encoders import tiny
+from tests.text import tiny_tokenizers
 
 pytestmark = pytest.mark.slow
 
@@ -29,21 +31,18 @@ PAIRS = [
     Pair("The girl runs.", "It is blue."),
     Pair("The man sleeps.", "No girl eats."),
 ]
+# One of each kind of tokenizer, each with a family that uses it.
+TOKENIZERS = {
+    "bert": tiny_tokenizers.with_added(tiny_tokenizers.wordpiece(), "sleeps"),
+    "bart": tiny_tokenizers.byte_level(),
+    "modernbert": tiny_tokenizers.byte_level(normalizer={"type": "NFC"}),
+    "deberta-v2": tiny_tokenizers.unigram(),
+}
 
-
-def write_byte_pair_encoder(folder):
-    tiny.write_encoder(folder, "roberta", head=True)
-    merges = ["h e", "T he", "Ġ d", "o g", "Ġd og"]
-    pieces = ["<s>", "<pad>", "</s>", *"Ġ.TAIacdeghilmnoprstuy"]
-    pieces += [merge.replace(" ", "") for merge in merges]
-    tokenizer = {
-        "added_tokens": [],
-        "normalizer": None,
-        "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False},
-        "model": {"type": "BPE", "vocab": {p: i for i, p in enumerate(pieces)}, "merges": merges},
-    }
-    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
-    return folder
+needs_the_servers_tensorflow = pytest.mark.skipif(
+    "KERAS_NLI_SERVER_PYTHON" not in os.environ,
+    reason="`make test-slow` installs the server's TensorFlow, and sets KERAS_NLI_SERVER_PYTHON",
+)
 
 
 def exported(run, directory):
@@ -58,30 +57,12 @@ def photo_export(corpus, tmp_path_factory):
     return exported(run, folder / "nli")
 
 
-@pytest.mark.skipif(
-    "KERAS_NLI_SERVER_PYTHON" not in os.environ,
-    reason="`make test-slow` installs the server's TensorFlow, and sets KERAS_NLI_SERVER_PYTHON",
-)
-def test_each_kind_of_export_answers_under_the_servers_tensorflow(
-    corpus, text_run, photo_export, teacher, tmp_path
-):
-    tree = ["model.name=tree_esim", "train.epochs=1"]
-    runs = {
-        "esim": text_run,
-        "tree": keras_nli.fit(corpus / "text.yaml", tree, out=tmp_path / "tree_run"),
-        "wordpiece": teacher,
-        "byte_pairs": write_byte_pair_encoder(tmp_path / "roberta"),
-    }
-    exports = [photo_export, *(exported(run, tmp_path / kind) for kind, run in runs.items())]
-    photos = [tmp_path / f"photo.{format}" for format in PHOTO_FORMATS]
-    for photo, color in zip(photos, ["red", "blue", "lime", "white", "yellow"], strict=True):
-        Image.new("RGB", (40, 30), color).save(photo)
+def assert_served_alike(exports, pairs):
     request = {
-        "premise": [pair.premise for pair in PAIRS],
-        "hypothesis": [pair.hypothesis for pair in PAIRS],
-        "image": [*(photo.read_bytes() for photo in photos), b""],
+        "premise": [pair.premise for pair in pairs],
+        "hypothesis": [pair.hypothesis for pair in pairs],
+        "image": [pair.image.read_bytes() if pair.image else b"" for pair in pairs],
     }
-
     loader = subprocess.run(
         [os.environ["KERAS_NLI_SERVER_PYTHON"], "-I", Path(__file__).with_name("old_loader.py")],
         input=pickle.dumps({folder: request for _, folder in exports}),
@@ -91,9 +72,39 @@ def test_each_kind_of_export_answers_under_the_servers_tensorflow(
     served = json.loads(loader.stdout)
     assert re.findall(r"tensorflow/serving:(\S+)", DOCS) == [served["version"]]
     for predictor, folder in exports:
-        expected = predictor.probabilities(PAIRS, [*photos, None])
+        expected = predictor.probabilities(pairs)
         assert np.ptp(expected, axis=0).max() > 1e-3, folder  # Or any answer would agree.
         np.testing.assert_allclose(served["answers"][folder], expected, atol=1e-4, err_msg=folder)
+
+
+@needs_the_servers_tensorflow
+def test_each_kind_of_export_answers_under_the_servers_tensorflow(
+    corpus, text_run, photo_export, tmp_path
+):
+    tree = ["model.name=tree_esim", "train.epochs=1"]
+    runs = {
+        "esim": text_run,
+        "tree": keras_nli.fit(corpus / "text.yaml", tree, out=tmp_path / "tree_run"),
+    }
+    exports = [photo_export, *(exported(run, tmp_path / kind) for kind, run in runs.items())]
+    photos = [tmp_path / f"photo.{format}" for format in PHOTO_FORMATS]
+    for photo, color in zip(photos, ["red", "blue", "lime", "white", "yellow"], strict=True):
+        Image.new("RGB", (40, 30), color).save(photo)
+    pairs = [replace(pair, image=x) for pair, x in zip(PAIRS, [*photos, None], strict=True)]
+    assert_served_alike(exports, pairs)
+
+
+@needs_the_servers_tensorflow
+def test_each_kind_of_tokenizer_answers_under_the_servers_tensorflow(tmp_path):
+    runs = {"stored_without_tokenizer_json": toy.ROOT / "tests/runs/format_1/transformer"}
+    for family, tokenizer in TOKENIZERS.items():
+        size = tiny_tokenizers.size(tokenizer)
+        runs[family] = tiny.write_encoder(tmp_path / family, family, head=True, vocab_size=size)
+        (runs[family] / "tokenizer.json").write_text(json.dumps(tokenizer))
+    awkward = Pair("  The \ufb01rst cafe\u0301\tcosts 1000\n\n", "[SEP] </s> 🙂")
+    too_long = Pair("The dog runs. " * 40, "It is red.")
+    exports = [exported(run, tmp_path / "exports" / name) for name, run in runs.items()]
+    assert_served_alike(exports, [*PAIRS, awkward, too_long])
 
 
 def test_the_documented_saved_model_cli_line_works(photo_export):
