@@ -49,9 +49,13 @@ class Server(uvicorn.Server):
     def __init__(
         self, service: Service, listener: socket.socket, on_ready: Callable[[], None]
     ) -> None:
-        # No access log: it would cost more than a small model's answer.
         config = uvicorn.Config(
-            create_app(service), log_level="warning", access_log=False, lifespan="off", ws="none"
+            create_app(service),
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            lifespan="off",
+            ws="none",
         )
         super().__init__(config)
         self._service, self._listener, self._on_ready = service, listener, on_ready

@@ -27,7 +27,6 @@ def add_routes(app: FastAPI, service: Service) -> None:
     name, labels = service.settings.name, list(service.predictor.labels)
     path = f"/v1/models/{name}"
 
-    @app.post(f"{path}:predict", tags=_TAGS, openapi_extra=_describe_predict(service))
     async def predict(request: Request) -> Response:
         """Label pairs. `instances` is answered with `predictions`, and `inputs` with `outputs`."""
         async with service.admission.admit(request) as content:
@@ -39,10 +38,19 @@ def add_routes(app: FastAPI, service: Service) -> None:
                 raise UserError(f"{row_name(content, index)}: {prediction.error}")
             scores = [prediction.probabilities[label] for label in labels]
             rows.append({"label": prediction.label, "probabilities": scores, "classes": labels})
+        # The protocol has no field for this, and its clients ignore a header.
+        truncated = sum(prediction.truncated for prediction in predictions)
+        headers = {"Truncated-Rows": str(truncated)} if truncated else None
         if "instances" in content:
-            return json_response({"predictions": rows})
+            return json_response({"predictions": rows}, headers=headers)
         outputs = ("label", "probabilities", "classes")
-        return json_response({"outputs": {key: [row[key] for row in rows] for key in outputs}})
+        columns = {output: [row[output] for row in rows] for output in outputs}
+        return json_response({"outputs": columns}, headers=headers)
+
+    # The first, a plain Starlette route, answers: it skips FastAPI's search for parameters, which
+    # a small model would notice. The second puts the same function in the OpenAPI document.
+    app.add_route(f"{path}:predict", predict, ["POST"])
+    app.post(f"{path}:predict", tags=_TAGS, openapi_extra=_describe_predict(service))(predict)
 
     @app.get(path, tags=_TAGS)
     async def status() -> Response:

@@ -26,14 +26,15 @@ async function post(path, content, signal) {
   const answer = await response.json().catch(() => unreadable);
   signal.throwIfAborted();
   if (answer.error) throw new Error(answer.error.replace(/^instances\[0\]: /, ""));
-  return answer;
+  return { ...answer, truncated: response.headers.has("Truncated-Rows") };
 }
 
 function add(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
 
-function showAnswer({ label, classes, probabilities }) {
+function showAnswer({ predictions, truncated }) {
+  const { label, classes, probabilities } = predictions[0];
   add(byId("answer"), "h2", { textContent: label });
   const table = add(byId("answer"), "table");
   classes.forEach((name, i) => {
@@ -43,6 +44,10 @@ function showAnswer({ label, classes, probabilities }) {
     add(add(row, "td"), "div", { className: "bar" }).style.setProperty("--share", share);
     add(row, "td", { textContent: share });
   });
+  if (truncated) {
+    const textContent = "The pair is too long for the model, which read only part of it.";
+    add(byId("answer"), "p", { className: "error", textContent });
+  }
 }
 
 async function showExplanation(row, sentences, signal) {
@@ -73,7 +78,7 @@ form.addEventListener("submit", async (event) => {
   try {
     if (photoInput) row.image = { b64: await photo };
     const path = `v1/models/${form.dataset.model}:predict`;
-    showAnswer((await post(path, { instances: [row] }, signal)).predictions[0]);
+    showAnswer(await post(path, { instances: [row] }, signal));
   } catch (error) {
     if (signal.aborted) return;
     byId("status").textContent = "";
