@@ -38,7 +38,7 @@ $(VENV)/.core: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[dev,pretrained,hub]"
+	$(BIN)/pip install --quiet --editable ".[dev,pretrained,hub,serve,onnx]"
 	touch $@ $(VENV)/.core
 
 $(SERVER_VENV)/.installed: tests/serving/requirements.txt | $(BIN)/python

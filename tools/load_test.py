@@ -27,7 +27,7 @@ import psutil
 
 import keras_nli
 from keras_nli import Pair
-from keras_nli.cli.startup import start_tensorflow
+from keras_nli.cli.startup import prepare_for_tensorflow
 from keras_nli.console import notice, recording
 
 _HOST = "127.0.0.1"
@@ -176,7 +176,7 @@ def main(run: str, file: str, requests: int, clients: int, rounds: int, toleranc
     pairs = list(itertools.islice(itertools.cycle(source), requests))
     size = -(-len(pairs) // rounds)
     with start_server(run, clients) as (process, port):
-        start_tensorflow()
+        prepare_for_tensorflow()
         predictor, server = keras_nli.load(run), psutil.Process(process.pid)
         run_round(pairs[:_WARM_UP_PAIRS], predictor, server, port, clients)
         results = []

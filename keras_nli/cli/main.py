@@ -17,6 +17,7 @@ from keras_nli.cli.fit import fit
 from keras_nli.cli.predict import predict
 from keras_nli.cli.recipes import recipes
 from keras_nli.cli.reproduce import reproduce
+from keras_nli.cli.serve import serve
 from keras_nli.cli.verify import verify
 from keras_nli.console import notice
 from keras_nli.errors import UserError
@@ -61,7 +62,19 @@ def _full_disk(error: OSError, command: str | None) -> str:
 
 @click.group(
     cls=_Commands,
-    commands=[fit, evaluate, predict, explain, classify, verify, export, reproduce, recipes, data],
+    commands=[
+        fit,
+        evaluate,
+        predict,
+        explain,
+        classify,
+        verify,
+        export,
+        serve,
+        reproduce,
+        recipes,
+        data,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, prog_name="keras-nli")

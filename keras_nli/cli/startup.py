@@ -1,4 +1,4 @@
-"""Starts TensorFlow quietly, for the commands that need it."""
+"""Makes TensorFlow start quietly, if a command comes to need it."""
 
 import functools
 import importlib
@@ -6,7 +6,9 @@ import logging
 import os
 import sys
 from collections.abc import Callable
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import click
@@ -15,7 +17,7 @@ from keras_nli.errors import UserError
 
 
 def needs_tensorflow(command: Callable[..., None]) -> Callable[..., None]:
-    """Add `--plugin`, and start TensorFlow and the plug-ins before the command."""
+    """Add `--plugin`. Before the command, prepare for TensorFlow and import the plug-ins."""
 
     @click.option(
         "--plugin",
@@ -26,7 +28,7 @@ def needs_tensorflow(command: Callable[..., None]) -> Callable[..., None]:
     )
     @functools.wraps(command)
     def started(plugins: tuple[str, ...], **arguments: Any) -> None:
-        start_tensorflow()
+        prepare_for_tensorflow()
         for plugin in plugins:
             _import_plugin(plugin)
         command(**arguments)
@@ -35,24 +37,50 @@ def needs_tensorflow(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def start_tensorflow() -> None:
-    """Import TensorFlow with its log messages hidden, unless TF_CPP_MIN_LOG_LEVEL is set."""
+    """Import TensorFlow now, as quietly as a command would."""
+    prepare_for_tensorflow()
+    importlib.import_module("tensorflow")
+
+
+def prepare_for_tensorflow() -> None:
+    """Configure TensorFlow for whenever it is imported, which an ONNX folder never causes.
+
+    Its log messages are hidden, unless TF_CPP_MIN_LOG_LEVEL is set.
+    """
     os.environ["KERAS_BACKEND"] = "tensorflow"
     # TensorFlow would otherwise take all of every GPU's memory at once.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    if "TF_CPP_MIN_LOG_LEVEL" in os.environ or "tensorflow" in sys.modules:
-        return
-    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    # Its first lines are written by C++ before it reads that variable.
-    saved = os.dup(2)
-    with Path(os.devnull).open("wb") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-        try:
-            importlib.import_module("tensorflow").config.list_physical_devices()
-        finally:
-            os.dup2(saved, 2)
-            os.close(saved)
-    for name in ("tensorflow", "absl"):
-        logging.getLogger(name).setLevel(logging.ERROR)
+    if "TF_CPP_MIN_LOG_LEVEL" not in os.environ and "tensorflow" not in sys.modules:
+        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+        sys.meta_path.insert(0, _QuietImport())
+
+
+class _QuietImport:
+    """An import hook that hides TensorFlow's first lines, which ignore TF_CPP_MIN_LOG_LEVEL."""
+
+    def find_spec(self, name: str, *_: Any, **__: Any) -> ModuleSpec | None:
+        if name != "tensorflow":
+            return None
+        others = (finder for finder in sys.meta_path if finder is not self)
+        spec = next(filter(None, (finder.find_spec(name, None) for finder in others)), None)
+        if spec and spec.origin:
+            spec.loader = _QuietLoader(name, spec.origin)
+        return spec
+
+
+class _QuietLoader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        saved = os.dup(2)  # The lines are written by C++, which bypasses `sys.stderr`.
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            try:
+                super().exec_module(module)
+                module.config.list_physical_devices()
+            finally:
+                os.dup2(saved, 2)
+                os.close(saved)
+        for name in ("tensorflow", "absl"):
+            logging.getLogger(name).setLevel(logging.ERROR)
 
 
 def _import_plugin(name: str) -> None:

@@ -29,7 +29,7 @@ class _Job:
 
 
 class Worker:
-    """The only caller of the predictor, which therefore need not be thread-safe.
+    """The only caller of the predictor, so that the model has the cores to itself.
 
     Requests that arrive while the model is busy form its next batch. Clients that have just been
     answered usually ask again at once, so that batch waits briefly for them too. Without the wait,
@@ -63,15 +63,16 @@ class Worker:
 
         Such work takes turns with batches, so that a batch waits for at most one of them.
         """
-        async with self._one_long_job:
-            return await self._run(work)
 
-    async def _run(self, work: Callable[[], Result]) -> tuple[Result, list[str]]:
         def recorded() -> tuple[Result, list[str]]:
             with recording() as notices:
                 return work(), notices
 
-        return await asyncio.get_running_loop().run_in_executor(self._thread, recorded)
+        async with self._one_long_job:
+            return await self._run(recorded)
+
+    async def _run(self, work: Callable[[], Result]) -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     async def _drain(self) -> None:
         while self._waiting:
@@ -104,8 +105,7 @@ class Worker:
         """Score a batch. If that fails, score each request alone, so that only its cause fails."""
         pairs = [pair for job in batch for pair in job.pairs]
         try:
-            # A batch's notices, such as how many pairs had no photo, belong to no one request.
-            predictions, _ = await self._run(lambda: list(self.predictor.predict_pairs(pairs)))
+            predictions = await self._run(lambda: self.predictor.answer(pairs))
         except Exception as error:
             if len(batch) > 1:
                 for job in batch:

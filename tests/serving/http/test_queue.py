@@ -63,7 +63,7 @@ def test_a_corrupt_photo_fails_only_its_own_request(client):
     assert list(map(len, client.scorer.batches)) == [1, 4]
     assert refusal(bad, 400).startswith("instances[1]: The photo: truncated or corrupt")
     wanted = [expected(good["premise"], good["hypothesis"], png())]
-    assert probabilities(first) == probabilities(last) == wanted
+    assert probabilities(first) == wanted == probabilities(last)
 
 
 def test_a_crash_of_the_model_fails_only_the_request_that_caused_it(client):
