@@ -21,13 +21,16 @@ if TYPE_CHECKING:
     from keras_nli.explanation.explaining import Explanation, explain
     from keras_nli.inference.loading import load
     from keras_nli.inference.predictor import Prediction, Predictor
+    from keras_nli.runs.metrics import read_metrics
     from keras_nli.serving.exporting import export
     from keras_nli.training.fitting import fit
+    from keras_nli.training.pair_vectorizer import PairVectorizer
 
 __all__ = [
     "Classification",
     "Explanation",
     "Pair",
+    "PairVectorizer",
     "Prediction",
     "Predictor",
     "UserError",
@@ -41,6 +44,7 @@ __all__ = [
     "layers",
     "load",
     "models",
+    "read_metrics",
     "read_pairs",
     "verify",
 ]
@@ -62,6 +66,8 @@ _HOMES = {
     "load": "inference.loading",
     "export": "serving.exporting",
     "fit": "training.fitting",
+    "read_metrics": "runs.metrics",
+    "PairVectorizer": "training.pair_vectorizer",
 }
 
 

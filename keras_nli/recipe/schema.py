@@ -15,6 +15,9 @@ from pydantic import (
     field_validator,
 )
 
+# As `text.vectors`, `text.encoder` or `images.backbone`: the one in the `train.init_from` run.
+INHERITED = "init_from"
+
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
 Column = Literal[

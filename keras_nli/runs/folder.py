@@ -40,12 +40,14 @@ class Manifest(BaseModel):
     """The contents of run.json. `data` holds the checksum of everything the run learned from.
 
     `numbered_labels` holds the class of each integer label in the training file. It and
-    `tables_checksum` are None in a run from before they were recorded.
+    `tables_checksum` are None in a run from before they were recorded. `commits` holds the Hub
+    commit of each `hf://` model that the run learned from. Like `data`, it is keyed by recipe key.
     """
 
     format: int = FORMAT
     labels: list[str] = Field(min_length=2)
     data: dict[str, str]
+    commits: dict[str, str] = {}
     numbered_labels: dict[str, str] | None = None
     tables_checksum: str | None = None
     finished: bool = False
@@ -54,6 +56,8 @@ class Manifest(BaseModel):
 
 
 class RunFolder:
+    """The paths of a run's files, and the means to read and write the small ones."""
+
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         self.manifest_file = self.path / "run.json"
@@ -63,6 +67,7 @@ class RunFolder:
         self.model_file = self.path / "model.keras"
         self.metrics_file = self.path / "metrics.json"
         self.backbone = self.path / "backbone"
+        self.encoder = self.path / "encoder"
         self.checkpoints = self.path / "checkpoints"
         self.tensorboard = self.path / "tensorboard"
         self._lock_file = self.path / ".run.lock"

@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from keras_nli.data import corpora
-from keras_nli.encoders.checkpoint import Checkpoint
+from keras_nli.encoders.encoder import Encoder
+from keras_nli.encoders.families import open_encoder
 from keras_nli.errors import UserError
 from keras_nli.images import named_backbones
-from keras_nli.recipe.schema import Recipe
+from keras_nli.recipe.schema import INHERITED, Recipe
 from keras_nli.runs.folder import RunFolder
 from keras_nli.storage import hub, network
-from keras_nli.training.dataset.input_files import learned_from, names_encoder
+from keras_nli.training.dataset.input_files import inherited_keys, learned_from, names_encoder
 
-# A check of one source. It returns the problem, or raises it as a `UserError`.
+# A check of one file or model. It returns the problem, or raises it as a `UserError`.
 Check = Callable[[], str | None]
 
 _INSTEAD_OF_GLOVE = "text.vectors=hf://sentence-transformers/all-MiniLM-L6-v2"
@@ -25,11 +26,23 @@ class Availability:
 
     def __init__(self) -> None:
         # Cached, since a check may wait for a server.
-        self.look = functools.cache(corpora.obstacle)
-        self._obstacles: dict[str, dict[str, list[str]]] = {}
+        self.file_problem = functools.cache(corpora.obstacle)
+        self._open_encoder = functools.cache(open_encoder)
+        self._problems: dict[str, dict[str, list[str]]] = {}
         self._downloads: dict[str, dict[str, list[str]]] = {}
 
+    def encoder(self, recipe: Recipe) -> Encoder | None:
+        """Open the recipe's `text.encoder`, if it can be opened. If not, `add` finds out why."""
+        source = recipe.text.encoder
+        if source == INHERITED:
+            source = recipe.train.init_from and str(RunFolder(recipe.train.init_from).encoder)
+        try:
+            return self._open_encoder(source) if source else None
+        except UserError:
+            return None
+
     def add(self, recipe: Recipe, uses_photos: bool) -> None:
+        """Check every file and model that the recipe names."""
         for key, source, check in self._checks(recipe, uses_photos):
             advice = _alternatives(key, source)
             try:
@@ -42,12 +55,12 @@ class Availability:
             if problem:
                 if key.startswith(("data.test", "text.vectors")):
                     advice.append(f"Or go without: {key}=null")
-                self._obstacles.setdefault(problem, {})[key] = advice
+                self._problems.setdefault(problem, {})[key] = advice
 
     @property
-    def obstacles(self) -> list[str]:
-        """A message for each unavailable source, with its recipe keys and how to get it."""
-        return _listed(self._obstacles)
+    def problems(self) -> list[str]:
+        """A message for each unavailable file or model, with its recipe keys and how to get it."""
+        return _listed(self._problems)
 
     @property
     def downloads(self) -> list[str]:
@@ -57,30 +70,42 @@ class Availability:
     def _checks(self, recipe: Recipe, uses_photos: bool) -> Iterator[tuple[str, str, Check]]:
         tests = {f"data.test.{name}": source for name, source in recipe.data.test.items()}
         for key, source in (learned_from(recipe) | tests).items():
-            check = _open_encoder if names_encoder(key, source) else self.look
+            check = self._check_encoder if names_encoder(key, source) else self.file_problem
             yield key, source, partial(check, source)
-        if uses_photos:
+        for key in inherited_keys(recipe):
+            yield key, INHERITED, partial(self._check_inherited, key, recipe.train.init_from)
+        if uses_photos and recipe.images.backbone != INHERITED:
             images = recipe.images
             source = images.weights or str(images.backbone)
             yield "images.backbone", source, partial(named_backbones.obstacle, images)
         if earlier := recipe.train.init_from:
-            yield "train.init_from", earlier, partial(_open_run, earlier)
+            yield "train.init_from", earlier, partial(_check_run, earlier)
         if teacher := recipe.train.teacher:
-            opener = _open_encoder if hub.is_encoder(teacher) else _open_run
-            yield "train.teacher", teacher, partial(opener, teacher)
+            check = self._check_encoder if hub.is_encoder(teacher) else _check_run
+            yield "train.teacher", teacher, partial(check, teacher)
+
+    def _check_encoder(self, source: str) -> None:
+        self._open_encoder(source)
+
+    def _check_inherited(self, key: str, earlier: str | None) -> str | None:
+        if not earlier:
+            return f"'{INHERITED}' takes it from an earlier run. Name one: train.init_from=RUN"
+        run = RunFolder(earlier)
+        folder = {"text.encoder": run.encoder, "images.backbone": run.backbone}.get(key, run.path)
+        if not folder.is_dir():
+            return f"'{INHERITED}' takes it from {folder}, which does not exist."
+        if key == "text.encoder":
+            self._check_encoder(str(folder))
+        return None
 
 
-def _open_encoder(source: str) -> None:
-    Checkpoint(source)
-
-
-def _open_run(path: str) -> None:
+def _check_run(path: str) -> None:
     RunFolder(path).manifest()
 
 
 def _alternatives(key: str, source: str) -> list[str]:
     if key == "text.vectors" and corpora.vector_member(source):
-        return [f"Or, with the `pretrained` extra, use a smaller download: {_INSTEAD_OF_GLOVE}"]
+        return [f"Or use a smaller download: {_INSTEAD_OF_GLOVE}"]
     if key == "images.backbone" and source == "vgg19":
         return [
             "Or name a copy of VGG19's weights: images.weights=FILE",

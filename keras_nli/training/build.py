@@ -1,151 +1,126 @@
-"""Prepares a recipe's data, and builds its model, optimizer and batches for the training loop."""
+"""Builds a recipe's model."""
 
+import copy
+import math
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import keras
 import numpy as np
-import tensorflow as tf
 
-from keras_nli.encoders.checkpoint import Checkpoint
-from keras_nli.errors import UserError
-from keras_nli.inference.inspection import Sample
-from keras_nli.inference.keras_scorer import KerasScorer
-from keras_nli.inference.scorer import Settings
+from keras_nli.encoders.encoder import Encoder
+from keras_nli.encoders.fine_tuning import subword_variables
+from keras_nli.layers import WordEmbedding
 from keras_nli.models import Task, registry
 from keras_nli.recipe.schema import Recipe
+from keras_nli.text.assets import TextAssets
+from keras_nli.text.features import RESERVED
 from keras_nli.text.tagger import TAG_IDS
-from keras_nli.text.vocabulary import CHARACTER_IDS, RESERVED
-from keras_nli.training.captions import freeze_matcher
-from keras_nli.training.dataset.batching import Batches
-from keras_nli.training.dataset.photo_features import Photos, attach_photos
-from keras_nli.training.dataset.preparation import Corpus, prepare
+from keras_nli.text.vocabulary import CHARACTER_IDS
+from keras_nli.training.captions import freeze_matcher, has_frozen_matcher
+from keras_nli.training.dataset.training_data import TrainingData
 from keras_nli.training.distribution import Cluster
-from keras_nli.training.steps import Steps
+from keras_nli.training.global_state import dtype_policy, seed_new_layers
+from keras_nli.training.plan import Plan
 from keras_nli.training.warm_start import EarlierRun
 
+# The true shape is known only once the backbone is loaded. This is VGG19's, as in the papers.
+_ASSUMED_PHOTO_SHAPE = (196, 512)
 
-def sketch(recipe: Recipe) -> keras.Model:
-    """Build the model with placeholder sizes, to learn its inputs before any data is read."""
+
+def sketch(recipe: Recipe, encoder: Encoder | None = None) -> keras.Model:
+    """Build the model with assumed sizes, to check it and learn its inputs before data is read."""
     task = Task(
-        classes=len(recipe.data.labels or range(3)),
+        classes=len(recipe.data.labels) if recipe.data.labels else 3,
         words=len(RESERVED),
         word_width=recipe.text.width,
         characters=CHARACTER_IDS,
         tags=TAG_IDS,
-        image_shape=(196, 512) if recipe.images.backbone else None,
+        image_shape=_ASSUMED_PHOTO_SHAPE if recipe.images.backbone else None,
         vocabulary=RESERVED,
-        encoder=Checkpoint(recipe.text.encoder, shape_only=True) if recipe.text.encoder else None,
+        encoder=_without_weights(encoder),
     )
-    return registry.find(recipe.model.name).build(task, recipe.model.options)
+    return _build(recipe, task, "float32")
 
 
-def prepare_data(
-    recipe: Recipe, inputs: list[str], earlier: EarlierRun | None = None
-) -> tuple[Corpus, Photos | None]:
-    corpus = (
-        prepare(earlier.adapt(recipe), inputs, earlier.tables)
-        if earlier
-        else prepare(recipe, inputs)
-    )
-    return corpus, attach_photos(recipe, corpus) if "image" in inputs else None
+def build_model(
+    plan: Plan, data: TrainingData, cluster: Cluster, earlier: EarlierRun | None = None
+) -> keras.Model:
+    """Build the model to train, from the recipe's seed and from any `train.init_from` run."""
+    recipe, corpus = plan.recipe, data.corpus
+    task = _task(recipe, data, plan.encoder)
+    if earlier:  # Its weights replace the encoder's, so those need not be read.
+        task = replace(task, encoder=_without_weights(plan.encoder))
+    seed_new_layers(recipe.seed)
+    with cluster.strategy.scope():
+        model = _build(recipe, task, recipe.train.precision)
+    if earlier:
+        earlier.transfer(model, recipe, corpus.assets.words, corpus.labels)
+    if corpus.captions or (earlier and has_frozen_matcher(earlier.model)):
+        freeze_matcher(model)
+    return model
 
 
-class Assembly:
-    """Everything that the training loop needs.
-
-    Constructing it does the slow work: downloads, text encoding and photo feature extraction.
-    """
-
-    def __init__(self, recipe: Recipe, inputs: list[str], cluster: Cluster) -> None:
-        self.recipe, settings = recipe, recipe.train
-        self.architecture = registry.find(recipe.model.name)
-        earlier = EarlierRun(settings.init_from) if settings.init_from else None
-        self.corpus, self.photos = prepare_data(recipe, inputs, earlier)
-        corpus = self.corpus
-        self.backbone = self.photos.cache.backbone if self.photos else None
-        self.checksums = corpus.checksums | (self.photos.checksums if self.photos else {})
-        standardise = recipe.images.scaling == "standard"
-        self.task = Task(
-            classes=len(corpus.labels),
-            words=len(corpus.vectors),
-            word_width=corpus.vectors.shape[1],
-            vectors=corpus.vectors,
-            training_words=corpus.tables.training_words,
-            pretrained=bool(recipe.text.vectors),
-            characters=CHARACTER_IDS,
-            tags=TAG_IDS if corpus.tables.tagger else 0,
-            image_shape=self.backbone.shape if self.backbone else None,
-            labels=corpus.labels,
-            vocabulary=corpus.tables.words,
-            encoder=Checkpoint(recipe.text.encoder) if recipe.text.encoder else None,
-            image_statistics=self.photos.statistics() if self.photos and standardise else None,
-        )
-
-        keras.utils.set_random_seed(recipe.seed)
-        with cluster.strategy.scope():
-            self.model = self._build(settings.precision)
-        if earlier:
-            earlier.transfer(self.model, recipe, corpus.tables.words, corpus.labels)
-
-        if corpus.captions:
-            freeze_matcher(self.model)
-
-        on_gpu = bool(tf.config.get_visible_devices("GPU"))
-        xla = self.architecture.xla and on_gpu if settings.xla == "auto" else bool(settings.xla)
-        self.steps = Steps(self.model, settings, cluster, xla)
-        train = Batches(
-            corpus.train, list(self.model.input), settings.batch_size, self._class_weights()
-        )
-        self.batches = {
-            "train": replace(train, fixed_shapes=xla),
-            "validation": replace(
-                train, split=corpus.validation, size=max(64, settings.batch_size)
-            ),
-        }
-        if self.photos:
-            for name, batches in self.batches.items():
-                self.batches[name] = replace(
-                    batches, cache=self.photos.cache, photo_keys=self.photos.keys[name]
-                )
-
-    def current_model(self) -> keras.Model:
-        """The model to save: in float32, whatever precision it trains in."""
-        model = self._scorer.model
-        if model is not self.model:
-            model.set_weights(self.model.get_weights())
+def model_to_save(plan: Plan, data: TrainingData, model: keras.Model) -> keras.Model:
+    """The model itself or, if it trains in mixed precision, a float32 one to take its weights."""
+    if plan.recipe.train.precision == "float32":
         return model
+    task = _task(plan.recipe, data, _without_weights(plan.encoder))
+    float32_model = _build(plan.recipe, task, "float32")
+    if has_frozen_matcher(model):
+        freeze_matcher(float32_model)
+    return float32_model
 
-    def read_samples(self) -> list[Sample]:
-        if len(self.model.output) == 1:
-            return []
-        samples, labels = [], self.corpus.labels
-        for row, pair in self.corpus.samples.items():
-            photo = self.photos.files["validation"][row] if self.photos else None
-            labelled = replace(pair, label=labels[self.corpus.validation.gold[row]], image=photo)
-            (inspection,) = self._scorer.inspect(labelled, Settings()).values()
-            samples.append(Sample(labelled, labels, inspection))
-        return samples
 
-    @cached_property
-    def _scorer(self) -> KerasScorer:
-        plain = self.recipe.train.precision == "float32"
-        model = self.model if plain else self._build("float32")
-        return KerasScorer(model, self.corpus.tables, self.corpus.labels, self.backbone)
+def text_task(
+    labels: Sequence[str],
+    assets: TextAssets,
+    vectors: np.ndarray,
+    pretrained: bool,
+    encoder: Encoder | None,
+) -> Task:
+    """What a builder needs to know about those labels and that vocabulary."""
+    return Task(
+        classes=len(labels),
+        words=len(vectors),
+        word_width=vectors.shape[1],
+        vectors=vectors,
+        training_words=assets.training_words,
+        pretrained=pretrained,
+        characters=CHARACTER_IDS,
+        tags=TAG_IDS if assets.tagger else 0,
+        labels=labels,
+        vocabulary=assets.words,
+        encoder=encoder,
+    )
 
-    def _build(self, precision: str) -> keras.Model:
-        before = keras.config.dtype_policy()
-        keras.config.set_dtype_policy(precision)
-        try:
-            return self.architecture.build(replace(self.task), self.recipe.model.options)
-        finally:
-            keras.config.set_dtype_policy(before)
 
-    def _class_weights(self) -> np.ndarray:
-        labels, given = self.corpus.labels, self.recipe.train.class_weights or {}
-        if not isinstance(given, dict):
-            counts = np.bincount(self.corpus.train.gold, minlength=len(labels))
-            return counts.sum() / (np.count_nonzero(counts) * np.maximum(counts, 1))
-        if unknown := sorted(set(given) - set(labels)):
-            raise UserError(f"train.class_weights names {unknown}, but the labels are {labels}.")
-        return np.array([given.get(label, 1.0) for label in labels])
+def count_parameters(model: keras.Model) -> int:
+    """Count the trainable parameters without word vectors, as the papers do."""
+    embeddings = [layer for layer in model.layers if isinstance(layer, WordEmbedding)]
+    word_vectors = [weight for layer in embeddings for weight in layer.weights]
+    left_out = {id(weight) for weight in [*word_vectors, *subword_variables(model)]}
+    return sum(math.prod(w.shape) for w in model.trainable_weights if id(w) not in left_out)
+
+
+def _task(recipe: Recipe, data: TrainingData, encoder: Encoder | None) -> Task:
+    corpus, photos = data.corpus, data.photos
+    pretrained = bool(recipe.text.vectors)
+    task = text_task(corpus.labels, corpus.assets, corpus.vectors, pretrained, encoder)
+    if not photos:
+        return task
+    statistics = photos.statistics if recipe.images.scaling == "standard" else None
+    return replace(task, image_shape=photos.cache.backbone.shape, image_statistics=statistics)
+
+
+def _build(recipe: Recipe, task: Task, precision: str) -> keras.Model:
+    with dtype_policy(precision):
+        return registry.find(recipe.model.name).build(task, recipe.model.options)
+
+
+def _without_weights(encoder: Encoder | None) -> Encoder | None:
+    if not encoder:
+        return None
+    unfilled = copy.copy(encoder)
+    unfilled.shape_only = True
+    return unfilled

@@ -1,5 +1,6 @@
 """Pretrains a model's word-to-photo matcher on captions, before training on pairs."""
 
+import math
 from collections import defaultdict
 from typing import Any
 
@@ -9,7 +10,7 @@ import tensorflow as tf
 
 from keras_nli.console import notice, progress
 from keras_nli.layers import RegionNormalization
-from keras_nli.models.photo_evidence import MATCHER, MATCHER_WORDS
+from keras_nli.models.photo_evidence import MATCHER, MATCHER_WORDS, learns_from_captions
 from keras_nli.training.dataset.batching import prefetched
 from keras_nli.training.dataset.photo_features import Photos
 from keras_nli.training.dataset.preparation import Captions
@@ -25,6 +26,10 @@ def freeze_matcher(model: keras.Model) -> None:
     model.get_layer(MATCHER).trainable = False
 
 
+def has_frozen_matcher(model: keras.Model) -> bool:
+    return learns_from_captions(model) and not model.get_layer(MATCHER).trainable
+
+
 def learn_from_captions(
     model: keras.Model, captions: Captions, photos: Photos, epochs: int, seed: int
 ) -> None:
@@ -33,7 +38,7 @@ def learn_from_captions(
     for row, key in enumerate(photos.keys["captions"]):
         rows_by_photo[key].append(row)
     keys, random = list(rows_by_photo), np.random.default_rng(seed)
-    batches_in_an_epoch = -(-len(keys) // _PHOTOS_IN_A_BATCH)
+    batches_in_an_epoch = math.ceil(len(keys) / _PHOTOS_IN_A_BATCH)
     batches = (
         {keys[i]: random.permutation(rows_by_photo[keys[i]])[:_CAPTIONS_OF_A_PHOTO] for i in chosen}
         for _ in range(epochs)
@@ -41,7 +46,7 @@ def learn_from_captions(
     )
 
     def tensors(batch: dict[str, np.ndarray]) -> list[np.ndarray]:
-        ids = captions.encoded.batch(np.concatenate(list(batch.values())))["hypothesis_words"]
+        ids = captions.inputs.batch(np.concatenate(list(batch.values())))["hypothesis_words"]
         photo_of_caption = np.repeat(np.arange(len(batch)), [len(rows) for rows in batch.values()])
         return [ids, photos.cache.read(list(batch)), photo_of_caption.astype(np.int32)]
 

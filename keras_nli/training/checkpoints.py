@@ -55,14 +55,14 @@ class Checkpoints:
                 TypeError,
                 zipfile.BadZipFile,
             ) as error:
-                notice(f"{path} is truncated or damaged ({error}), and is passed over.")
+                notice(f"{path} is truncated or damaged ({error}), and is skipped.")
                 continue
             for variable, value in zip(self.variables, values, strict=True):
                 variable.assign(value)
             return state, best
         if files:
             raise UserError(
-                f"No checkpoint in {self.folder} is whole. Train again, with a new --out."
+                f"Every checkpoint in {self.folder} is damaged. Train again, with a new --out."
             )
         return None
 

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import tensorflow as tf
@@ -19,6 +21,10 @@ class Cluster:
     chief: bool = True
 
     @property
+    def has_other_workers(self) -> bool:
+        return self.strategy.cluster_resolver is not None
+
+    @property
     def replica_ids(self) -> list[int]:
         """The replicas that this process feeds."""
         ids = self.strategy.experimental_distribute_values_from_function(
@@ -33,6 +39,18 @@ def join_cluster(name: str) -> Cluster:
     cluster = _choose_cluster(name)
     announce_devices(len(cluster.replica_ids), cluster.strategy.num_replicas_in_sync)
     return cluster
+
+
+@contextmanager
+def lost_workers_reported() -> Iterator[None]:
+    """Turn TensorFlow's errors about a worker that has gone into a `UserError`."""
+    try:
+        yield
+    except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError) as error:
+        raise UserError(
+            "Another worker stopped or cannot be reached. Start every worker again with "
+            f"--resume. ({error.message.splitlines()[0][:200]})"
+        ) from None
 
 
 def _choose_cluster(name: str) -> Cluster:

@@ -1,37 +1,16 @@
-"""Trains an ensemble's members inside its run folder."""
-
-from collections.abc import Callable
+"""Finishes an ensemble's run folder once its members are trained."""
 
 from keras_nli import console, storage
 from keras_nli.console import notice
 from keras_nli.evaluation.test_sets import read_test_sets
 from keras_nli.inference.calibration import fit_temperature
 from keras_nli.inference.loading import load
-from keras_nli.recipe.schema import Ensemble, Recipe
+from keras_nli.recipe.schema import Ensemble
 from keras_nli.runs.folder import Manifest, RunFolder
-from keras_nli.training.distribution import Cluster
-from keras_nli.training.resuming import adopt, is_finished
 
 
-def fit_ensemble(
-    ensemble: Ensemble, run: RunFolder, cluster: Cluster, fit: Callable[[Recipe, RunFolder], None]
-) -> None:
-    for name, recipe in ensemble.members.items():
-        notice(f"Member {name}:")
-        member = run.member(name)
-        # Workers must agree on what to train, so in a cluster every member goes through `fit`.
-        alone = cluster.strategy.cluster_resolver is None
-        if alone:
-            adopt(member, recipe, run.path.parent)
-        if alone and is_finished(member, recipe):
-            notice("It is already trained.")
-        else:
-            fit(recipe, member)
-    if cluster.chief:
-        _finish(ensemble, run)
-
-
-def _finish(ensemble: Ensemble, run: RunFolder) -> None:
+def finish_ensemble(ensemble: Ensemble, run: RunFolder) -> None:
+    """Make a run of the trained members, and calibrate their average."""
     members = list(map(run.member, ensemble.members))
     figures = [member.metrics() for member in members]
     totals = {key: sum(each[key] for each in figures) for key in ("parameters", "training_seconds")}

@@ -1,32 +1,36 @@
-"""Defines `fit`, which trains a recipe and writes a run folder."""
+"""Defines `fit`, which checks a recipe, prepares its data, builds its model and trains it."""
 
 import shlex
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 
-import tensorflow as tf
+import keras
 
-from keras_nli import storage
 from keras_nli.backend.threads import share_cores
 from keras_nli.console import notice
+from keras_nli.encoders.fine_tuning import core_shares
 from keras_nli.errors import UserError
 from keras_nli.models import registry
 from keras_nli.recipe.loading import load_recipe, members_of
 from keras_nli.recipe.resolving import Overrides
 from keras_nli.recipe.schema import Ensemble, Recipe
-from keras_nli.runs.folder import FORMAT, RUNS, Manifest, RunFolder
+from keras_nli.runs.folder import RUNS, RunFolder
 from keras_nli.storage import network
-from keras_nli.training import photo_check, preflight, resuming
-from keras_nli.training.build import Assembly
+from keras_nli.training import baseline_check, photo_check, preflight, resuming
+from keras_nli.training.build import build_model, count_parameters, model_to_save
+from keras_nli.training.callbacks import Callbacks, check_callbacks
 from keras_nli.training.captions import learn_from_captions
 from keras_nli.training.checkpoints import Checkpoints
-from keras_nli.training.distribution import Cluster, join_cluster
-from keras_nli.training.ensembles import fit_ensemble
+from keras_nli.training.dataset.stored_pairs import store_pairs_in_memory
+from keras_nli.training.dataset.training_data import prepare_data
+from keras_nli.training.distribution import Cluster, join_cluster, lost_workers_reported
+from keras_nli.training.ensembles import finish_ensemble
+from keras_nli.training.global_state import isolated
 from keras_nli.training.loop import Loop
-from keras_nli.training.recorder import Recorder, RunRecorder, count_parameters
-
-_LOST_WORKER = (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError)
+from keras_nli.training.plan import Plan
+from keras_nli.training.recorder import Recorder, RunRecorder
+from keras_nli.training.warm_start import EarlierRun
 
 
 def fit(
@@ -37,117 +41,128 @@ def fit(
     resume: bool = False,
     dry_run: bool = False,
     check_downloads: bool = False,
+    callbacks: Iterable[keras.callbacks.Callback] | None = None,
 ) -> Path:
     """Train a recipe, and return the run folder.
 
     Args:
         recipe: A YAML file, or the name of a shipped recipe.
-        overrides: Values by dotted key, as a mapping or as `KEY=VALUE` strings.
+        overrides: Values by dotted key, as a mapping or as `KEY=VALUE` strings. In a mapping,
+            `data.train` and `data.validation` may be pairs in memory: a list of `Pair`s, tuples or
+            mappings, a pandas DataFrame or a Hugging Face dataset.
         out: The run folder. By default, `runs/` and the recipe's name.
         resume: Continue the run in `out`, if there is one.
         dry_run: Only check the recipe, build its model and look for its files. No server is
             contacted.
         check_downloads: In a dry run, also ask the servers whether they have what is not cached.
+        callbacks: Keras callbacks. Their logs have the usual names, such as `loss` and
+            `val_accuracy`.
     """
     if check_downloads and not dry_run:
         raise UserError("--check-downloads goes with --dry-run. Training always checks first.")
-    checked = read_recipe(recipe, overrides)
+    callbacks = check_callbacks(callbacks)
+    checked = read_recipe(recipe, store_pairs_in_memory(recipe, overrides))
     run = RunFolder(out or RUNS / Path(recipe).stem)
     with network.offline() if dry_run and not check_downloads else nullcontext():
-        fit_recipe(checked, run, resume, dry_run)
+        fit_recipe(checked, run, resume, dry_run, callbacks)
     return run.path
 
 
 def read_recipe(name: str | Path, overrides: Overrides = ()) -> Recipe | Ensemble:
-    """A recipe, with its model's options checked and filled in too."""
+    """Read a recipe, and check and fill in its model's options too."""
     return load_recipe(name, overrides, lambda model: registry.find(model).options)
 
 
+@isolated()
 def fit_recipe(
-    recipe: Recipe | Ensemble, run: RunFolder, resume: bool, dry_run: bool = False
+    recipe: Recipe | Ensemble,
+    run: RunFolder,
+    resume: bool,
+    dry_run: bool = False,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
 ) -> None:
+    """Check everything that can be checked quickly, and then train the model or each member."""
     recipe = resuming.inherit_scaling(recipe, run)
     members = members_of(recipe)
-    if all(member.text.encoder for member in members):
-        share_cores(ways=1)  # A transformer's step is one chain of large products.
+    share_cores(core_shares(members))
     cluster = join_cluster("single" if dry_run else members[0].train.strategy)
-    models = preflight.check(members)
-    if len(models) < len(members):
-        notice("The recipe is ready, but its model was not built: that needs the encoder's config.")
-        return
+    plans = preflight.check(members)
     if dry_run:
-        notice(
-            f"The recipe is ready. Its model has about {sum(map(count_parameters, models)):,} "
-            "parameters, not counting word vectors."
-        )
+        notice(preflight.describe(plans, members))
         return
-    with run.locked() if cluster.chief else nullcontext():
+
+    with run.locked() if cluster.chief else nullcontext(), lost_workers_reported():
         if cluster.chief:
             resuming.check_recipe(run, recipe, resume)
         if isinstance(recipe, Ensemble):
-            fit_ensemble(recipe, run, cluster, partial(fit_recipe, resume=True))
+            for name, plan in zip(recipe.members, plans, strict=True):
+                notice(f"Member {name}:")
+                _train_member(plan, run.member(name), run.path.parent, cluster, callbacks)
+            if cluster.chief:
+                finish_ensemble(recipe, run)
+        else:
+            _train(plans[0], run, cluster, callbacks)
+
+
+def _train_member(
+    plan: Plan,
+    member: RunFolder,
+    other_runs: Path,
+    cluster: Cluster,
+    callbacks: Sequence[keras.callbacks.Callback],
+) -> None:
+    """Train a member of an ensemble, unless it is finished or `other_runs` holds the same run."""
+    # Workers must agree on what to train, so in a cluster no member is skipped.
+    if not cluster.has_other_workers:
+        resuming.adopt(member, plan.recipe, other_runs)
+        if resuming.is_finished(member, plan.recipe):
+            notice("It is already trained.")
             return
-        try:
-            _train(Assembly(recipe, list(models[0].input), cluster), run, cluster, resume)
-        except _LOST_WORKER as error:
-            raise UserError(
-                "Another worker stopped or cannot be reached. Start every worker again with "
-                f"--resume. ({error.message.splitlines()[0][:200]})"
-            ) from None
-
-
-def _train(parts: Assembly, run: RunFolder, cluster: Cluster, resume: bool) -> None:
-    variables = [*parts.model.variables, *parts.steps.optimizer.variables]
-    checkpoints, recorder = Checkpoints(run.checkpoints, variables), Recorder()
-    if cluster.chief:
-        _open_run(parts, run)
-        recorder = RunRecorder(run, checkpoints, parts.current_model, parts.read_samples)
-    notice(
-        f"Training {parts.recipe.model.name}: {count_parameters(parts.model):,} parameters, not "
-        "counting word vectors. Follow it with: "
-        + shlex.join(["tensorboard", "--logdir", str(run.tensorboard)])
-    )
-    recipe, captions = parts.recipe, parts.corpus.captions
-    loop = Loop(recipe, parts.corpus.labels, parts.steps, parts.batches, recorder)
-    if resume:
-        loop.resume(checkpoints)
-    # Skip caption pretraining on resuming, since the checkpoint holds its result.
-    if captions and parts.photos and loop.state.step == 0:
-        epochs = recipe.train.caption_epochs
-        learn_from_captions(parts.model, captions, parts.photos, epochs, recipe.seed)
-    loop.run()
-    # A run that was trained as the shuffled-photo control has no true photos to compare.
-    if parts.photos and not recipe.images.shuffle:
-        check = photo_check.check_photos(loop.predict, parts.batches["validation"], recipe.seed)
+    with member.locked() if cluster.chief else nullcontext():
         if cluster.chief:
-            storage.write_json(run.metrics_file, {**run.metrics(), "photo_check": check})
-            notice(photo_check.describe(check, had_captions=captions is not None))
+            resuming.check_recipe(member, plan.recipe, resume=True)
+        _train(plan, member, cluster, callbacks)
 
 
-def _open_run(parts: Assembly, run: RunFolder) -> None:
-    """Write the files that training does not change, ending with the manifest.
+def _train(
+    plan: Plan, run: RunFolder, cluster: Cluster, callbacks: Sequence[keras.callbacks.Callback]
+) -> None:
+    """Train one model, from its run's last checkpoint if there is one."""
+    recipe = plan.recipe
 
-    A folder counts as a run only once it has a manifest.
-    """
-    if run.exists():
-        resuming.check_data(run, parts.checksums)
-        if run.manifest().finished and not any(run.checkpoints.glob("*.npz")):
-            raise UserError(f"{run.path} has no checkpoint left. Build on it with train.init_from.")
-        # If the recipe has changed, a finished run may have more epochs to train.
-        finished = run.manifest().finished and resuming.stored_recipe(run) == parts.recipe
-        changes = {"finished": finished, "format": FORMAT}
-        run.write_manifest(run.manifest().model_copy(update=changes))
-    run.write_recipe(parts.recipe)
-    parts.corpus.tables.save(run.tables_file)
-    if parts.backbone:
-        storage.write_json(run.photo_links_file, parts.corpus.photo_links)
-        with storage.atomic(run.backbone) as scratch:
-            parts.backbone.save(scratch)
-            storage.remove(run.backbone)
-    if run.exists():
-        manifest = run.manifest()
-    else:
-        labels, numbered = parts.corpus.labels, parts.corpus.numbered_labels
-        manifest = Manifest(labels=labels, numbered_labels=numbered, data=parts.checksums)
-    manifest.tables_checksum = run.tables_checksum()
-    run.write_manifest(manifest)
+    # Prepare the data.
+    earlier = EarlierRun(recipe.train.init_from) if recipe.train.init_from else None
+    data = prepare_data(plan, earlier)
+    if cluster.chief:
+        resuming.check_run(run, data.checksums)
+
+    # Build the model, and restore its checkpoint.
+    model = build_model(plan, data, cluster, earlier)
+    del earlier  # Its model is as large as the new one.
+    loop = Loop(recipe, model, data, cluster)
+    checkpoints, recorder = Checkpoints(run.checkpoints, loop.variables), Recorder()
+    if cluster.chief:
+        recorder = RunRecorder(run, checkpoints, data, model, model_to_save(plan, data, model))
+    recorder.start(plan)
+    notice(
+        f"Training {recipe.model.name}: {count_parameters(model):,} parameters, not counting word "
+        f"vectors. Follow it with: {shlex.join(['tensorboard', '--logdir', str(run.tensorboard)])}"
+    )
+    loop.resume(checkpoints)
+
+    # Train. A checkpoint already holds what the captions taught.
+    captions = data.corpus.captions
+    if captions and data.photos and loop.state.step == 0:
+        learn_from_captions(model, captions, data.photos, recipe.train.caption_epochs, recipe.seed)
+    hooks = Callbacks(callbacks, model, loop.steps.optimizer)
+    loop.run(recorder, hooks)
+
+    # Finish: save the best model, and tell the user whether it has learned anything.
+    recorder.finish(loop.state)
+    if warning := baseline_check.warning(recipe, data.corpus, loop.state):
+        notice(warning)
+    # A run that was trained as the shuffled-photo control has no true photos to compare.
+    if data.photos and not recipe.images.shuffle:
+        check = photo_check.check_photos(loop.predict, loop.validation, recipe.seed)
+        recorder.photo_check(check)
+    hooks.train_end(loop.state.history[-1])

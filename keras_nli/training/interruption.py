@@ -23,7 +23,9 @@ def deferred_signals() -> Iterator[list[int]]:
     if threading.current_thread() is not threading.main_thread():
         yield received
         return
+    # A handler that was not set from Python reads as None. It could not be restored, so it stays.
     before = {number: signal.getsignal(number) for number in _SIGNALS}
+    before = {number: handler for number, handler in before.items() if handler is not None}
 
     def restore() -> None:
         for number, handler in before.items():
@@ -33,7 +35,7 @@ def deferred_signals() -> Iterator[list[int]]:
         received.append(number)
         restore()
 
-    for number in _SIGNALS:
+    for number in before:
         signal.signal(number, remember)
     try:
         yield received

@@ -9,45 +9,55 @@ from keras_nli.data import corpora
 from keras_nli.errors import bulleted, refuse
 from keras_nli.models.photo_evidence import learns_from_captions
 from keras_nli.recipe.schema import Distillation, Recipe
-from keras_nli.storage import network
-from keras_nli.text.features import features_of
+from keras_nli.text.features import SUBWORDS, features_of
 from keras_nli.training.availability import Availability
-from keras_nli.training.build import sketch
+from keras_nli.training.build import count_parameters, sketch
+from keras_nli.training.plan import Plan
 
 
-def check(members: Sequence[Recipe]) -> list[keras.Model]:
+def check(members: Sequence[Recipe]) -> list[Plan]:
     """Check one recipe or an ensemble's members, and raise one error that lists every problem.
 
-    Returns each model, built with placeholder sizes. In offline mode, a model whose encoder is not
-    cached is left out, and a notice lists what is still to be downloaded.
+    Returns a plan for each. In offline mode, a recipe whose encoder is not cached gets none, and a
+    notice lists what is still to be downloaded.
     """
-    available, models, problems = Availability(), [], list[str]()
+    available, plans, problems = Availability(), [], list[str]()
     for recipe in members:
-        try:
-            models.append(model := sketch(recipe))
-        except network.NotDownloaded:
-            model = None
+        encoder, model = available.encoder(recipe), None
+        if encoder or not recipe.text.encoder:
+            model = sketch(recipe, encoder)
+            plans.append(Plan(recipe, encoder, list(model.input), count_parameters(model)))
         available.add(recipe, _uses_photos(recipe, model))
-        problems += _obstacles(recipe, model, available.look)
+        problems += _problems(recipe, model, available.file_problem)
     if any(member.data != members[0].data for member in members):
         problems.append("members: every member of an ensemble must have the same `data`.")
     if available.downloads:
         heading = "Still to be downloaded (add --check-downloads to ask the servers):"
         notice(bulleted(heading, available.downloads))
-    refuse("This recipe cannot be trained yet:", dict.fromkeys([*available.obstacles, *problems]))
-    return models
+    refuse("This recipe cannot be trained yet:", dict.fromkeys([*available.problems, *problems]))
+    return plans
+
+
+def describe(plans: Sequence[Plan], members: Sequence[Recipe]) -> str:
+    """What a dry run says once the checks have passed."""
+    if len(plans) < len(members):
+        return "The recipe is ready, but its model was not built: that needs the encoder's config."
+    return (
+        f"The recipe is ready. Its model has about {sum(plan.parameters for plan in plans):,} "
+        "parameters, not counting word vectors."
+    )
 
 
 def _uses_photos(recipe: Recipe, model: keras.Model | None) -> bool:
     return "image" in model.input if model else bool(recipe.images.backbone)
 
 
-def _obstacles(
-    recipe: Recipe, model: keras.Model | None, look: Callable[[str], str | None]
+def _problems(
+    recipe: Recipe, model: keras.Model | None, file_problem: Callable[[str], str | None]
 ) -> Iterator[str]:
     data, images, train = recipe.data, recipe.images, recipe.train
 
-    if model and recipe.text.encoder and "pieces" not in features_of(model.input):
+    if model and recipe.text.encoder and SUBWORDS not in features_of(model.input):
         yield f"text.encoder: {recipe.model.name} reads no encoder. Did you mean text.vectors?"
 
     if model and images.used_captions and not learns_from_captions(model):
@@ -57,7 +67,7 @@ def _obstacles(
         )
 
     if (images.required or images.disjoint) and not _uses_photos(recipe, model):
-        problem = look(images.folder) if images.folder else "name the folder of photos."
+        problem = file_problem(images.folder) if images.folder else "name the folder of photos."
         if problem:
             yield f"images.folder: {problem} images.required and images.disjoint need it."
 
@@ -65,7 +75,7 @@ def _obstacles(
         without = "Or train without photos: images.backbone=null"
         if not images.folder:
             yield f"images.folder: name the folder that holds the photos.\n{without}"
-        elif problem := look(images.folder):
+        elif problem := file_problem(images.folder):
             yield f"images.folder: {problem}{_flickr_hint(images.folder)}\n{without}"
 
     if data.validation and corpora.is_named(data.validation) and not corpora.is_named(data.train):

@@ -1,40 +1,54 @@
-"""Writes the training loop's output: the model, checkpoints, metrics and TensorBoard logs."""
+"""Writes a run folder as training goes: the model, checkpoints, metrics and TensorBoard logs."""
 
-from collections.abc import Callable, Sequence
+import shutil
+from collections.abc import Sequence
+from typing import Any
 
 import keras
 import numpy as np
 
 from keras_nli import storage
 from keras_nli.console import notice
-from keras_nli.inference.inspection import Sample
-from keras_nli.layers import Transformer, WordEmbedding
-from keras_nli.runs.folder import RunFolder
+from keras_nli.recipe.schema import INHERITED
+from keras_nli.runs.folder import FORMAT, Manifest, RunFolder
+from keras_nli.training import photo_check
+from keras_nli.training.build import count_parameters
 from keras_nli.training.checkpoints import Checkpoints
-from keras_nli.training.state import State
+from keras_nli.training.dataset import input_files
+from keras_nli.training.dataset.training_data import TrainingData
+from keras_nli.training.plan import Plan
+from keras_nli.training.resuming import stored_recipe
+from keras_nli.training.samples import SampleReader
+from keras_nli.training.state import State, Verdict
 from keras_nli.training.summaries import Summaries
 
-
-def count_parameters(model: keras.Model) -> int:
-    """Trainable parameters without word vectors, as the papers count them."""
-    layers = [x.pieces if isinstance(x, Transformer) else x for x in model.layers]
-    words = {id(w) for layer in layers if isinstance(layer, WordEmbedding) for w in layer.weights}
-    return sum(int(np.prod(w.shape)) for w in model.trainable_weights if id(w) not in words)
+_REMARKS = {
+    Verdict.BETTER: " Best so far.",
+    Verdict.LOWER_LOSS: " Best so far, by its validation loss.",
+    Verdict.GO_ON: "",
+    Verdict.ROLL_BACK: " Rolling back, at half the rate.",
+}
 
 
 class Recorder:
     """A recorder that writes nothing, for the workers of a cluster other than the chief."""
 
+    def start(self, plan: Plan) -> None:
+        pass
+
     def steps(self, recent: Sequence[dict[str, float]], step: int) -> None:
         pass
 
-    def epoch(self, state: State, verdict: str) -> None:
+    def epoch(self, state: State, verdict: Verdict) -> None:
         pass
 
     def checkpoint(self, state: State, best: list[np.ndarray]) -> None:
         pass
 
-    def finish(self, state: State, best: list[np.ndarray]) -> None:
+    def finish(self, state: State) -> None:
+        pass
+
+    def photo_check(self, check: dict[str, Any]) -> None:
         pass
 
 
@@ -42,62 +56,101 @@ class RunRecorder(Recorder):
     """Writes the run folder.
 
     Args:
-        current_model: Returns the model to save, with the current weights.
-        read_samples: Returns that model's outputs for a few fixed validation pairs.
+        model: The model that is being trained.
+        saved_model: The model to save, which is given that one's weights first if it is another.
     """
 
     def __init__(
         self,
         run: RunFolder,
         checkpoints: Checkpoints,
-        current_model: Callable[[], keras.Model],
-        read_samples: Callable[[], list[Sample]],
+        data: TrainingData,
+        model: keras.Model,
+        saved_model: keras.Model,
     ) -> None:
-        self.run, self.checkpoints = run, checkpoints
-        self.current_model, self.read_samples = current_model, read_samples
-        self.summaries = Summaries(run.tensorboard)
+        self._run, self._checkpoints, self._data = run, checkpoints, data
+        self._model, self._saved_model = model, saved_model
+        self._summaries = Summaries(run.tensorboard)
+        self._samples = SampleReader(saved_model, data)
+
+    def start(self, plan: Plan) -> None:
+        """Write the files that training does not change, ending with the manifest.
+
+        A folder counts as a run only once it has a manifest.
+        """
+        run, recipe, corpus, photos = self._run, plan.recipe, self._data.corpus, self._data.photos
+        if run.exists():
+            manifest = run.manifest()
+            # If the recipe has changed, a finished run may have more epochs to train.
+            manifest.finished = manifest.finished and stored_recipe(run) == recipe
+            manifest.format = FORMAT
+            run.write_manifest(manifest)
+        else:
+            manifest = Manifest(
+                labels=corpus.labels,
+                numbered_labels=corpus.numbered_labels,
+                data=self._data.checksums,
+                commits=input_files.commits(recipe),
+            )
+        run.write_recipe(recipe)
+        corpus.assets.save(run.tables_file)
+        if plan.encoder and recipe.text.encoder == INHERITED:
+            shutil.copytree(plan.encoder.source, run.encoder, dirs_exist_ok=True)
+        if photos:
+            storage.write_json(run.photo_links_file, corpus.photo_links)
+            with storage.atomic(run.backbone) as scratch:
+                photos.cache.backbone.save(scratch)
+                storage.remove(run.backbone)
+        manifest.tables_checksum = run.tables_checksum()
+        run.write_manifest(manifest)
 
     def steps(self, recent: Sequence[dict[str, float]], step: int) -> None:
         means = {name: float(np.mean([each[name] for each in recent])) for name in recent[0]}
         means["pairs_per_second"] = means.pop("pairs") / means.pop("seconds")
-        self.summaries.scalars("train", means, step)
+        self._summaries.scalars("train", means, step)
 
-    def epoch(self, state: State, verdict: str) -> None:
+    def epoch(self, state: State, verdict: Verdict) -> None:
         record = state.history[-1]
-        validation, model = record["validation"], self.current_model()
-        remark = {"keep": " Best so far.", "roll back": " Rolling back, at half the rate."}
+        validation = record["validation"]
         notice(
             f"Epoch {state.epoch}: loss {record['train']['loss/total']:.3f}, validation accuracy "
             f"{validation['accuracy']:.1%}, macro-F1 {validation['macro_f1']:.3f}."
-            + remark.get(verdict, "")
+            + _REMARKS[verdict]
         )
-        if verdict == "keep":
-            self._save_model(model, state, finished=False)
-            self.summaries.pictures(self.read_samples(), state.step)
-        self._save_metrics(model, state)
-        self.summaries.scalars("validation", validation, state.step)
+        if verdict.is_best:
+            self._save_model(state, finished=False)
+        if verdict is Verdict.BETTER:
+            self._summaries.pictures(self._samples.read(), state.step)
+        self._save_metrics(state)
+        self._summaries.scalars("validation", validation, state.step)
 
     def checkpoint(self, state: State, best: list[np.ndarray]) -> None:
-        self.checkpoints.save(state, best)
+        self._checkpoints.save(state, best)
 
-    def finish(self, state: State, best: list[np.ndarray]) -> None:
-        model = self.current_model()
-        self._save_metrics(model, state)
-        self._save_model(model, state, finished=True)
-        self.checkpoints.prune(keep=1)
-        notice(f"Finished. {self.run.path} holds the best model, of epoch {state.best_epoch}.")
+    def finish(self, state: State) -> None:
+        self._save_metrics(state)
+        self._save_model(state, finished=True)
+        self._checkpoints.prune(keep=1)
+        notice(f"Finished. {self._run.path} holds the best model, of epoch {state.best_epoch}.")
 
-    def _save_model(self, model: keras.Model, state: State, finished: bool) -> None:
-        with storage.atomic(self.run.model_file) as scratch:
-            model.save(scratch)
-        changes = {"finished": finished, "temperature": state.temperature}
-        self.run.write_manifest(self.run.manifest().model_copy(update=changes))
+    def photo_check(self, check: dict[str, Any]) -> None:
+        storage.write_json(self._run.metrics_file, {**self._run.metrics(), "photo_check": check})
+        notice(photo_check.describe(check, had_captions=self._data.corpus.captions is not None))
 
-    def _save_metrics(self, model: keras.Model, state: State) -> None:
+    def _save_model(self, state: State, finished: bool) -> None:
+        if self._saved_model is not self._model:
+            self._saved_model.set_weights(self._model.get_weights())
+        with storage.atomic(self._run.model_file) as scratch:
+            self._saved_model.save(scratch)
+        manifest = self._run.manifest()
+        manifest.finished, manifest.temperature = finished, state.temperature
+        self._run.write_manifest(manifest)
+
+    def _save_metrics(self, state: State) -> None:
         figures = {
-            "parameters": count_parameters(model),
+            "parameters": count_parameters(self._saved_model),
             "training_seconds": state.seconds,
             "best_epoch": state.best_epoch,
             "epochs": state.history,
         }
-        storage.write_json(self.run.metrics_file, figures)
+        storage.write_json(self._run.metrics_file, figures)

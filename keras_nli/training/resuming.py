@@ -1,5 +1,6 @@
 """Decides whether a run folder may be started or continued."""
 
+import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +13,8 @@ from keras_nli.models import registry
 from keras_nli.recipe.loading import check, differences, members_of
 from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.runs.folder import RunFolder
-from keras_nli.training.dataset import input_files
+from keras_nli.storage import hub
+from keras_nli.training.dataset import input_files, stored_pairs
 
 
 def stored_recipe(run: RunFolder) -> Recipe | Ensemble:
@@ -43,6 +45,7 @@ def inherit_scaling(recipe: Recipe | Ensemble, run: RunFolder) -> Recipe | Ensem
 
 
 def check_recipe(run: RunFolder, recipe: Recipe | Ensemble, resume: bool) -> None:
+    """Refuse to write over a run, or to resume one with a recipe that would train it otherwise."""
     run.check_free()
     if not run.exists():
         return
@@ -66,8 +69,14 @@ def check_recipe(run: RunFolder, recipe: Recipe | Ensemble, resume: bool) -> Non
 
 
 def _may_change(key: str, old: Any, new: Any, may_grow: bool) -> bool:
-    more_epochs = may_grow and key.endswith("train.epochs") and new > old
-    return more_epochs or key.endswith("train.checkpoint_minutes")
+    if key.endswith("train.epochs"):
+        return may_grow and new > old
+    # These two name their contents in another way, and `check_run` compares the contents.
+    if stored_pairs.is_stored(old) and stored_pairs.is_stored(new):
+        return True
+    if str(old).startswith(hub.HUB) and re.sub(r"@\w+", "", str(new)) == old:
+        return True
+    return key.endswith("train.checkpoint_minutes")
 
 
 def is_finished(run: RunFolder, recipe: Recipe | Ensemble) -> bool:
@@ -87,7 +96,9 @@ def is_finished(run: RunFolder, recipe: Recipe | Ensemble) -> bool:
 
 def adopt(run: RunFolder, recipe: Recipe | Ensemble, folder: Path) -> None:
     """If `run` has not been started, copy in a finished run of its recipe from that folder."""
-    for manifest in () if run.path.exists() else sorted(folder.glob("*/run.json")):
+    if run.path.exists():
+        return
+    for manifest in sorted(folder.glob("*/run.json")):
         if is_finished(RunFolder(manifest.parent), recipe):
             notice(f"Copying {manifest.parent}, which has the same recipe and data.")
             with storage.atomic(run.path) as scratch:
@@ -95,11 +106,16 @@ def adopt(run: RunFolder, recipe: Recipe | Ensemble, folder: Path) -> None:
             return
 
 
-def check_data(run: RunFolder, checksums: Mapping[str, str]) -> None:
-    refuse(
-        f"{run.path} cannot resume with changed data:",
-        (
-            f"the contents of {key} are not what the run started with."
-            for key, _, _ in differences(run.manifest().data, dict(checksums))
-        ),
-    )
+def check_run(run: RunFolder, checksums: Mapping[str, str]) -> None:
+    """Refuse to resume a run whose data has changed, or whose checkpoints have been deleted."""
+    if not run.exists():
+        return
+    manifest, problems = run.manifest(), []
+    for key, _, _ in differences(manifest.data, dict(checksums)):
+        problem = f"the contents of {key} are not what the run started with."
+        if commit := manifest.commits.get(key):
+            problem += f" To read the same files, name them as hf://OWNER/NAME@{commit}."
+        problems.append(problem)
+    refuse(f"{run.path} cannot resume with changed data:", problems)
+    if manifest.finished and not any(run.checkpoints.glob("*.npz")):
+        raise UserError(f"{run.path} has no checkpoint left. Build on it with train.init_from.")

@@ -2,13 +2,37 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from enum import Enum, auto
+from typing import Any, NamedTuple
 
 from keras_nli.errors import UserError
 from keras_nli.recipe.schema import Train
 
 _STEPS_BEFORE_DOUBLING = 2000
 _WARM_UP = 0.05
+# A loss is still falling if it is below this share of its earlier value.
+_FALLING = 0.99
+
+
+class Scores(NamedTuple):
+    """An epoch's result. `score` is the validation set's `train.metric`."""
+
+    score: float
+    validation_loss: float
+    training_loss: float
+
+
+class Verdict(Enum):
+    """What becomes of an epoch's weights."""
+
+    BETTER = auto()  # They have the highest score so far.
+    LOWER_LOSS = auto()  # They tie for the highest score, with a lower validation loss.
+    GO_ON = auto()
+    ROLL_BACK = auto()
+
+    @property
+    def is_best(self) -> bool:
+        return self in (Verdict.BETTER, Verdict.LOWER_LOSS)
 
 
 @dataclass
@@ -19,6 +43,9 @@ class State:
         epoch: The epochs completed.
         batch: The batches completed in the current epoch.
         setbacks: The epochs without improvement that count against `train.patience`.
+        best_loss: The best epoch's validation loss. It is 0 in a checkpoint that did not record it.
+        last_training_loss: The previous epoch's training loss, or 0 likewise.
+        stopped: Whether a callback has ended training.
         loss_scale: What float16 training multiplies the loss by, so that gradients do not vanish.
         sums: The sums of this epoch's metrics so far, weighted by batch size.
     """
@@ -29,7 +56,10 @@ class State:
     seconds: float = 0.0
     setbacks: int = 0
     best_score: float = -1.0
+    best_loss: float = 0.0
     best_epoch: int = 0
+    last_training_loss: float = 0.0
+    stopped: bool = False
     temperature: float = 1.0
     loss_scale: float = 1.0
     sums: dict[str, float] = field(default_factory=dict)
@@ -51,12 +81,14 @@ class State:
 
     def finished(self, settings: Train) -> bool:
         return self.batch == 0 and (
-            self.epoch >= settings.epochs
+            self.stopped
+            or self.epoch >= settings.epochs
             or self.step >= (settings.max_steps or math.inf)
             or self.setbacks >= (settings.patience or math.inf)
         )
 
     def after_step(self, figures: dict[str, float], pairs: int, settings: Train) -> None:
+        """Count a step, whose `figures` lose their `gradient_norm`, and adjust the loss scale."""
         overflow = not math.isfinite(figures.pop("gradient_norm"))
         if not math.isfinite(figures["loss/total"]) or (overflow and self.loss_scale <= 1):
             raise self.diverged()
@@ -78,16 +110,25 @@ class State:
     def means(self) -> dict[str, float]:
         return {name: x / self.sums["pairs"] for name, x in self.sums.items() if name != "pairs"}
 
-    def after_epoch(self, score: float, settings: Train) -> str:
-        """Returns what to do with the weights: "keep" as the best, "roll back", or "go on"."""
+    def after_epoch(self, scores: Scores, settings: Train) -> Verdict:
+        """Compare an epoch with the best one, and count it against the patience if it is worse.
+
+        On a small validation set the score moves in large steps, and often ties while the model is
+        still learning. So a tie is no setback while either loss is still falling.
+        """
         self.epoch, self.batch, self.sums = self.epoch + 1, 0, {}
         rolls_back = settings.schedule == "halve_and_roll_back"
-        if score > self.best_score:
-            self.best_score, self.best_epoch = score, self.epoch
-            # With roll-backs, as in ESIM, the count never resets.
-            self.setbacks = self.setbacks if rolls_back else 0
-            return "keep"
-        if rolls_back and score == self.best_score:
-            return "go on"
+        better, tied = scores.score > self.best_score, scores.score == self.best_score
+        still_learning = scores.training_loss < _FALLING * self.last_training_loss
+        self.last_training_loss = scores.training_loss
+
+        if better or (tied and scores.validation_loss < _FALLING * self.best_loss):
+            self.best_score, self.best_loss = scores.score, scores.validation_loss
+            self.best_epoch = self.epoch
+            if not rolls_back:  # With roll-backs, as in ESIM, the count never resets.
+                self.setbacks = 0
+            return Verdict.BETTER if better else Verdict.LOWER_LOSS
+        if tied and (still_learning or rolls_back):
+            return Verdict.GO_ON
         self.setbacks += 1
-        return "roll back" if rolls_back else "go on"
+        return Verdict.ROLL_BACK if rolls_back else Verdict.GO_ON

@@ -8,25 +8,27 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from keras_nli.encoders.fine_tuning import pretrained_variables
 from keras_nli.inference.keras_scorer import input_specs
-from keras_nli.layers import Transformer
 from keras_nli.layers.kernels import switch
 from keras_nli.layers.kernels.cudnn import without_cudnn
 from keras_nli.recipe.schema import Train
+from keras_nli.runs.metrics import ONLY_LEVEL
 from keras_nli.training.dataset.batching import Part, Shard
 from keras_nli.training.distribution import Cluster
 from keras_nli.training.optimizers import make_optimizer
 
+# The key of the model's final answer, beside those of its levels.
+PREDICTION = ""
 # The smallest part for a model with batch normalization, which would erase a lone row's features.
 _MIN_ROWS_TO_NORMALIZE = 8
 
 
 def heads(model: keras.Model) -> dict[str, str]:
     """The output heads to train, by level: each `LEVEL_probabilities`, or else `probabilities`."""
-    levels = {
-        n.removesuffix("_probabilities"): n for n in model.output if n.endswith("_probabilities")
-    }
-    return levels or {"model": "probabilities"}
+    names = [name for name in model.output if name.endswith("_probabilities")]
+    levels = {name.removesuffix("_probabilities"): name for name in names}
+    return levels or {ONLY_LEVEL: "probabilities"}
 
 
 class Steps:
@@ -45,9 +47,8 @@ class Steps:
         self._weights = [variable.value for variable in model.trainable_variables]
         self._scales_loss = settings.precision == "mixed_float16"
         self._rate_factors = _rate_factors(model, settings)
-        normalizes = any(
-            isinstance(layer, keras.layers.BatchNormalization) for layer in model._flatten_layers()
-        )
+        # Only batch normalization has this variable, however deeply the layer is nested.
+        normalizes = any(variable.name == "moving_mean" for variable in model.variables)
         self.min_rows = _MIN_ROWS_TO_NORMALIZE if normalizes else 1
         self._gradients = self._differentiate
         if xla:
@@ -87,20 +88,26 @@ class Steps:
         )
         return {**figures, "gradient_norm": float(norm)}
 
+    def rate_change(self) -> float:
+        """The factor by which callbacks have changed the optimizer's rate from the recipe's."""
+        return float(self.optimizer.learning_rate) / float(np.float32(self.settings.learning_rate))
+
     def validate(self, shards: list[Shard]) -> dict[str, np.ndarray]:
-        """Each level's probabilities, and the prediction's under "", for all replicas' rows."""
+        """The probabilities of each level and of the `PREDICTION`, for all replicas' rows."""
         return {name: x.numpy() for name, x in self._validate(shards).items()}
 
     def agree(self, number: int) -> bool:
         """Whether every worker gave the same number."""
+        if self.strategy.num_replicas_in_sync == len(self.replica_ids):
+            return True
 
         @tf.function(autograph=False)
-        def everyones() -> tf.Tensor:
+        def all_numbers() -> tf.Tensor:
             return self.strategy.gather(
                 self.strategy.run(lambda: tf.constant([number], tf.int64)), 0
             )
 
-        return len(set(everyones().numpy())) == 1
+        return len(set(all_numbers().numpy())) == 1
 
     def _spread(self, shards: list[Shard]) -> Any:
         by_replica = dict(zip(self.replica_ids, shards, strict=True))
@@ -148,9 +155,10 @@ class Steps:
             outputs = self.model(shard["inputs"], training=True)
             for level, name in self.heads.items():
                 losses = keras.ops.categorical_crossentropy(shard["target"], outputs[name])
-                right = tf.argmax(outputs[name], 1) == tf.argmax(shard["target"], 1)
                 figures[f"loss/{level}"] = tf.reduce_sum(losses * shard["weight"])
-                figures[f"accuracy/{level}"] = tf.reduce_sum(tf.where(right, shard["share"], 0))
+                figures[f"accuracy/{level}"] = _accuracy(outputs[name], shard)
+            if ONLY_LEVEL not in self.heads:
+                figures["accuracy"] = _accuracy(outputs["probabilities"], shard)
             if penalties := [*self.model.losses, *self._l2()]:
                 figures["loss/penalty"] = tf.add_n(penalties) / self.strategy.num_replicas_in_sync
             figures["loss/total"] = sum(
@@ -164,23 +172,20 @@ class Steps:
             return self._differentiate(shard, scale)
 
     def _l2(self) -> list[tf.Tensor]:
+        if not self.settings.l2:
+            return []
         kernels = [v.value for v in self.model.trainable_variables if v.name.endswith("kernel")]
-        return [2 * self.settings.l2 * tf.nn.l2_loss(k) for k in kernels if self.settings.l2]
+        return [2 * self.settings.l2 * tf.nn.l2_loss(kernel) for kernel in kernels]
 
     def _clip(self, gradients: list[Any], scale: tf.Tensor) -> tuple[list[Any], tf.Tensor]:
+        """Undo the loss scale and apply `train.clip_norm`. Also returns the unclipped norm."""
         norm = tf.linalg.global_norm(gradients) / scale
         limit = self.settings.clip_norm
         factor = (limit / tf.maximum(norm, limit) if limit else 1.0) / scale
 
-        def shrink(x: tf.Tensor) -> tf.Tensor:
-            return x * factor if limit or self._scales_loss else x
-
-        return [
-            tf.IndexedSlices(shrink(g.values), g.indices, g.dense_shape)
-            if isinstance(g, tf.IndexedSlices)
-            else shrink(g)
-            for g in gradients
-        ], norm
+        if limit or self._scales_loss:
+            gradients = [_multiply(gradient, factor) for gradient in gradients]
+        return gradients, norm
 
     def _apply_unless_overflowed(
         self,
@@ -216,9 +221,8 @@ class Steps:
         def replica(shard: Shard) -> dict[str, tf.Tensor]:
             with switch.tracing(forward_only=True):
                 outputs = self.model(shard["inputs"], training=False)
-            return {
-                level: outputs[name] for level, name in {**self.heads, "": "probabilities"}.items()
-            }
+            names = {**self.heads, PREDICTION: "probabilities"}
+            return {level: outputs[name] for level, name in names.items()}
 
         levels = self.strategy.run(replica, (self._spread(shards),))
         return {level: self.strategy.gather(parts, axis=0) for level, parts in levels.items()}
@@ -226,9 +230,21 @@ class Steps:
 
 def _rate_factors(model: keras.Model, settings: Train) -> list[float]:
     """Each trainable weight's learning rate, as a multiple of `train.learning_rate`."""
-    encoder = {id(w) for x in model.layers if isinstance(x, Transformer) for w in x.weights}
+    encoder = {id(variable) for variable in pretrained_variables(model)}
     factor = (settings.encoder_learning_rate or settings.learning_rate) / settings.learning_rate
     return [factor if id(weight) in encoder else 1.0 for weight in model.trainable_variables]
+
+
+def _accuracy(probabilities: tf.Tensor, shard: Shard) -> tf.Tensor:
+    """The shard's contribution to the accuracy of its whole batch."""
+    right = tf.argmax(probabilities, 1) == tf.argmax(shard["target"], 1)
+    return tf.reduce_sum(tf.where(right, shard["share"], 0))
+
+
+def _multiply(gradient: Any, factor: tf.Tensor) -> Any:
+    if isinstance(gradient, tf.IndexedSlices):
+        return tf.IndexedSlices(gradient.values * factor, gradient.indices, gradient.dense_shape)
+    return gradient * factor
 
 
 def _add(first: Any, second: Any) -> Any:

@@ -9,9 +9,8 @@ import pytest
 
 from keras_nli import layers, models
 from keras_nli.recipe.loading import members_of
-from keras_nli.training.build import sketch
+from keras_nli.training.build import count_parameters, sketch
 from keras_nli.training.fitting import read_recipe
-from keras_nli.training.recorder import count_parameters
 from tests import toy
 
 MANUAL = (toy.ROOT / "docs/models.md").read_text(encoding="utf-8")

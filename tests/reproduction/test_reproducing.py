@@ -103,7 +103,7 @@ def test_names_stay_text_in_every_form(first, folder):
 
 
 def test_finished_rows_are_skipped(first, folder, monkeypatch):
-    monkeypatch.setattr(fitting, "Assembly", None)
+    monkeypatch.setattr(fitting, "_train", None)
     assert reproduce(folder).stdout == first.stdout
 
 

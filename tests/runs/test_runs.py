@@ -60,6 +60,7 @@ print(json.dumps(answer.probabilities))
 """
 
 
+@pytest.mark.slow
 def test_a_moved_run_loads_in_a_new_process_with_an_ascii_locale(photo_run, tmp_path):
     run = shutil.copytree(photo_run, tmp_path / "moved")
     ascii = {

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from keras_nli.text.encoded import Encoded
+from keras_nli.text.ragged import RaggedInputs
 from keras_nli.training.dataset.batching import Batches
 from keras_nli.training.dataset.preparation import Split
 
@@ -9,11 +9,11 @@ from keras_nli.training.dataset.preparation import Split
 def batches(count=1003, long_rows=(), **options):
     lengths = np.random.default_rng(0).integers(1, 40, count)
     lengths[: len(long_rows)] = long_rows
-    encoded = Encoded(
+    inputs = RaggedInputs(
         {"premise_words": np.ones(lengths.sum(), "uint8")}, {"premise_words": lengths}
     )
     gold = np.arange(count) % 2
-    split = Split(encoded, gold, np.eye(2)[gold], [])
+    split = Split(inputs, gold, np.eye(2)[gold], [])
     return Batches(split, ["premise_words"], 10, np.array([1.0, 3.0]), **options), lengths
 
 

@@ -96,6 +96,7 @@ def test_a_missing_photo_is_no_evidence(fitted, recipe):
     assert agrees > 0.8 and differs < 0.2 and 0.25 < missing < 0.75
 
 
+@pytest.mark.slow
 def test_resuming_keeps_what_the_captions_taught(fitted, recipe, tmp_path):
     run = shutil.copytree(fitted[0], tmp_path / "run")
     result = toy.invoke("fit", recipe, "train.epochs=4", "--out", run, "--resume")

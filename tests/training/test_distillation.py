@@ -22,7 +22,7 @@ def test_targets_mix_the_gold_label_with_the_softened_teacher(teacher, corpus, t
     given = [Pair("A dog.", "A cat.", "neutral")]
     pairs, targets, _ = distillation.distil(recipe, given, toy.LABELS, "mixes")
 
-    soft = np.sqrt(keras_nli.load(teacher).probabilities(pairs, [None] * 2))[:, [1, 2, 0]]
+    soft = np.sqrt(keras_nli.load(teacher).probabilities(pairs))[:, [1, 2, 0]]
     soft /= soft.sum(1, keepdims=True)
     np.testing.assert_allclose(targets, [0.75 * soft[0] + [0, 0.25, 0], soft[1]], atol=1e-5)
     assert [pair.label for pair in pairs] == ["neutral", toy.LABELS[soft[1].argmax()]]
@@ -33,13 +33,13 @@ def test_targets_mix_the_gold_label_with_the_softened_teacher(teacher, corpus, t
 def test_labelling_resumes_and_never_asks_twice(teacher, monkeypatch):
     predictor, asked, score = keras_nli.load(teacher), [], Predictor.probabilities
 
-    def failing_once(self, pairs, photos):
+    def failing_once(self, pairs):
         asked.append(len(pairs))
         if len(asked) == 2:
             raise KeyboardInterrupt
-        return score(self, pairs, photos)
+        return score(self, pairs)
 
-    expected = predictor.probabilities(PAIRS, [None] * 10)
+    expected = predictor.probabilities(PAIRS)
     monkeypatch.setattr(distillation, "_SAVED_EVERY", 4)
     monkeypatch.setattr(Predictor, "probabilities", failing_once)
     with pytest.raises(KeyboardInterrupt):
@@ -66,6 +66,7 @@ def test_a_damaged_cache_is_named_and_rebuilt(teacher, capsys):
     assert "a.npz is damaged" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_student_learns_from_its_teacher_not_from_wrong_labels(
     photo_run, corpus, tmp_path, capsys
 ):

@@ -1,7 +1,8 @@
 import csv
-import json
 import shutil
+from collections import Counter
 
+import keras
 import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -9,9 +10,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import keras_nli
 from keras_nli import UserError
 from keras_nli.data import corpora
+from keras_nli.encoders.config import Config
+from keras_nli.models.registry import Architecture
 from keras_nli.runs.folder import RunFolder
 from keras_nli.training.dataset import preparation
 from keras_nli.training.fitting import read_recipe
+from keras_nli.training.plan import Plan
 from tests import toy
 
 
@@ -78,24 +82,28 @@ def test_the_prepared_corpus_repeats_its_notes_and_mends_itself(
     rows = [*toy.rows(), {"premise": " ", "hypothesis": "x", "label": "neutral"}]
     overrides = {"data.train": toy.write_jsonl(tmp_path / "all.jsonl", rows), "text.max_tokens": 5}
     recipe = read_recipe(corpus / "text.yaml", overrides)
-    inputs = ["premise_words", "hypothesis_words"]
-    expected = preparation.prepare(recipe, inputs).train.encoded.batch(np.arange(9))
+    plan = Plan(recipe, None, ["premise_words", "hypothesis_words"], 0)
+    expected = preparation.prepare(plan).train.inputs.batch(np.arange(9))
     notes = capsys.readouterr().err
-    for part in ["shares 20 of its pairs", "skipped 1 (blank sentence)", "cut to 5 tokens: 34"]:
+    for part in [
+        "shares 20 of its pairs",
+        "skipped 1 (blank sentence)",
+        "cut to 5 tokens a sentence: 34",
+    ]:
         assert part in notes
 
     with monkeypatch.context() as patch:
-        patch.setattr(preparation, "_prepare", None)
-        preparation.prepare(recipe, inputs)
+        patch.setattr(preparation, "_write", None)
+        preparation.prepare(plan)
     assert capsys.readouterr().err == notes
 
     next(tmp_path.glob("cache/prepared/*/train/premise_words.values.npy")).write_bytes(b"cut")
-    mended = preparation.prepare(recipe, inputs).train.encoded.batch(np.arange(9))
+    mended = preparation.prepare(plan).train.inputs.batch(np.arange(9))
     assert "damaged" in capsys.readouterr().err
     assert toy.identical(mended.values(), expected.values())
 
 
-def test_a_spreadsheet_of_skewed_chinese_pairs_with_its_own_labels(tmp_path):
+def test_a_spreadsheet_of_skewed_chinese_pairs_with_its_own_labels(quick, tmp_path):
     with (file := tmp_path / "pairs.csv").open("w", encoding="utf-8", newline="") as stream:
         rows = [
             [f"第{i}只狗在跑", *(["猫在睡觉", "否"] if i % 6 == 0 else ["狗在动", "是"])]
@@ -109,8 +117,6 @@ def test_a_spreadsheet_of_skewed_chinese_pairs_with_its_own_labels(tmp_path):
             "columns": {"premise": "前提", "hypothesis": "假设", "label": "答案"},
         },
         "text.width": 8,
-        "model.units": 16,
-        "text.vectors": None,
         "train": {
             "class_weights": "balanced",
             "metric": "macro_f1",
@@ -120,12 +126,13 @@ def test_a_spreadsheet_of_skewed_chinese_pairs_with_its_own_labels(tmp_path):
             "epochs": 8,
         },
     }
-    predictor = keras_nli.load(keras_nli.fit("esim_custom", overrides, out=tmp_path / "run"))
+    predictor = keras_nli.load(keras_nli.fit(quick, overrides, out=tmp_path / "run"))
     assert predictor.predict("一只狗在跑", "猫在睡觉").label == "否"
     assert keras_nli.evaluate(predictor, file)[str(file)]["recall"] == {"否": 1, "是": 1}
 
 
-def test_fine_tuning_keeps_what_was_learned_and_adds_words_and_labels(corpus, text_run, tmp_path):
+def test_fine_tuning_keeps_what_was_learned_and_adds_words_and_labels(quick, tmp_path):
+    start = keras_nli.fit(quick, out=tmp_path / "start")
     rows = [
         {
             **row,
@@ -138,20 +145,21 @@ def test_fine_tuning_keeps_what_was_learned_and_adds_words_and_labels(corpus, te
         "data": {"train": str(toy.write_jsonl(tmp_path / "new.jsonl", rows[:40]))},
         "data.validation": tmp_path / "new.jsonl",
         "text.width": 99,
-        "train": {"init_from": str(text_run), "max_steps": 1, "learning_rate": 1e-12},
+        "train": {"init_from": str(start), "max_steps": 1, "learning_rate": 1e-12},
     }
-    new = keras_nli.load(keras_nli.fit(corpus / "text.yaml", overrides, out=tmp_path / "run"))
-    old = keras_nli.load(text_run)
+    new = keras_nli.load(keras_nli.fit(quick, overrides, out=tmp_path / "run"))
+    old = keras_nli.load(start)
     assert new.labels == ["entailment", "contradiction", "unsure"]
-    assert "Zebras" in json.loads(new.run.tables_file.read_text(encoding="utf-8"))["words"]
+    assert "Zebras" in keras_nli.PairVectorizer.load(tmp_path / "run").vocabulary
 
     def log_odds(predictor):
         scores = predictor.predict("The girl eats.", "No girl eats.").probabilities
         return predictor.temperature * np.log(scores["entailment"] / scores["contradiction"])
 
     assert log_odds(new) == pytest.approx(log_odds(old), abs=1e-3)
-    with pytest.raises(UserError, match=r"model\.units was 12, and is 5"):
-        keras_nli.fit(corpus / "text.yaml", {**overrides, "model.units": 5}, out=tmp_path / "other")
+    other = {**overrides, "model": {"name": "decomposable", "units": 4}}
+    with pytest.raises(UserError, match=r"model\.name was 'bag', and is 'decomposable'"):
+        keras_nli.fit(quick, other, out=tmp_path / "other")
 
 
 def test_tensorboard_has_each_level_and_each_picture(photo_run, text_run):
@@ -177,23 +185,55 @@ def test_tensorboard_has_each_level_and_each_picture(photo_run, text_run):
     assert "alignment/pair_1" in tags(text_run, "validation")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "setting",
     [
         "train.precision=mixed_float16",
-        pytest.param("train.precision=mixed_bfloat16", marks=pytest.mark.slow),
-        pytest.param("train.optimizer=rmsprop", marks=pytest.mark.slow),
+        "train.precision=mixed_bfloat16",
+        "train.optimizer=rmsprop",
         "train.xla=true",
     ],
 )
 def test_other_ways_to_compute_learn_too(setting, corpus, tmp_path):
     without_recurrence = ["model.levels=[lexical, phrase]"] if "xla" in setting else []
     overrides = [setting, *without_recurrence, "train.epochs=3"]
-    predictor = keras_nli.load(
-        keras_nli.fit(corpus / "photo.yaml", overrides, out=tmp_path / "run")
-    )
-    first, *_, last = (epoch["train"]["loss/total"] for epoch in predictor.run.metrics()["epochs"])
+    assert_learns_and_saves_float32(keras_nli.fit(corpus / "photo.yaml", overrides, out=tmp_path))
+
+
+@pytest.mark.parametrize("setting", ["train.precision=mixed_float16", "train.xla=true"])
+def test_a_small_model_learns_in_half_precision_and_under_xla(setting, quick, tmp_path):
+    assert_learns_and_saves_float32(keras_nli.fit(quick, [setting], out=tmp_path))
+
+
+def assert_learns_and_saves_float32(run):
+    first, *_, last = keras_nli.read_metrics(run)["history"]["loss"]
     assert last < 0.8 * first
-    assert {
-        layer.compute_dtype for layer in predictor.pipelines[0].model.layers if layer.weights
-    } == {"float32"}
+    model = keras.saving.load_model(run / "model.keras")
+    assert {layer.compute_dtype for layer in model.layers if layer.weights} == {"float32"}
+
+
+def test_an_encoder_is_opened_once_and_its_model_built_twice(
+    corpus, encoder, tmp_path, monkeypatch
+):
+    """The first build is a sketch, which tells the preprocessor what inputs to make."""
+    calls = Counter()
+
+    def count(owner, name):
+        original = getattr(owner, name)
+
+        def counted(*arguments, **options):
+            calls[owner.__name__] += 1
+            return original(*arguments, **options)
+
+        monkeypatch.setattr(owner, name, counted)
+
+    count(Config, "__init__")
+    count(Architecture, "build")
+    overrides = {
+        "data.train": corpus / "train.jsonl",
+        "text.encoder": encoder,
+        "train.max_steps": 1,
+    }
+    keras_nli.fit("cross_encoder_custom", overrides, out=tmp_path)
+    assert calls == {"Config": 1, "Architecture": 2}

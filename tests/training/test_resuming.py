@@ -11,7 +11,7 @@ import keras_nli
 from keras_nli import UserError
 from keras_nli.runs.folder import RunFolder
 from keras_nli.training.interruption import Interrupted
-from keras_nli.training.state import State
+from keras_nli.training.state import Scores, State
 from keras_nli.training.steps import Steps
 from tests import toy
 
@@ -40,12 +40,12 @@ def assert_same_run(first, second):
 
 
 def test_signals_a_full_disk_and_a_damaged_checkpoint_lose_nothing(
-    corpus, text_run, tmp_path, monkeypatch, capsys
+    quick, tmp_path, monkeypatch, capsys
 ):
     run = tmp_path / "run"
 
     def fit(*overrides):
-        keras_nli.fit(corpus / "text.yaml", overrides, out=run, resume=True)
+        keras_nli.fit(quick, overrides, out=run, resume=True)
 
     for step, number in [(4, signal.SIGINT), (12, signal.SIGTERM)]:
         with (
@@ -62,9 +62,7 @@ def test_signals_a_full_disk_and_a_damaged_checkpoint_lose_nothing(
 
     with monkeypatch.context() as patch:
         at_step(patch, 15, lambda: patch.setattr(np, "savez", fill_disk))
-        result = toy.invoke(
-            "fit", corpus / "text.yaml", "train.checkpoint_minutes=0", "--out", run, "--resume"
-        )
+        result = toy.invoke("fit", quick, "train.checkpoint_minutes=0", "--out", run, "--resume")
     assert (result.exit_code, "Free some space" in result.stderr) == (1, True)
 
     newest = max(run.glob("checkpoints/*"))
@@ -73,7 +71,7 @@ def test_signals_a_full_disk_and_a_damaged_checkpoint_lose_nothing(
     notices = capsys.readouterr().err
     assert f"{newest} is truncated" in notices
     assert "Resuming after step 13" in notices
-    assert_same_run(run, text_run)
+    assert_same_run(run, keras_nli.fit(quick, out=tmp_path / "unbroken"))
 
 
 def test_a_change_is_refused_and_named(corpus, text_run, tmp_path):
@@ -96,13 +94,13 @@ def test_a_change_is_refused_and_named(corpus, text_run, tmp_path):
     assert (run / "tables.json").read_bytes() == (text_run / "tables.json").read_bytes()
 
 
-def test_a_linear_schedule_spans_the_run_and_cannot_be_extended(corpus, tmp_path):
+def test_a_linear_schedule_spans_the_run_and_cannot_be_extended(quick, tmp_path):
     linear = ["train.schedule=linear", "train.learning_rate=0.01", "train.epochs=2"]
-    run = keras_nli.fit(corpus / "text.yaml", linear, out=tmp_path / "run")
+    run = keras_nli.fit(quick, linear, out=tmp_path / "run")
     halfway, end = (epoch["learning_rate"] for epoch in RunFolder(run).metrics()["epochs"])
     assert (halfway, end) == (pytest.approx(0.005, rel=0.15), 0)
     with pytest.raises(UserError, match=r"(?s)linear schedule fixes.*train\.epochs was 2"):
-        keras_nli.fit(corpus / "text.yaml", [*linear, "train.epochs=3"], out=run, resume=True)
+        keras_nli.fit(quick, [*linear, "train.epochs=3"], out=run, resume=True)
 
 
 def test_a_truncated_model_is_named_and_rebuilt(corpus, text_run, tmp_path):
@@ -114,27 +112,28 @@ def test_a_truncated_model_is_named_and_rebuilt(corpus, text_run, tmp_path):
     assert_same_run(run, text_run)
 
 
-def test_nan_stops_a_longer_run_and_spares_its_best_model(corpus, text_run, tmp_path, monkeypatch):
-    run, train = shutil.copytree(text_run, tmp_path / "run"), Steps.train
+def test_nan_stops_a_longer_run_and_spares_its_best_model(quick, tmp_path, monkeypatch):
+    run, train = keras_nli.fit(quick, out=tmp_path / "run"), Steps.train
+    best = toy.weights_of(run)
     monkeypatch.setattr(
         Steps, "train", lambda self, shards, rate, scale: train(self, shards, np.nan, scale)
     )
     with pytest.raises(
         UserError, match=r"NaN or infinite after step 28\. The best model, of epoch \d, is intact"
     ):
-        keras_nli.fit(corpus / "text.yaml", ["train.epochs=5"], out=run, resume=True)
-    assert toy.identical(toy.weights_of(run), toy.weights_of(text_run))
+        keras_nli.fit(quick, ["train.epochs=5"], out=run, resume=True)
+    assert toy.identical(toy.weights_of(run), best)
     assert not json.loads((run / "run.json").read_text())["finished"]
 
 
-def test_a_setback_restores_the_best_weights_and_keeps_the_moments(corpus, tmp_path, monkeypatch):
+def test_a_setback_restores_the_best_weights_and_keeps_the_moments(quick, tmp_path, monkeypatch):
     after_epoch = State.after_epoch
-    monkeypatch.setattr(
-        State, "after_epoch", lambda s, _, settings: after_epoch(s, 0.9 - s.epoch / 10, settings)
-    )
-    run = keras_nli.fit(
-        corpus / "text.yaml", ["train.schedule=halve_and_roll_back"], out=tmp_path / "run"
-    )
+
+    def ever_worse(state, _, settings):
+        return after_epoch(state, Scores(0.9 - state.epoch / 10, 1.0, 1.0), settings)
+
+    monkeypatch.setattr(State, "after_epoch", ever_worse)
+    run = keras_nli.fit(quick, ["train.schedule=halve_and_roll_back"], out=tmp_path / "run")
     epochs = json.loads((run / "metrics.json").read_text())["epochs"]
     assert [epoch["learning_rate"] for epoch in epochs] == [0.02, 0.02, 0.01]
     variables, best = toy.final_variables(run), toy.weights_of(run)

@@ -4,11 +4,13 @@ import pytest
 
 from keras_nli import UserError
 from keras_nli.recipe.schema import Train
-from keras_nli.training.state import State
+from keras_nli.training.state import Scores, State, Verdict
 
 
 def follow(settings, scores):
+    """What happens after each epoch. A bare score stands for an epoch whose losses are level."""
     state = State.start(settings)
+    scores = [s if isinstance(s, Scores) else Scores(s, 1.0, 1.0) for s in scores]
     return state, [
         (state.after_epoch(s, settings), state.rate(settings, 1), state.finished(settings))
         for s in scores
@@ -18,11 +20,11 @@ def follow(settings, scores):
 def test_esims_schedule_halves_rolls_back_and_never_forgets():
     settings = Train(schedule="halve_and_roll_back", learning_rate=8.0, patience=2)
     assert follow(settings, [0.5, 0.4, 0.5, 0.6, 0.55])[1] == [
-        ("keep", 8, False),
-        ("roll back", 4, False),
-        ("go on", 4, False),
-        ("keep", 4, False),
-        ("roll back", 2, True),
+        (Verdict.BETTER, 8, False),
+        (Verdict.ROLL_BACK, 4, False),
+        (Verdict.GO_ON, 4, False),
+        (Verdict.BETTER, 4, False),
+        (Verdict.ROLL_BACK, 2, True),
     ]
 
 
@@ -30,6 +32,23 @@ def test_patience_counts_epochs_in_a_row():
     state, steps = follow(Train(patience=2), [0.5, 0.4, 0.6, 0.6, 0.5])
     assert [finished for *_, finished in steps] == [False, False, False, False, True]
     assert state.best_epoch == 3
+
+
+def test_a_tie_does_not_stop_a_run_while_either_loss_is_falling():
+    losses = [(1.0, 1.0), (0.9, 1.0), (0.95, 0.8), (0.95, 0.8)]
+    state, steps = follow(Train(patience=1), [Scores(0.5, *pair) for pair in losses])
+    assert [(verdict, finished) for verdict, _, finished in steps] == [
+        (Verdict.BETTER, False),
+        (Verdict.LOWER_LOSS, False),
+        (Verdict.GO_ON, False),
+        (Verdict.GO_ON, True),
+    ]
+    assert state.best_epoch == 2
+
+
+def test_a_worse_score_counts_however_the_losses_fall():
+    state, _ = follow(Train(patience=1), [Scores(0.5, 1.0, 1.0), Scores(0.4, 0.1, 0.1)])
+    assert (state.best_epoch, state.setbacks) == (1, 1)
 
 
 def test_decay_by_steps_or_by_epochs():

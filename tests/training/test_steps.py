@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from keras_nli.layers import MaskedPooling, WordEmbedding
 from keras_nli.recipe.schema import Train
-from keras_nli.text.encoded import Encoded
+from keras_nli.text.ragged import RaggedInputs
 from keras_nli.training.dataset.batching import Batches
 from keras_nli.training.dataset.preparation import Split
 from keras_nli.training.distribution import Cluster, join_cluster
@@ -30,8 +30,8 @@ def make_steps(cluster, middle=keras.layers.Identity, xla=False, **settings):
 
 def make_batches():
     words = np.repeat(ROWS + 5, LENGTHS)
-    encoded = Encoded({"premise_words": words}, {"premise_words": LENGTHS})
-    split = Split(encoded, ROWS % 2, np.eye(2)[ROWS % 2], [])
+    inputs = RaggedInputs({"premise_words": words}, {"premise_words": LENGTHS})
+    split = Split(inputs, ROWS % 2, np.eye(2)[ROWS % 2], [])
     return Batches(split, ["premise_words"], len(ROWS), np.array([1.0, 3.0]))
 
 

@@ -19,8 +19,8 @@ if devices := int(os.environ.get("DEVICES", 0)):
 run, after_step = Loop.run, State.after_step
 
 
-def run_and_report(loop):
-    run(loop)
+def run_and_report(loop, *arguments):
+    run(loop, *arguments)
     local = loop.steps.strategy.experimental_local_results
     copies = zip(*(local(weight.value) for weight in loop.steps.model.weights), strict=True)
     digests = [

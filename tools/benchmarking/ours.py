@@ -18,11 +18,13 @@ from keras_nli.data.reader import PairReader
 from keras_nli.recipe.loading import members_of
 from keras_nli.recipe.resolving import Overrides
 from keras_nli.recipe.schema import Recipe
-from keras_nli.training.build import Assembly, sketch
+from keras_nli.training import preflight
+from keras_nli.training.build import build_model
+from keras_nli.training.dataset.training_data import prepare_data
 from keras_nli.training.distribution import join_cluster
 from keras_nli.training.fitting import read_recipe
 from keras_nli.training.loop import Loop
-from keras_nli.training.recorder import Recorder
+from keras_nli.training.state import Scores
 
 # The floating-point operations per token in the paper's ESIM: two BiLSTMs and the projection.
 _ESIM_FLOP = 2 * (2 * 2 * 600 * 1200 + 2400 * 300)
@@ -41,14 +43,15 @@ def _recipe(name: str, overrides: Overrides) -> Recipe:
 def _rounds(workload: Workload, recipe: Recipe) -> Rounds:
     cluster = join_cluster("auto")
     with console.recording():
-        parts = Assembly(recipe, list(sketch(recipe).input), cluster)
-    loop = Loop(recipe, parts.corpus.labels, parts.steps, parts.batches, Recorder())
-    tokens = float(np.mean(sum(parts.corpus.train.encoded.sentence_lengths())))
+        (plan,) = preflight.check([recipe])
+        data = prepare_data(plan)
+        loop = Loop(recipe, build_model(plan, data, cluster), data, cluster)
+    tokens = float(np.mean(sum(data.corpus.train.inputs.sentence_lengths())))
 
     def endless() -> Iterator[int]:
         while True:
             yield from loop.train_epoch()
-            loop.state.after_epoch(0, recipe.train)
+            loop.state.after_epoch(Scores(0, 0, 0), recipe.train)
 
     steps = endless()
 
@@ -69,10 +72,10 @@ def train(workload: Workload, recipe: str, *overrides: str) -> Rounds:
 
 def train_iemlrn(workload: Workload) -> Rounds:
     join_cluster("auto")  # As in `fit`, before anything starts TensorFlow.
-    return _rounds(workload, iemlrn_recipe(workload, "ours")[0])
+    return _rounds(workload, iemlrn_recipe(workload, "ours"))
 
 
-def iemlrn_recipe(workload: Workload, name: str) -> tuple[Recipe, list[str]]:
+def iemlrn_recipe(workload: Workload, name: str) -> Recipe:
     """Real sentences with stand-in photos, whose cached features have VGG19's shape."""
     folder, random = workload.folder / name, np.random.default_rng(0)
     folder.mkdir()
@@ -103,8 +106,7 @@ def iemlrn_recipe(workload: Workload, name: str) -> tuple[Recipe, list[str]]:
             "min_coverage": 0.0,
         },
     }
-    recipe = _recipe("iemlrn_snli", overrides)
-    return recipe, list(sketch(recipe).input)
+    return _recipe("iemlrn_snli", overrides)
 
 
 def _esim_run(workload: Workload) -> Path:

@@ -11,7 +11,8 @@ from keras import layers, ops
 
 from benchmarking import ours
 from benchmarking.workload import BATCH_SIZE, BaselineText, Rounds, Workload, pad, timed
-from keras_nli.training.build import prepare_data
+from keras_nli.training import preflight
+from keras_nli.training.dataset.training_data import prepare_data
 
 
 def _max(x: Any, mask: Any) -> Any:
@@ -122,8 +123,9 @@ def train_esim(workload: Workload) -> Rounds:
 
 def train_iemlrn(workload: Workload) -> Rounds:
     """Train on our encoded text and feature cache, so that only the model and the loop differ."""
-    recipe, names = ours.iemlrn_recipe(workload, "stock")
-    corpus, photos = prepare_data(recipe, names)
+    recipe = ours.iemlrn_recipe(workload, "stock")
+    data = prepare_data(preflight.check([recipe])[0])
+    corpus, photos = data.corpus, data.photos
     assert photos is not None
     size, random = recipe.train.batch_size, np.random.default_rng(0)
 
@@ -132,7 +134,7 @@ def train_iemlrn(workload: Workload) -> Rounds:
             rows = random.choice(len(corpus.train.gold), size, replace=False)
             image = photos.cache.read([photos.keys["train"][row] for row in rows])
             yield (
-                {**corpus.train.encoded.batch(rows), "image": image},
+                {**corpus.train.inputs.batch(rows), "image": image},
                 (corpus.train.gold[rows],) * 3,
             )
 

@@ -1,5 +1,6 @@
 """Buckets a split into batches of similar length, in an order set only by the seed and epoch."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from keras_nli.images.cache import FeatureCache
+from keras_nli.text.ragged import RaggedInputs
 from keras_nli.text.token_budget import divide
 from keras_nli.training.dataset.preparation import Split
 
@@ -46,18 +48,16 @@ class Batches:
     fixed_shapes: bool = False
 
     def __len__(self) -> int:
-        return -(-len(self.split.gold) // self.size)
+        return math.ceil(len(self.split.gold) / self.size)
 
     def shuffled(self, seed: int, epoch: int) -> list[np.ndarray]:
         """The rows of each batch of an epoch."""
-        random = np.random.default_rng([seed, epoch])
-        pools = _cut(random.permutation(len(self.split.gold)), _POOL * self.size)
-        batches = [batch for pool in pools for batch in _cut(self._by_length(pool), self.size)]
-        return [batches[i] for i in random.permutation(len(batches))]
+        return shuffled_batches(self.split.inputs, self.size, seed, epoch)
 
     def in_order(self) -> list[np.ndarray]:
         """The rows of each batch for validation, with the long batches already divided."""
-        batches = _cut(self._by_length(np.arange(len(self.split.gold))), self.size)
+        everything = np.arange(len(self.split.gold))
+        batches = cut(_by_length(self.split.inputs, everything), self.size)
         return [part for rows in batches for part in self._divide(rows)]
 
     def parts(
@@ -67,10 +67,11 @@ class Batches:
         divided = self._divide(rows, replicas, min_rows)
         parts = []
         for part in divided:
-            source = self
+            batches = self
             if len(divided) > 1:
-                source = replace(self, size=min(self.size, 1 << (len(part) - 1).bit_length()))
-            shards = [source.shard(part, replica, replicas) for replica in replica_ids]
+                next_power_of_two = 1 << (len(part) - 1).bit_length()
+                batches = replace(self, size=min(self.size, next_power_of_two))
+            shards = [batches.shard(part, replica, replicas) for replica in replica_ids]
             parts.append(Part(shards, len(part) / len(rows)))
         return parts
 
@@ -79,10 +80,10 @@ class Batches:
 
         The weights are scaled so that summing over all replicas gives the mean over `rows`.
         """
-        each = -(-(self.size if self.fixed_shapes else len(rows)) // replicas)
+        each = math.ceil((self.size if self.fixed_shapes else len(rows)) / replicas)
         places = np.arange(replica * each, (replica + 1) * each)
         mine = rows[places % len(rows)]  # Padding rows repeat real ones, with zero weight.
-        inputs = self.split.encoded.batch(mine, self.fixed_shapes)
+        inputs = self.split.inputs.batch(mine, self.fixed_shapes)
         if self.cache:
             inputs["image"] = self.cache.read([self.photo_keys[row] for row in mine])
         share = ((places < len(rows)) / len(rows)).astype(np.float32)
@@ -94,18 +95,22 @@ class Batches:
         }
 
     def _divide(self, rows: np.ndarray, replicas: int = 1, min_rows: int = 1) -> list[np.ndarray]:
-        lengths = self.split.encoded.longest_sides
+        lengths = self.split.inputs.longest_sides
         if lengths[rows].max(initial=0) <= _ORDINARY_LENGTH:
             return [rows]
         return divide(rows, lengths, replicas, min_rows)
 
-    def _by_length(self, rows: np.ndarray) -> np.ndarray:
-        premise, hypothesis = (lengths[rows] for lengths in self.split.encoded.sentence_lengths())
-        return rows[np.lexsort([hypothesis, np.maximum(premise, hypothesis)])]
+
+def shuffled_batches(inputs: RaggedInputs, size: int, seed: int, epoch: int) -> list[np.ndarray]:
+    """All the rows, as batches of similar length in a random order."""
+    random = np.random.default_rng([seed, epoch])
+    pools = cut(random.permutation(len(inputs)), _POOL * size)
+    batches = [batch for pool in pools for batch in cut(_by_length(inputs, pool), size)]
+    return [batches[i] for i in random.permutation(len(batches))]
 
 
 def prefetched(make: Callable[[Item], Any], items: Iterable[Item]) -> Iterator[tuple[Item, Any]]:
-    """Each item with `make(item)`, which a thread prepares one step ahead."""
+    """Yield each item with `make(item)`, which a thread prepares one step ahead."""
     with ThreadPoolExecutor(1) as pool:
         waiting: list[Any] = []
         for item in items:
@@ -116,5 +121,11 @@ def prefetched(make: Callable[[Item], Any], items: Iterable[Item]) -> Iterator[t
         yield from ((item, future.result()) for item, future in waiting)
 
 
-def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
+def cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    """Cut the rows into batches of that size. The last may be smaller."""
     return np.split(rows, range(size, len(rows), size))
+
+
+def _by_length(inputs: RaggedInputs, rows: np.ndarray) -> np.ndarray:
+    premise, hypothesis = (lengths[rows] for lengths in inputs.sentence_lengths())
+    return rows[np.lexsort([hypothesis, np.maximum(premise, hypothesis)])]

@@ -1,19 +1,14 @@
 """Lists the files and pretrained models that a recipe learns from, and checksums them."""
 
-import numpy as np
-
 from keras_nli import storage
 from keras_nli.data import corpora
-from keras_nli.encoders.word_vectors import encoder_vectors
-from keras_nli.inference.pretrained import needs_converting
-from keras_nli.recipe.schema import Recipe, TextSettings
+from keras_nli.recipe.schema import INHERITED, Recipe
 from keras_nli.runs.folder import RunFolder
 from keras_nli.storage import hub
-from keras_nli.text.vectors import file_vectors
 
 
 def learned_from(recipe: Recipe) -> dict[str, str]:
-    """Each file or encoder, by recipe key."""
+    """The files and encoders that the recipe names for training, by recipe key."""
     unlabelled = recipe.train.distillation.unlabelled
     sources = {
         "data.train": recipe.data.train,
@@ -23,7 +18,18 @@ def learned_from(recipe: Recipe) -> dict[str, str]:
         "images.captions": recipe.images.used_captions,
         **{f"train.distillation.unlabelled.{i}": file for i, file in enumerate(unlabelled)},
     }
-    return {key: source for key, source in sources.items() if source}
+    inherited = inherited_keys(recipe)
+    return {key: source for key, source in sources.items() if source and key not in inherited}
+
+
+def inherited_keys(recipe: Recipe) -> list[str]:
+    """The recipe keys whose value is to be taken from the `train.init_from` run."""
+    values = {
+        "text.vectors": recipe.text.vectors,
+        "text.encoder": recipe.text.encoder,
+        "images.backbone": recipe.images.backbone,
+    }
+    return [key for key, value in values.items() if value == INHERITED]
 
 
 def names_encoder(key: str, source: str) -> bool:
@@ -42,18 +48,15 @@ def checksums(recipe: Recipe) -> dict[str, str]:
     return found | ({"train.teacher": _teacher_checksum(teacher)} if teacher else {})
 
 
-def find_vectors(words: list[str], settings: TextSettings) -> dict[str, np.ndarray]:
-    """Vectors for those words, and for the commonest words of `text.vectors`."""
-    source = str(settings.vectors)
-    if hub.is_encoder(source):
-        return encoder_vectors(source, words, settings.extra_words, settings.width)
-    return file_vectors(words, settings)
+def commits(recipe: Recipe) -> dict[str, str]:
+    """The Hub commit of each `hf://` encoder that the recipe names, by recipe key."""
+    sources = {**learned_from(recipe), "train.teacher": recipe.train.teacher or ""}
+    return {key: commit for key, source in sources.items() if (commit := hub.commit(source))}
 
 
 def _teacher_checksum(source: str) -> str:
-    if needs_converting(source):
-        # The converted model holds the date of saving, so hash the original files.
-        return hub.checksum(source)
     run = RunFolder(source)
+    if not run.exists() and hub.is_encoder(source):
+        return hub.checksum(source)
     parts = [file for member in run.members() for file in (member.model_file, member.tables_file)]
     return storage.fingerprint([run.manifest().temperature, *map(storage.checksum, parts)])

@@ -1,6 +1,7 @@
 """Gives each training and validation pair its photo's cached features."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,11 @@ from keras_nli.console import notice, progress
 from keras_nli.data import corpora
 from keras_nli.data.photos import PhotoFolder, shuffled
 from keras_nli.errors import UserError, refuse
+from keras_nli.images.backbone import Backbone
 from keras_nli.images.cache import FeatureCache
 from keras_nli.images.named_backbones import make_backbone
-from keras_nli.recipe.schema import Recipe
+from keras_nli.recipe.schema import INHERITED, Recipe
+from keras_nli.runs.folder import RunFolder
 from keras_nli.training.dataset.preparation import Corpus
 
 # The floor on a channel's variance, as a share of the mean over channels. Without it, standardising
@@ -38,6 +41,7 @@ class Photos:
             "images.folder": storage.fingerprint(self.keys),
         }
 
+    @cached_property
     def statistics(self) -> tuple[np.ndarray, np.ndarray]:
         """Each channel's mean and standard deviation, over the regions of the training photos."""
         keys = sorted({*self.keys["train"], *self.keys.get("captions", [])} - {""})
@@ -57,6 +61,7 @@ class Photos:
 
 
 def attach_photos(recipe: Recipe, corpus: Corpus) -> Photos:
+    """Find each pair's photo, and extract the features of those that are not cached yet."""
     images = recipe.images
     folder = PhotoFolder(corpora.resolve(str(images.folder)))
     files = {}
@@ -78,9 +83,14 @@ def attach_photos(recipe: Recipe, corpus: Corpus) -> Photos:
         files["captions"] = [folder.locate(photo) for photo in corpus.captions.photo_names]
 
     folder.tell_missing()
-    cache = FeatureCache(make_backbone(images))
-    keys, faults = cache.add(file for found in files.values() for file in found if file)
-    refuse("These photos cannot be used:", (f"{file}: {why}" for file, why in faults.items()))
-    return Photos(
-        cache, files, {n: [keys[f] if f else "" for f in found] for n, found in files.items()}
-    )
+    cache = FeatureCache(_backbone(recipe))
+    key_of, problems = cache.add(file for found in files.values() for file in found if file)
+    refuse("These photos cannot be used:", (f"{file}: {why}" for file, why in problems.items()))
+    keys = {name: [key_of[file] if file else "" for file in found] for name, found in files.items()}
+    return Photos(cache, files, keys)
+
+
+def _backbone(recipe: Recipe) -> Backbone:
+    if recipe.images.backbone == INHERITED:
+        return Backbone.load(RunFolder(str(recipe.train.init_from)).backbone)
+    return make_backbone(recipe.images)

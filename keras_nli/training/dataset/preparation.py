@@ -1,8 +1,8 @@
-"""Reads, splits and encodes a recipe's pairs, and caches the result."""
+"""Reads, splits and vectorizes a recipe's pairs, and caches the result."""
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,37 +17,41 @@ from keras_nli.data.pair import Pair
 from keras_nli.data.photos import PhotoFolder
 from keras_nli.data.reader import PairReader
 from keras_nli.data.split import hold_out
-from keras_nli.encoders.checkpoint import Checkpoint
-from keras_nli.encoders.tokenizers import with_pieces
 from keras_nli.errors import UserError
 from keras_nli.recipe.schema import Data, Recipe
 from keras_nli.runs.readers import numbers_to_keep, reader_for, training_reader
 from keras_nli.storage.cache import built
-from keras_nli.text.encoded import Encoded, Encoder
+from keras_nli.text.assets import TextAssets
 from keras_nli.text.features import features_of
-from keras_nli.text.preprocessor import Preprocessor
-from keras_nli.text.tables import Tables, learn_tables
+from keras_nli.text.ragged import RaggedInputs
+from keras_nli.text.vectorizer import Vectorizer
 from keras_nli.training.dataset import input_files
 from keras_nli.training.dataset.distillation import distil
 from keras_nli.training.dataset.photo_selection import PhotoSelection
+from keras_nli.training.dataset.text_learning import learn_text
+from keras_nli.training.plan import Plan
+from keras_nli.training.warm_start import EarlierRun
 
 # Part of the cache's key. Raise it when the same recipe and files would be prepared differently.
-_CACHE_FORMAT = 3
+_CACHE_FORMAT = 4
 # An unexpected class with a smaller share of the pairs than this is treated as a mistake.
 _RARE = 0.01
+# The labels are skewed if the commonest class has over this many times the pairs of the rarest.
+_SKEW = 4
 _SAMPLES = 3
-_NOTHING: dict[str, Any] = {}
+# Training drops a file's other columns. All pairs share this one empty mapping, to save memory.
+_NO_EXTRA: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
 class Split:
-    """The encoded training or validation pairs.
+    """The training or the validation pairs, as a model's inputs.
 
     `gold` holds each pair's class index. `targets` holds the distribution to learn: the one-hot
     gold label, or a teacher's soft labels.
     """
 
-    encoded: Encoded
+    inputs: RaggedInputs
     gold: np.ndarray
     targets: np.ndarray
     photo_names: list[str | None]
@@ -55,9 +59,9 @@ class Split:
 
 @dataclass(frozen=True)
 class Captions:
-    """Captions, encoded as the input `hypothesis_words`, and the name of each one's photo."""
+    """Captions, as the input `hypothesis_words`, and the name of each one's photo."""
 
-    encoded: Encoded
+    inputs: RaggedInputs
     photo_names: list[str]
 
 
@@ -67,7 +71,7 @@ class Corpus:
 
     Attributes:
         numbered_labels: The class of each integer label in the training file.
-        vectors: The initial embedding of each word in `tables.words`.
+        vectors: The initial embedding of each word in `assets.words`.
         samples: A few validation pairs, keyed by row, for TensorBoard's pictures.
         photo_links: The photo of each training premise, as in `PhotoFolder.links`.
         checksums: The checksums of the files that were read, keyed by recipe key.
@@ -75,7 +79,7 @@ class Corpus:
 
     labels: list[str]
     numbered_labels: dict[str, str]
-    tables: Tables
+    assets: TextAssets
     vectors: np.ndarray
     train: Split
     validation: Split
@@ -85,30 +89,55 @@ class Corpus:
     captions: Captions | None = None
 
 
-def prepare(recipe: Recipe, inputs: Sequence[str], earlier: Tables | None = None) -> Corpus:
-    """Load the corpus from the cache, first encoding it for the model's `inputs` if necessary.
+def prepare(plan: Plan, earlier: EarlierRun | None = None) -> Corpus:
+    """Load the corpus from the cache, first preparing it for the model's inputs if necessary."""
+    inputs = sorted(set(plan.inputs) - {"image"})
+    checksums = input_files.checksums(plan.recipe)
+    key = _cache_key(plan.recipe, inputs, earlier, checksums)
+    folder = built(
+        storage.cache_folder("prepared") / key[:24],
+        key,
+        lambda new: _write(new, plan, earlier, checksums),
+    )
+    return _load(folder, inputs, checksums)
 
-    `earlier` holds the tables of the `train.init_from` run, whose vocabulary is extended.
-    """
-    data, inputs = recipe.data, sorted(set(inputs) - {"image"})
-    checksums = input_files.checksums(recipe)
-    tests = [storage.checksum(corpora.resolve(file)) for file in data.test.values()]
-    parts = {"seed": True, "data": True, "text": True, "train": {"distillation"}}
-    settings = [recipe.model_dump(include=parts), inputs]  # type: ignore[arg-type]
-    selection = PhotoSelection(recipe).fingerprint()
-    key = storage.fingerprint(
-        [_CACHE_FORMAT, checksums, tests, settings, selection, earlier and vars(earlier)]
+
+def is_skewed(class_counts: Iterable[int]) -> bool:
+    counts = list(class_counts)
+    return max(counts) > _SKEW * min(counts)
+
+
+def in_usual_order(labels: Iterable[str]) -> list[str]:
+    """Sort distinct labels: entailment, neutral and contradiction, then others alphabetically."""
+    distinct = set(labels)
+    usual = [label for label in THREE_CLASSES if label in distinct]
+    return usual + sorted(distinct - set(usual))
+
+
+def _cache_key(
+    recipe: Recipe, inputs: list[str], earlier: EarlierRun | None, checksums: dict[str, str]
+) -> str:
+    return storage.fingerprint(
+        {
+            "format": _CACHE_FORMAT,
+            "files": checksums,
+            "tests": [storage.checksum(corpora.resolve(x)) for x in recipe.data.test.values()],
+            "settings": recipe.model_dump(include={"seed", "data", "text"}),
+            "distillation": recipe.train.distillation.model_dump(),
+            "inputs": inputs,
+            "photos": PhotoSelection(recipe).fingerprint(),
+            "earlier": earlier.fingerprint() if earlier else None,
+        }
     )
 
-    folder = storage.cache_folder("prepared") / key[:24]
-    folder = built(folder, key, lambda new: _prepare(new, recipe, inputs, earlier, checksums))
 
+def _load(folder: Path, inputs: list[str], checksums: dict[str, str]) -> Corpus:
     about = storage.read_json(folder / "about.json")
     for note in about["notes"]:
         notice(note)
     splits = {
         name: Split(
-            Encoded.load(folder / name, inputs),
+            RaggedInputs.load(folder / name, inputs),
             np.load(folder / name / "gold.npy"),
             np.load(folder / name / "targets.npy", mmap_mode="r"),
             names,
@@ -117,12 +146,12 @@ def prepare(recipe: Recipe, inputs: Sequence[str], earlier: Tables | None = None
     }
     captions = None
     if names := about["caption_photos"]:
-        captions = Captions(Encoded.load(folder / "captions", ["hypothesis_words"]), names)
+        captions = Captions(RaggedInputs.load(folder / "captions", ["hypothesis_words"]), names)
     return Corpus(
         captions=captions,
         labels=about["labels"],
         numbered_labels=about["numbered_labels"],
-        tables=Tables.load(folder / "tables.json"),
+        assets=TextAssets.load(folder / "tables.json"),
         vectors=np.load(folder / "vectors.npy"),
         samples={row: Pair(premise, hypothesis) for row, premise, hypothesis in about["samples"]},
         photo_links=about["photo_links"],
@@ -131,13 +160,8 @@ def prepare(recipe: Recipe, inputs: Sequence[str], earlier: Tables | None = None
     )
 
 
-def _prepare(
-    folder: Path,
-    recipe: Recipe,
-    inputs: list[str],
-    earlier: Tables | None,
-    checksums: dict[str, str],
-) -> None:
+def _write(folder: Path, plan: Plan, earlier: EarlierRun | None, checksums: dict[str, str]) -> None:
+    recipe = plan.recipe
     # Notices, such as an assumed label order, are stored and shown to each run that uses the cache.
     with console.recording() as notes:
         selection = PhotoSelection(recipe)
@@ -150,27 +174,28 @@ def _prepare(
     train, validation = splits["train"], splits["validation"]
     notes += _overlaps(recipe.data, train, validation)
 
-    features = features_of(inputs)
+    features = features_of(plan.inputs)
     captioned = [Pair("", caption.text) for caption in captions]
-    tables, vectors, remarks = learn_tables(
-        train + captioned, recipe.text, features, recipe.seed, earlier, input_files.find_vectors
+    assets, vectors, text_notes = learn_text(
+        train + captioned, recipe.text, features, recipe.seed, plan.encoder, earlier
     )
-    if recipe.text.encoder:
-        tables = with_pieces(tables, Checkpoint(recipe.text.encoder))
-    tables.save(folder / "tables.json")
+    assets.save(folder / "tables.json")
     np.save(folder / "vectors.npy", vectors)
 
-    encoder = Encoder(Preprocessor(tables, features))
+    vectorizer, truncated = Vectorizer(assets, features), 0
     for name, pairs in splits.items():
-        encoder(pairs, given_parses=name == "train").save(folder / name)
+        inputs, was_cut = vectorizer(pairs, given_parses=name == "train")
+        inputs.save(folder / name)
+        truncated += int(was_cut.sum())
         gold = np.array([labels.index(str(pair.label)) for pair in pairs])
         np.save(folder / name / "gold.npy", gold)
         one_hot = gold[:, None] == np.arange(len(labels))
         np.save(folder / name / "targets.npy", targets.get(name, one_hot))
-    if encoder.truncated:
-        notes.append(f"Sentences cut to {tables.max_tokens} tokens: {encoder.truncated:,}.")
+    if truncated:
+        notes.append(f"Pairs cut to {assets.limit}: {truncated:,}.")
     if captioned:
-        Encoder(Preprocessor(tables, ["words"]))(captioned).save(folder / "captions")
+        caption_inputs, _ = Vectorizer(assets, ["words"])(captioned)
+        caption_inputs.save(folder / "captions")
 
     photos = PhotoFolder(Path())
     for pair in train:
@@ -179,7 +204,7 @@ def _prepare(
     about: dict[str, Any] = {
         "labels": labels,
         "numbered_labels": numbered_labels,
-        "notes": notes + remarks,
+        "notes": notes + text_notes,
         "samples": [(row, validation[row].premise, validation[row].hypothesis) for row in rows],
         "photo_names": {name: list(map(photos.name, pairs)) for name, pairs in splits.items()},
         "caption_photos": [caption.image for caption in captions],
@@ -195,7 +220,7 @@ def _read_splits(
     data = recipe.data
 
     def read(source: str, reader: PairReader) -> list[Pair]:
-        pairs = [replace(pair, extra=_NOTHING) for pair in reader]
+        pairs = [replace(pair, extra=_NO_EXTRA) for pair in reader]
         if not pairs:
             raise UserError(f"{reader.path} holds no labelled pairs.")
         skips = "".join(f"; skipped {rows:,} ({why})" for why, rows in reader.skipped.items())
@@ -211,8 +236,8 @@ def _read_splits(
         raise UserError(
             f"{data.train} has only the label '{train[0].label}'. It takes two to learn."
         )
-    labels = data.labels or sorted(counts, key=lambda c: ([*THREE_CLASSES, c].index(c), c))
-    if not recipe.train.class_weights and max(counts.values()) > 4 * min(counts.values()):
+    labels = data.labels or in_usual_order(counts)
+    if not recipe.train.class_weights and is_skewed(counts.values()):
         notice(
             f"The labels are skewed: {dict(counts)}. "
             "train.class_weights=balanced and train.metric=macro_f1 may help."
@@ -244,6 +269,7 @@ def _without_premise(pair: Pair) -> Pair:
 
 
 def _overlaps(data: Data, train: list[Pair], validation: list[Pair]) -> list[str]:
+    """A warning for each validation or test set that shares pairs with the training set."""
     photos: dict[int, set[str | None]] = {}
     for pair in train:
         photos.setdefault(_wording(pair, data), set()).add(pair.image)

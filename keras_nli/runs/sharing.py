@@ -1,0 +1,117 @@
+"""Copies a run for someone else, without its checkpoints, its logs or its trainer's paths."""
+
+import shutil
+from pathlib import Path, PurePath
+
+from keras_nli import storage
+from keras_nli.console import notice
+from keras_nli.data import corpora
+from keras_nli.errors import UserError
+from keras_nli.recipe.schema import INHERITED, Distillation, Ensemble, Recipe
+from keras_nli.runs.folder import FORMAT, RunFolder
+from keras_nli.runs.readers import numbered_labels_of
+from keras_nli.storage import hub
+from keras_nli.text.assets import TOKENIZER_FILE, TextAssets
+
+_ADDRESSES = (hub.HUB, "https://", "http://")
+
+
+def copy_run(run: str | Path, directory: str | Path) -> Path:
+    """Write `directory` as a run that predicts and fine-tunes like `run`, but cannot be resumed.
+
+    The folder appears only once it is whole. Returns its path.
+    """
+    source, target = RunFolder(run), Path(directory)
+    finished = source.manifest().finished
+    if target.exists() and (target.is_file() or any(target.iterdir())):
+        raise UserError(f"{target} exists and is not an empty folder. Choose another.")
+    with storage.atomic(target.resolve()) as scratch:
+        _copy(source, RunFolder(scratch))
+    if not finished:
+        notice(f"{source.path} has not finished training. The copy holds its best model so far.")
+    return target
+
+
+def _copy(run: RunFolder, copy: RunFolder) -> Recipe | Ensemble:
+    """Copy one model's run or an ensemble, and return the copy's recipe."""
+    copy.path.mkdir(parents=True)
+    recipe, manifest = run.recipe(), run.manifest()
+    if isinstance(recipe, Ensemble):
+        members = {name: _copy(run.member(name), copy.member(name)) for name in recipe.members}
+        recipe = recipe.model_copy(update={"members": members})
+    else:
+        _copy_model(run, copy)
+        _copy_encoder(recipe.text.encoder, run, copy)
+        recipe = _without_paths(recipe)
+        # Format 1 finds these in the training file, which the copy no longer names.
+        manifest.numbered_labels = numbered_labels_of(run)
+    if run.metrics_file.exists():
+        shutil.copyfile(run.metrics_file, copy.metrics_file)
+    copy.write_recipe(recipe)
+    manifest.format, manifest.finished = FORMAT, True
+    copy.write_manifest(manifest)
+    return recipe
+
+
+def _copy_model(run: RunFolder, copy: RunFolder) -> None:
+    if not run.model_file.is_file():
+        raise UserError(f"{run.model_file} is missing. A run has a model after its first epoch.")
+    run.check_tables()
+    if TextAssets.load(run.tables_file).tokenizer_json:
+        shutil.copyfile(run.path / TOKENIZER_FILE, copy.path / TOKENIZER_FILE)
+    shutil.copyfile(run.tables_file, copy.tables_file)
+    shutil.copyfile(run.model_file, copy.model_file)
+    if run.backbone.is_dir():
+        shutil.copytree(run.backbone, copy.backbone)
+        links = storage.read_json(run.photo_links_file)
+        relative = {text: name for text, name in links.items() if not PurePath(name).is_absolute()}
+        storage.write_json(copy.photo_links_file, relative)
+
+
+def _copy_encoder(source: str | None, run: RunFolder, copy: RunFolder) -> None:
+    """Keep the config and tokenizer of an encoder's folder, from which fine-tuning builds it."""
+    if not source or not _is_path(source):
+        return
+    folder = str(run.encoder) if source == INHERITED else source
+    try:
+        config, tokenizer = hub.read(folder, hub.CONFIG), hub.locate(folder, hub.TOKENIZER)
+    except hub.MissingFile:
+        notice(
+            f"The encoder is no longer in {folder}. The copy predicts without it, but can be "
+            "fine-tuned only with text.encoder=FOLDER."
+        )
+        return
+    config.pop("_name_or_path", None)  # Transformers records where it loaded the model from.
+    storage.write_json(copy.encoder / hub.CONFIG, config)
+    shutil.copyfile(tokenizer, copy.encoder / hub.TOKENIZER)
+
+
+def _without_paths(recipe: Recipe) -> Recipe:
+    """The recipe with each local file dropped, or taken from the run that it fine-tunes."""
+    values = recipe.model_dump()
+    data, text, images, train = (values[key] for key in ("data", "text", "images", "train"))
+
+    if _is_path(data["train"]):
+        data["train"] = PurePath(data["train"]).name
+    data["test"] = {name: source for name, source in data["test"].items() if not _is_path(source)}
+    for section, key in [(data, "validation"), (images, "folder"), (images, "captions")]:
+        if _is_path(section[key]):
+            section[key] = None
+
+    for key in ("vectors", "encoder"):
+        if _is_path(text[key]):
+            text[key] = INHERITED
+    if images["weights"] or (images["backbone"] != "color_grid" and _is_path(images["backbone"])):
+        images["backbone"], images["weights"] = images["backbone"] and INHERITED, None
+
+    train["init_from"] = None
+    if _is_path(train["teacher"]):
+        train["teacher"], train["distillation"] = None, Distillation().model_dump()
+    unlabelled = train["distillation"]["unlabelled"]
+    train["distillation"]["unlabelled"] = [file for file in unlabelled if not _is_path(file)]
+    return Recipe.model_validate(values)
+
+
+def _is_path(source: str | None) -> bool:
+    """Whether a recipe's value means something only on the machine where the run was trained."""
+    return source is not None and not source.startswith(_ADDRESSES) and not corpora.is_named(source)

@@ -1,0 +1,44 @@
+"""Keeps training and the calling program from changing each other's global settings."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import keras
+import numpy as np
+
+from keras_nli.backend.root_logger import root_logger_left_alone
+
+
+@contextmanager
+def isolated() -> Iterator[None]:
+    """Work in float32, and then restore the caller's dtype policy and random generators."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        with dtype_policy("float32"), root_logger_left_alone():
+            yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+
+
+@contextmanager
+def dtype_policy(name: str) -> Iterator[None]:
+    """Make layers that are created inside this block compute in that precision."""
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(name)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)
+
+
+def seed_new_layers(seed: int) -> None:
+    """Fix the initial weights and the dropout of the layers that are created from now on.
+
+    Keras draws each initializer's and each layer's own seed from Python's generator.
+    `keras.utils.set_random_seed` would also reset the global generators of TensorFlow and Keras,
+    which training does not use and which have no public way to be restored.
+    """
+    random.seed(seed)
+    np.random.seed(seed)
