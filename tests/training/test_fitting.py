@@ -231,9 +231,9 @@ def test_an_encoder_is_opened_once_and_its_model_built_twice(
     count(Config, "__init__")
     count(Architecture, "build")
     overrides = {
-        "data.train": corpus / "train.jsonl",
+        "model": {"name": "cross_encoder"},
         "text.encoder": encoder,
         "train.max_steps": 1,
     }
-    keras_nli.fit("cross_encoder_custom", overrides, out=tmp_path)
+    keras_nli.fit(corpus / "text.yaml", overrides, out=tmp_path)
     assert calls == {"Config": 1, "Architecture": 2}
