@@ -1,6 +1,6 @@
 """What a model builder is told about its data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,6 +9,9 @@ import keras
 from keras_nli.encoders.encoder import Encoder
 from keras_nli.layers import RegionNormalization, WordEmbedding
 from keras_nli.text.features import FEATURES, SIDES
+
+# The key under which a task keeps the standardised photo features, beside its inputs.
+_STANDARDISED = "standardised"
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,13 +73,13 @@ class Task:
             return None
         regions = self._input("image", self.image_shape, "float32")
         if self.image_statistics is not None:
-            if "standardised" not in self._inputs:
+            if _STANDARDISED not in self._inputs:
                 # In float32, since raw features can be too large to subtract in half precision.
                 channels = self.image_shape[1]
                 layer = RegionNormalization(channels, dtype="float32", name="standardise")
                 layer.set_statistics(*self.image_statistics)
-                self._inputs["standardised"] = layer(regions)
-            regions = self._inputs["standardised"]
+                self._inputs[_STANDARDISED] = layer(regions)
+            regions = self._inputs[_STANDARDISED]
         if photo_dropout:
             whole_photos = (None, 1, 1)
             regions = keras.layers.Dropout(photo_dropout, whole_photos, dtype="float32")(regions)
@@ -108,7 +111,9 @@ class Task:
 
     def model(self, name: str, outputs: dict[str, keras.KerasTensor]) -> keras.Model:
         """The functional model with those outputs. Its inputs are the ones that lead to them."""
-        return keras.Model(_source_inputs(outputs.values()), outputs, name=name)
+        offered = [x for key, x in self._inputs.items() if key != _STANDARDISED]
+        inputs = {x.name: x for x in _source_inputs(list(outputs.values()), offered)}
+        return keras.Model(dict(sorted(inputs.items())), outputs, name=name)
 
     def _input(self, name: str, shape: tuple[int | None, ...], dtype: str) -> keras.KerasTensor:
         if name not in self._inputs:
@@ -121,19 +126,23 @@ def per_side(name: str, tensors: Sequence[Any], sides: Sequence[str] = SIDES) ->
     return {name.format(side): tensor for side, tensor in zip(sides, tensors, strict=True)}
 
 
-def _source_inputs(outputs: Iterable[keras.KerasTensor]) -> dict[str, keras.KerasTensor]:
-    """The inputs that the outputs depend on, sorted by name.
+def _source_inputs(
+    outputs: list[keras.KerasTensor], offered: list[keras.KerasTensor]
+) -> list[keras.KerasTensor]:
+    """The inputs that the outputs depend on. They are usually among those `offered`.
 
-    This reads Keras's private record of the graph. The public `keras.utils.get_source_inputs`
-    follows every path separately, so its time doubles with each residual connection.
+    `get_source_inputs` follows every path separately, so its time doubles with each residual
+    connection. It is needed only for a builder that makes inputs of its own.
     """
-    inputs, visited, pending = {}, set(), list(outputs)
-    while pending:
-        tensor = pending.pop()
-        if id(tensor) not in visited:
-            visited.add(id(tensor))
-            operation, node, _ = tensor._keras_history
-            pending += operation._inbound_nodes[node].input_tensors
-            if isinstance(operation, keras.layers.InputLayer):
-                inputs[operation.name] = tensor
-    return dict(sorted(inputs.items()))
+    if not _suffice(offered, outputs):
+        return [x for output in outputs for x in keras.utils.get_source_inputs(output)]
+    return [x for x in offered if not _suffice([y for y in offered if y is not x], outputs)]
+
+
+def _suffice(inputs: list[keras.KerasTensor], outputs: list[keras.KerasTensor]) -> bool:
+    """Whether the outputs can be computed from those inputs alone."""
+    try:
+        keras.Function(inputs, outputs)
+    except ValueError:
+        return False
+    return True
