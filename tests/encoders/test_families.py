@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from keras_nli.backend.precision import dtype_policy
 from keras_nli.encoders.families import FAMILIES, open_encoder
 from keras_nli.encoders.fine_tuning import pretrained_variables, subword_variables
 from keras_nli.layers.kernels import switch
@@ -28,11 +29,8 @@ def encoder(case, tmp_path):
 
 def classifier(encoder, policy="float32", **options):
     task = Task(classes=3, words=2, labels=encoder.labels, encoder=encoder)
-    keras.config.set_dtype_policy(policy)
-    try:
+    with dtype_policy(policy):
         return cross_encoder(task, CrossEncoderOptions(**options))
-    finally:
-        keras.config.set_dtype_policy("float32")
 
 
 def gradients(model):
@@ -48,7 +46,10 @@ def test_every_family_is_recorded():
 
 @pytest.mark.parametrize("case", recorded.CASES)
 def test_probabilities_and_states_are_those_of_transformers(case, encoder):
-    close(classifier(encoder)(INPUTS)["probabilities"], EXPECTED[case]["probabilities"], 1e-5)
+    model = classifier(encoder)
+    with switch.tracing(forward_only=True):  # As in prediction, where operations are fused.
+        found = tf.function(model, autograph=False)(INPUTS)
+    close(found["probabilities"], EXPECTED[case]["probabilities"], 1e-5)
 
     _, states = encoder.transformer(dropout=0.0, return_states=True)([PREMISES, HYPOTHESES])
     states, real = np.concatenate(states, 1), np.concatenate([PREMISES, HYPOTHESES], 1) > 0

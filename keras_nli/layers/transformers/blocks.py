@@ -12,6 +12,7 @@ from keras import ops
 
 from keras_nli.layers.base import Layer, serializable
 from keras_nli.layers.masking import Tensor
+from keras_nli.layers.transformers.row_layers import RowDense, RowNormalization
 from keras_nli.layers.transformers.tokens import Queries, Tokens
 
 
@@ -34,16 +35,13 @@ class Sizes:
 
 @serializable
 def exact_gelu(x: Tensor) -> Tensor:
-    """GELU through `erf`. Keras's own uses `erfc`, which ONNX lacks.
-
-    oneDNN fuses exactly this order of operations into the product before it.
-    """
+    """GELU through `erf`. Keras's own uses `erfc`, which ONNX lacks."""
     return x * 0.5 * (ops.erf(x * (1 / math.sqrt(2))) + 1.0)
 
 
 def layer_norm(parent: Layer, sizes: Sizes) -> keras.Layer:
     options = {"epsilon": sizes.epsilon, "center": sizes.use_bias}
-    return parent.child(keras.layers.LayerNormalization, (None, sizes.width), **options)
+    return parent.child(RowNormalization, (None, sizes.width), **options)
 
 
 def dot_products(queries: Tensor, keys: Tensor) -> Tensor:
@@ -81,7 +79,7 @@ class Block(Layer):
     def _dense(self, name: str, width: int, units: int, activation: Any = None) -> keras.Layer:
         initializer = self._sizes.initializer or "glorot_uniform"
         options = {"kernel_initializer": initializer, "use_bias": self._sizes.use_bias}
-        return self.dense(name, width, units, activation, **options)
+        return self.child(RowDense, (None, width), units, activation, name=name, **options)
 
     def _project(self, x: Tensor, tokens: Tokens, queries: Queries) -> tuple[Tensor, ...]:
         """The scaled queries, the keys and the values, each `[h, b, length, d]`."""
