@@ -54,8 +54,6 @@ def open_run(run: RunFolder) -> Scorer:
 
 
 def _open_pretrained(source: str) -> Scorer:
-    from keras_nli.backend.threads import share_cores
-    from keras_nli.inference.pretrained import find_run
+    from keras_nli.inference.pretrained import open_pretrained
 
-    share_cores()
-    return open_run(find_run(source))
+    return open_pretrained(source)

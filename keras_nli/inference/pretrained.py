@@ -1,56 +1,49 @@
-"""Turns a pretrained NLI cross-encoder into a run folder, once, in the cache."""
+"""Opens a pretrained NLI cross-encoder as a scorer, straight from its own files.
 
-import re
-from pathlib import Path
+Nothing is hashed, and no converted copy is kept: reading safetensors files is faster than loading
+a `.keras` file of the same weights would be.
+"""
 
-from keras_nli import storage
+from keras_nli.backend.precision import dtype_policy
+from keras_nli.backend.threads import share_cores
 from keras_nli.console import notice
-from keras_nli.encoders.checkpoint import Checkpoint
-from keras_nli.encoders.tokenizers import with_pieces
+from keras_nli.encoders.encoder import Encoder
+from keras_nli.encoders.families import open_encoder
+from keras_nli.encoders.tokenizers import with_tokenizer
 from keras_nli.errors import UserError
+from keras_nli.inference.keras_scorer import KerasScorer
 from keras_nli.models import CrossEncoderOptions, Task, cross_encoder
-from keras_nli.recipe.schema import Recipe
-from keras_nli.runs.folder import Manifest, RunFolder
-from keras_nli.storage import hub
-from keras_nli.storage.cache import built
-from keras_nli.text.tables import Tables
-from keras_nli.text.vocabulary import RESERVED
-from keras_nli.version import VERSION
+from keras_nli.text.assets import TextAssets
 
 
-def needs_converting(source: str | Path) -> bool:
-    return not RunFolder(source).exists() and hub.is_encoder(source)
+def open_pretrained(source: str) -> KerasScorer:
+    """The scorer of `hf://OWNER/NAME`, or of a folder in the same layout."""
+    share_cores()
+    encoder = open_encoder(source)
+    # Before the labels, which may need the weights, so that a bad tokenizer costs no download.
+    assets = with_tokenizer(TextAssets(encoder.max_length), source, encoder.max_length)
+    _check_head(encoder)
+    task = Task(classes=len(encoder.labels), words=0, labels=encoder.labels, encoder=encoder)
+    with dtype_policy("float32"):
+        model = cross_encoder(task, CrossEncoderOptions())
+    return KerasScorer(model, assets, encoder.labels)
 
 
-def find_run(source: str | Path) -> RunFolder:
-    """The run folder of that path, or of that pretrained cross-encoder."""
-    if not needs_converting(source):
-        return RunFolder(source)
-    checkpoint = Checkpoint(str(source))
-    key = storage.fingerprint([VERSION, hub.checksum(checkpoint.source)])
-    name = re.sub(r"[^\w.-]", "_", Path(source).name)[:80]
-    folder = storage.cache_folder("pretrained") / f"{name}-{key[:12]}"
-    return RunFolder(
-        built(folder, key, lambda scratch: _write(RunFolder(scratch), checkpoint, key))
-    )
-
-
-def _write(run: RunFolder, checkpoint: Checkpoint, key: str) -> None:
-    source, labels = checkpoint.source, checkpoint.labels
-    if len(labels) < 2:
+def _check_head(encoder: Encoder) -> None:
+    source, labels = encoder.source, encoder.labels
+    how_to_train = f"keras-nli fit cross_encoder_custom text.encoder={source} data.train=FILE"
+    if not labels:
         raise UserError(
             f"{source} has no classification head, so it cannot answer until it is trained: "
-            f"keras-nli fit cross_encoder_custom text.encoder={source} data.train=FILE"
+            f"{how_to_train}"
         )
-    notice(f"Converting {source}, whose labels are {', '.join(labels)}.")
-    recipe = Recipe.model_validate(
-        {"data": {"train": source}, "text": {"encoder": source}, "model": {"name": "cross_encoder"}}
-    )
-    tables = Tables(recipe.text.max_tokens, list(RESERVED), len(RESERVED), [])
-    with_pieces(tables, checkpoint).save(run.tables_file)
-    task = Task(len(labels), len(RESERVED), labels=labels, encoder=checkpoint)
-    cross_encoder(task, CrossEncoderOptions()).save(run.model_file)
-    run.write_recipe(recipe)
-    manifest = Manifest(labels=labels, data={"text.encoder": key}, finished=True)
-    manifest.tables_checksum = run.tables_checksum()
-    run.write_manifest(manifest)
+    if len(labels) == 1:
+        raise UserError(
+            f"The head of {source} gives one score, as a model for ranking or similarity does, and "
+            f"not the probabilities of classes. To train a new head on it: {how_to_train}"
+        )
+    if encoder.head.is_unnamed:
+        notice(
+            f"{source} does not say what its classes mean, and calls them {', '.join(labels)}. "
+            f"{encoder.head.how_to_name}"
+        )

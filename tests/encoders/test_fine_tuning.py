@@ -1,0 +1,81 @@
+"""Every network goes through `fit` and the other commands."""
+
+import json
+
+import keras
+import numpy as np
+import pytest
+
+import keras_nli
+from keras_nli import Pair, UserError
+from keras_nli.encoders.families import open_encoder
+from keras_nli.inference.pretrained import open_pretrained
+from keras_nli.serving.verification import run_in_session
+from tests import toy
+from tests.encoders import tiny
+
+# One family for each class of network.
+KINDS = ["bert", "deberta-v2", "bart", "modernbert"]
+
+
+def fit(recipe, source, out, train=(), **options):
+    overrides = {
+        "model": {"name": "cross_encoder", **options},
+        "text.encoder": source,
+        "train": {"max_steps": 1, "learning_rate": 1e-3, **dict(train)},
+    }
+    return keras_nli.fit(recipe, overrides, out=out)
+
+
+def test_the_head_is_kept_by_label_and_the_encoder_has_its_own_rate(teacher, corpus, tmp_path):
+    run = fit(corpus / "text.yaml", teacher, tmp_path, {"encoder_learning_rate": 1e-9}, blocks=1)
+    new, old = keras.saving.load_model(run / "model.keras"), open_pretrained(str(teacher)).model
+
+    new_head, old_head = (model.get_layer("classes").get_weights()[0] for model in (new, old))
+    assert abs(new_head - old_head[:, [1, 2, 0]]).max() == pytest.approx(1e-3, rel=0.01)
+    (kept,), (first, _) = (model.get_layer("transformer").blocks for model in (new, old))
+    for a, b in zip(kept.get_weights(), first.get_weights(), strict=True):
+        np.testing.assert_allclose(a, b, atol=1e-6)
+
+
+def test_more_blocks_than_the_encoder_has_are_refused(teacher, corpus, tmp_path):
+    with pytest.raises(UserError, match=r"model\.blocks is 3, but .* has only 2"):
+        fit(corpus / "text.yaml", teacher, tmp_path, blocks=3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+def test_it_evaluates_explains_and_exports_by_name(kind, corpus, tmp_path):
+    folder = tiny.write_encoder(tmp_path / "model", kind, head=True)
+    predictor = keras_nli.load(folder)
+    result = toy.invoke("evaluate", folder, corpus / "dev.jsonl", "--json")
+    assert next(iter(json.loads(result.stdout).values()))["count"] == 20
+    (case,) = keras_nli.explain(predictor, "A dog runs.", "No cat.").cases
+    assert len(case.support["premise"]) == 4
+
+    # The first pair is too long for its 64 positions.
+    request = {"premise": ["dog " * 200, "", "A dog."], "hypothesis": ["cat " * 9, "[SEP]", "It."]}
+    served = run_in_session(keras_nli.export(predictor, tmp_path / "export"), request)
+    expected = predictor.probabilities(list(map(Pair, *request.values())))
+    np.testing.assert_allclose(served["probabilities"], expected, atol=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+def test_it_fine_tunes_with_photos_and_its_run_stands_alone(kind, corpus, tmp_path):
+    folder = tiny.write_encoder(tmp_path / "model", kind)
+    run = fit(corpus / "photo.yaml", folder, tmp_path / "run", {"max_steps": 2}, units=8)
+    start = open_encoder(str(folder)).transformer(0.0, return_states=True)
+    tuned = keras.saving.load_model(run / "model.keras").get_layer("transformer")
+    for before, after in zip(start.weights, tuned.weights, strict=True):
+        moved = abs(after.numpy() - before.numpy()).max()
+        assert moved < 3e-3, after.path
+        assert moved > 0 or "key/bias" in after.path, after.path
+
+    folder.rename(tmp_path / "gone")
+    predictor = keras_nli.load(run)
+    red, blue = (
+        predictor.predict("A dog runs.", "It is red.", corpus / "photos" / f"{color}.png")
+        for color in ("red", "blue")
+    )
+    assert red.probabilities != pytest.approx(blue.probabilities, abs=1e-5)
