@@ -51,9 +51,22 @@ def _check_host(_: click.Context, __: click.Parameter, host: str) -> str:
     default=Settings.max_queue,
     help="The requests in the server at once.",
 )
+@click.option(
+    "--shortlist-encoder",
+    metavar="NAME",
+    default=Settings.shortlist_encoder,
+    help="The sentence encoder that shortlists classes for /classify.",
+)
 @needs_tensorflow
 def serve(
-    run: str, host: str, port: int, name: str, max_body_mb: int, max_rows: int, max_queue: int
+    run: str,
+    host: str,
+    port: int,
+    name: str,
+    max_body_mb: int,
+    max_rows: int,
+    max_queue: int,
+    shortlist_encoder: str,
 ) -> None:
     """Serve RUN over HTTP, with TensorFlow Serving's REST protocol and a page to try it.
 
@@ -64,7 +77,9 @@ def serve(
     from keras_nli.serving.http import running
     from keras_nli.serving.http.service import Service
 
-    settings = Settings(name, max_body_mb * MEGABYTE, max_rows, max_queue)
+    settings = Settings(
+        name, max_body_mb * MEGABYTE, max_rows, max_queue, shortlist_encoder=shortlist_encoder
+    )
     running.exit_cleanly_on_sigterm()
     with running.reserve_port(host, port) as listener:
         url = running.url_of(listener)

@@ -4,7 +4,7 @@ from fastapi import FastAPI, Response
 from fastapi_offline import FastAPIOffline
 
 from keras_nli.serving.http.responses import handle_errors, json_response
-from keras_nli.serving.http.routes import models, page
+from keras_nli.serving.http.routes import applications, models, page
 from keras_nli.serving.http.service import Service
 from keras_nli.version import VERSION
 
@@ -25,7 +25,7 @@ def create_app(service: Service) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
     )
     handle_errors(app)
-    for group in (models, page):
+    for group in (models, page, applications):
         group.add_routes(app, service)
 
     @app.get("/health", tags=["Health"])

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from keras_nli.applications.defaults import SHORTLIST_ENCODER
+
 MEGABYTE = 2**20
 
 
@@ -17,6 +19,7 @@ class Settings:
         max_body_seconds: The time that a client may take to send its body.
         max_explained_characters: The length of each sentence that is explained. Occlusion scores
             the pair once for each word, so its cost grows with the square of the length.
+        shortlist_encoder: The sentence encoder of /classify, loaded when a request first needs it.
     """
 
     name: str = "nli"
@@ -25,6 +28,12 @@ class Settings:
     max_queue: int = 256
     max_body_seconds: float = 60
     max_explained_characters: int = 500
+    shortlist_encoder: str = SHORTLIST_ENCODER
+
+    @property
+    def max_pairs(self) -> int:
+        """The pairs that one request to /classify or /verify may make of its rows."""
+        return 4 * self.max_rows
 
     @property
     def max_queue_bytes(self) -> int:
