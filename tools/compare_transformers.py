@@ -3,8 +3,9 @@
     python tools/compare_transformers.py snli:dev xnli_fr.jsonl xnli_zh.jsonl --documents wice.jsonl
 
 For each checkpoint, every pair must have the same subwords, both in prediction and in the graph of
-a SavedModel. The probabilities, or the final hidden states of an encoder with no head, must agree
-within 1e-4. It prints a table, and fails if any checkpoint does.
+a SavedModel. Probabilities must agree within 1e-4. An encoder with no head is compared by its final
+hidden states, which must agree within 1e-4 of the pair's largest value. It prints a table, and
+fails if any checkpoint does.
 
 It needs the `benchmark` extra, here or in the environment of `--python`. Each checkpoint's result
 is kept in `--out`, so a comparison that was stopped continues. Empty that folder to start afresh.
@@ -68,6 +69,8 @@ def compare(name: str, pairs: Sequence[Pair], rows: list[int], reference: Any) -
         outputs = zip(rows, ours.outputs([pairs[row] for row in rows]), strict=True)
         result["outputs"] = "probabilities" if ours.has_head else "hidden states"
         result["gaps"] = [_gap(found, reference[f"output_{row}"]) for row, found in outputs]
+        # Hidden states reach 40, and float32's rounding moves Transformers' own by more than 1e-4.
+        result["scales"] = [max(1, float(abs(reference[f"output_{row}"]).max())) for row in rows]
     return result
 
 
@@ -78,11 +81,11 @@ def _gap(found: np.ndarray, expected: np.ndarray) -> float:
 
 
 def problems(result: dict[str, Any], pairs: Sequence[Pair], rows: list[int]) -> list[str]:
-    gaps = zip(rows, result.get("gaps", []), strict=True)
+    gaps = zip(rows, np.divide(result.get("gaps", []), result.get("scales", [])), strict=True)
     failing = {
         "other subwords": result["other_subwords"],
         "other subwords in the graph": result["other_graph_subwords"],
-        f"a difference over {TOLERANCE}": [row for row, gap in gaps if gap > TOLERANCE],
+        "other outputs": [row for row, gap in gaps if gap > TOLERANCE],
     }
     return [
         f"{what} for {len(bad)} pairs, such as {pairs[bad[0]].premise[:200]!r} "
