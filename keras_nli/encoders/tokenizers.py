@@ -29,8 +29,11 @@ def with_tokenizer(assets: TextAssets, source: str, positions: int) -> TextAsset
     return replace(assets, tokenizer_json=tokenizer_json, max_subwords=max_subwords)
 
 
-def encoder_coverage_warning(source: str, pairs: Sequence[Pair]) -> str | None:
-    """A warning, if most of the pairs' text is in a script that the encoder hardly knows."""
+def vectors_coverage_warning(source: str, pairs: Sequence[Pair]) -> str | None:
+    """A warning, if the encoder that makes word vectors hardly knows the pairs' script.
+
+    It gives every word a vector, so the number of words with vectors does not show this.
+    """
     return tokenizer_coverage_warning(_read(source), pairs, source)
 
 
@@ -38,11 +41,6 @@ def library_tokenizer(description: dict[str, Any], limit: int) -> Any:
     """The `tokenizers` library's tokenizer, set to truncate to `limit` and not to pad."""
     cut = {"max_length": limit, "direction": "Right", "strategy": "LongestFirst", "stride": 0}
     return compile_tokenizer({**description, "padding": None, "truncation": cut})
-
-
-def with_pieces(assets: TextAssets, encoder: Any) -> TextAssets:
-    """The earlier form of `with_tokenizer`, until its callers have moved."""
-    return with_tokenizer(assets, encoder.source, encoder.max_length)
 
 
 def _read(source: str) -> str:

@@ -20,6 +20,10 @@ _ADVICE = (
     " Use a multilingual model, such as hf://MoritzLaurer/mDeBERTa-v3-base-mnli-xnli, either as it "
     "is or as the text.encoder of cross_encoder_custom."
 )
+_VECTORS_ADVICE = (
+    " Or keep this model, with multilingual word vectors: "
+    "text.vectors=hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2."
+)
 
 _SAMPLED_PAIRS, _SAMPLED_CHARACTERS = 200, 500
 _WORD = re.compile(f"[{CHINESE_OR_JAPANESE}]|[^\\W{CHINESE_OR_JAPANESE}]+")
@@ -89,14 +93,18 @@ def coverage_warning(assets: TextAssets, pairs: Sequence[Pair]) -> str | None:
 
 
 def tokenizer_coverage_warning(tokenizer_json: str, pairs: Sequence[Pair], name: str) -> str | None:
-    """The same warning for the tokenizer of the encoder `name`, such as one for word vectors."""
+    """The same warning for the tokenizer of the encoder `name`, which makes word vectors."""
     vocabulary = _SubwordVocabulary(entries(json.loads(tokenizer_json)), name)
-    return vocabulary.warning(_sample_words(pairs))
+    return _for_vectors(vocabulary.warning(_sample_words(pairs)))
 
 
 def word_coverage_warning(known: Iterable[str], words: Sequence[str], name: str) -> str | None:
     """The same warning for the `known` words of the vector file `name`."""
-    return _WordVocabulary(known, name).warning(words)
+    return _for_vectors(_WordVocabulary(known, name).warning(words))
+
+
+def _for_vectors(warning: str | None) -> str | None:
+    return warning + _VECTORS_ADVICE if warning and warning.endswith(_ADVICE) else warning
 
 
 def _vocabulary_of(assets: TextAssets) -> _WordVocabulary | _SubwordVocabulary:

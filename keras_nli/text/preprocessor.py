@@ -18,7 +18,7 @@ from keras_nli.text.parser import Parser
 from keras_nli.text.subwords.graph import GraphTokenizer
 from keras_nli.text.subwords.legacy import LegacyTokenizer
 from keras_nli.text.tagger import Tagger
-from keras_nli.text.treebank import lower, split_sentence, stem, tokenize
+from keras_nli.text.treebank import lower, stem, tokenize
 from keras_nli.text.vocabulary import END, START, Alphabet, Vocabulary
 
 
@@ -37,7 +37,6 @@ class Preprocessor(tf.Module):
     def __init__(self, assets: TextAssets, features: Sequence[str]) -> None:
         self.features, self.max_tokens = tuple(features), assets.max_tokens
         self.reads_words = bool(set(features) - {SUBWORDS})
-        self.assets = lambda: assets
         self.reads_trees = bool(PARSED & set(features))
         # Lookup tables belong outside any function that is being traced.
         with tf.init_scope():
@@ -84,9 +83,6 @@ class Preprocessor(tf.Module):
             for side, x, n in zip(SIDES, tf.split(values, 2), tf.split(lengths, 2), strict=True):
                 inputs[f"{side}_{feature}"] = Padded(x[:, : tf.maximum(tf.reduce_max(n), 1)], n)
         return inputs, tf.reduce_any(tf.split(tf.reduce_any(truncated, 0), 2), 0)
-
-    def tokens(self, sentence: str) -> list[str]:
-        return split_sentence(sentence, self.max_tokens)
 
 
 def _subword_tokenizer(assets: TextAssets) -> GraphTokenizer | LegacyTokenizer:

@@ -3,13 +3,16 @@ import json
 import numpy as np
 import pytest
 
+import keras_nli
 from keras_nli import Pair
+from keras_nli.console import recording
 from keras_nli.recipe.schema import TextSettings
 from keras_nli.text.assets import TextAssets
 from keras_nli.text.coverage import coverage_warning
 from keras_nli.text.features import RESERVED
 from keras_nli.text.learning import add_word_vectors
 from keras_nli.text.subwords.spelling import BYTE_CHARACTERS
+from keras_nli.training.dataset.text_learning import learn_text
 from tests.text import tiny_tokenizers as tiny
 
 ENGLISH = [Pair("A dog runs in 東京.", "It moves.")]
@@ -74,3 +77,26 @@ def test_word_vectors_in_another_script_are_pointed_out():
     found = dict.fromkeys(["the", "dog", "一"], np.zeros(2))
     _, _, (_, warning) = add_word_vectors(assets, found, TextSettings(vectors="glove"), seed=0)
     assert "which the vocabulary of glove hardly covers" in warning
+
+
+def test_an_encoders_word_vectors_are_judged_by_its_subwords(encoder):
+    """It has a vector for every word, even one that it reads as unknown."""
+    settings = TextSettings(vectors=str(encoder), width=4, extra_words=0, min_count=1)
+
+    def warnings(pairs):
+        _, _, notes = learn_text(pairs, settings, ["words"], seed=0)
+        return [note for note in notes if note.startswith("Warning")]
+
+    (warning,) = warnings(CHINESE)
+    assert f"vocabulary of {encoder} hardly" in warning
+    assert "text.vectors=hf://sentence-transformers/paraphrase-multilingual" in warning
+    assert warnings(ENGLISH) == []
+
+
+def test_a_predictor_warns_once(teacher):
+    predictor = keras_nli.load(teacher)
+    with recording() as notices:
+        for pairs in (ENGLISH, CHINESE, CHINESE):
+            list(predictor.predict_pairs(pairs))
+    (warning,) = notices
+    assert "in Chinese or Japanese script" in warning

@@ -6,7 +6,7 @@ import numpy as np
 
 from keras_nli.data.pair import Pair
 from keras_nli.encoders.encoder import Encoder
-from keras_nli.encoders.tokenizers import with_tokenizer
+from keras_nli.encoders.tokenizers import vectors_coverage_warning, with_tokenizer
 from keras_nli.encoders.word_vectors import encoder_vectors
 from keras_nli.recipe.schema import INHERITED, TextSettings
 from keras_nli.storage import hub
@@ -35,6 +35,9 @@ def learn_text(
     found = _find_vectors(assets.seen_words, settings, earlier) if assets.words else {}
     assets, vectors, vector_notes = add_word_vectors(assets, found, settings, seed)
     notes += vector_notes
+    source = str(settings.vectors)
+    if found and hub.is_encoder(source) and (warning := vectors_coverage_warning(source, pairs)):
+        notes.append(warning)
     if encoder:
         assets = with_tokenizer(assets, encoder.source, encoder.max_length)
     if warning := coverage_warning(assets, pairs):
