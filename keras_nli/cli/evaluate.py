@@ -7,7 +7,7 @@ from rich import box
 from rich.table import Table
 
 import keras_nli
-from keras_nli.cli.options import labels_option, reading_options
+from keras_nli.cli.options import cache_photos_option, labels_option, reading_options
 from keras_nli.cli.output import json_text
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import notice, stdout
@@ -18,7 +18,7 @@ from keras_nli.runs.folder import RunFolder
 @click.argument("run", required=False)
 @click.argument("files", metavar="[FILE]...", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
-@click.option("--images", metavar="FOLDER", help="Where the photos are, if not where they were.")
+@click.option("--images", metavar="FOLDER", help="The photos. By default, the run's own folder.")
 @click.option(
     "--photos",
     type=click.Choice(["true", "shuffled", "blank"]),
@@ -28,15 +28,25 @@ from keras_nli.runs.folder import RunFolder
 @click.option("--given-parses", is_flag=True, help="Give a tree model the files' own parses.")
 @click.option("--report", metavar="FILE", help="Also write a self-contained HTML page.")
 @click.option("--against", metavar="OTHER_RUN", help="Compare with another run, pair by pair.")
+@cache_photos_option
 @reading_options
 @labels_option
 @needs_tensorflow
-def evaluate(run: str | None, files: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def evaluate(
+    run: str | None,
+    files: tuple[str, ...],
+    as_json: bool,
+    cache_photos: bool,
+    against: str | None,
+    **options: Any,
+) -> None:
     """Score RUN on each FILE. By default, the newest run on its recipe's test sets."""
     if run is None:
         run = str(RunFolder.newest().path)
         notice(f"Evaluating {run}.")
-    results = keras_nli.evaluate(run, files, **options)
+    predictor = keras_nli.load(run, cache_photos=cache_photos)
+    other = keras_nli.load(against, cache_photos=cache_photos) if against else None
+    results = keras_nli.evaluate(predictor, files, against=other, **options)
     if as_json:
         click.echo(json_text(results, indent=2))
     else:

@@ -1,4 +1,4 @@
-"""The options of every command that reads a file of pairs."""
+"""The options that several commands share, most of them for reading a file of pairs."""
 
 from collections.abc import Callable
 
@@ -38,6 +38,11 @@ def _parse_map(_: click.Context, __: click.Parameter, given: tuple[str, ...]) ->
     return label_map
 
 
+cache_photos_option = click.option(
+    "--cache-photos",
+    is_flag=True,
+    help="Keep the features of new photos in the cache, so that they are computed only once.",
+)
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The file's encoding, such as cp1250. Detected by default."
 )

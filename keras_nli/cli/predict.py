@@ -2,24 +2,23 @@
 
 import itertools
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 import keras_nli
-from keras_nli.cli.options import reading_options
-from keras_nli.cli.output import json_text
+from keras_nli.cli.options import cache_photos_option, reading_options
+from keras_nli.cli.prediction_output import FORMATS, PredictionWriter
 from keras_nli.cli.startup import needs_tensorflow
-from keras_nli.data.csv_writer import csv_writer
 from keras_nli.data.reader import PairReader
 from keras_nli.errors import UserError
 from keras_nli.runs.readers import reader_for
 
 if TYPE_CHECKING:
     from keras_nli import Prediction, Predictor
-
-Answers = Iterable[tuple["Prediction", dict[str, Any]]]
 
 _EITHER = "Give either FILE, or --premise and --hypothesis (and any --image)."
 
@@ -33,7 +32,7 @@ def pair_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--hypothesis", help="With --premise: one pair, instead of a FILE."),
         click.option("--image", metavar="PATH", help="The photo of that one pair."),
         click.option(
-            "--images", metavar="FOLDER", help="Where FILE's photos are, if not where they were."
+            "--images", metavar="FOLDER", help="FILE's photos. By default, the run's own folder."
         ),
     ]
     for option in reversed(options):
@@ -49,9 +48,11 @@ def check_input(
         raise click.UsageError(_EITHER)
 
 
-def load_for(run: str, file: str | None, premise: str | None) -> "Predictor":
+def load_for(
+    run: str, file: str | None, premise: str | None, cache_photos: bool = False
+) -> "Predictor":
     """Load the run, and raise a usage error if it needs a premise and none was given."""
-    predictor = keras_nli.load(run)
+    predictor = keras_nli.load(run, cache_photos=cache_photos)
     if predictor.uses_premise and not file and premise is None:
         raise click.UsageError(_EITHER)
     return predictor
@@ -67,10 +68,17 @@ def rows_for(predictor: "Predictor", file: str, reading: dict[str, Any]) -> Pair
 @pair_options
 @click.option(
     "--format",
-    type=click.Choice(["jsonl", "csv"]),
+    type=click.Choice(FORMATS),
     default="jsonl",
-    help="csv keeps the input's columns and adds the answer's.",
+    help="csv and xlsx keep the input's columns and add the prediction's.",
 )
+@click.option(
+    "--out",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write this file, in the format of its extension, instead of printing.",
+)
+@cache_photos_option
 @reading_options
 @needs_tensorflow
 def predict(
@@ -81,52 +89,61 @@ def predict(
     image: str | None,
     images: str | None,
     format: str,
+    out: Path | None,
+    cache_photos: bool,
     **reading: Any,
 ) -> None:
-    """Print RUN's answer for every row of FILE, in order, or for one pair.
+    """Print RUN's prediction for every row of FILE, in order, or for one pair.
 
     A FILE of - is standard input.
     """
     check_input(file, premise, hypothesis, image)
-    predictor = load_for(run, file, premise)
-    answers: Answers
+    if out:
+        format = _format_of(out, format)
+        if file and out.resolve() == Path(file).resolve():
+            raise click.UsageError("--out would overwrite FILE. Give it another name.")
+    elif format == "xlsx" and sys.stdout.isatty():
+        raise click.UsageError("A workbook cannot be printed. Give --out FILE.xlsx.")
+    predictor = load_for(run, file, premise, cache_photos)
+    writer = PredictionWriter(format, out, predictor.labels)
     if file:
-        reader = rows_for(predictor, file, reading)
-        # JSON rows may differ in their keys, and a CSV header must name them all.
-        header = {key: None for _, row in reader.rows() for key in row} if format == "csv" else {}
-        ahead, behind = itertools.tee(reader.rows())
-        predictions = predictor.predict_pairs((pair for pair, _ in ahead), images)
-        answers = zip(predictions, (row for _, row in behind), strict=True)
+        _predict_file(predictor, rows_for(predictor, file, reading), images, writer)
     else:
         given = {"premise": premise, "hypothesis": hypothesis}
         row = {name: text for name, text in given.items() if text is not None}
-        answers, header = [(predictor.predict(premise, hypothesis, image), row)], dict.fromkeys(row)
+        writer.survey(lambda: [row])
+        writer.write([(predictor.predict(premise, hypothesis, image), row)])
 
-    written = (
-        _as_csv(answers, list(header), predictor.labels) if format == "csv" else _as_json(answers)
-    )
-    failures, first = 0, None
-    for prediction in written:
-        failures, first = failures + bool(prediction.error), first or prediction.error
+
+def _format_of(out: Path, format: str) -> str:
+    """The format that the file's extension names. --format must agree, or else take its place."""
+    source = click.get_current_context().get_parameter_source("format")
+    is_given, extension = source != ParameterSource.DEFAULT, out.suffix.lower().removeprefix(".")
+    if extension not in FORMATS:
+        if not is_given:
+            raise click.UsageError("--out must end in .jsonl, .csv or .xlsx, or needs --format.")
+        return format
+    if is_given and format != extension:
+        raise click.UsageError(f"--format is {format}, but --out ends in .{extension}.")
+    return extension
+
+
+def _predict_file(
+    predictor: "Predictor", reader: PairReader, images: str | None, writer: PredictionWriter
+) -> None:
+    """Write a prediction for every row, and then fail if any row has an error in place of one."""
+    failures, first_error = 0, None
+
+    def counting_errors(predictions: Iterable["Prediction"]) -> Iterator["Prediction"]:
+        nonlocal failures, first_error
+        for prediction in predictions:
+            failures += bool(prediction.error)
+            first_error = first_error or prediction.error
+            yield prediction
+
+    writer.survey(lambda: (row for _, row in reader.rows()))
+    to_score, to_write = itertools.tee(reader.rows())
+    predictions = predictor.predict_pairs((pair for pair, _ in to_score), images)
+    writer.write(zip(counting_errors(predictions), (row for _, row in to_write), strict=True))
     if failures:
-        raise UserError(f"Rows with no answer: {failures:,}. The first: {first}")
-
-
-def _as_json(answers: Answers) -> Iterable["Prediction"]:
-    for prediction, _ in answers:
-        always = ("id", "label", "probabilities")
-        fields = {k: v for k, v in vars(prediction).items() if k in always or v}
-        sys.stdout.write(json_text(fields) + "\n")
-        yield prediction
-
-
-def _as_csv(answers: Answers, header: list[str], labels: list[str]) -> Iterable["Prediction"]:
-    added = ["predicted_label", *(f"probability_{label}" for label in labels), "prediction_error"]
-    while set(added) & set(header):  # As when a file of predictions is scored by a second run.
-        added = [f"new_{name}" for name in added]
-    writer = csv_writer(sys.stdout)
-    writer.writerow([*header, *added])
-    for prediction, row in answers:
-        scores = [(prediction.probabilities or {}).get(label) for label in labels]
-        writer.writerow([*map(row.get, header), prediction.label, *scores, prediction.error])
-        yield prediction
+        raise UserError(f"Rows with no answer: {failures:,}. The first: {first_error}")

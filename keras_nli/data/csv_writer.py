@@ -18,6 +18,10 @@ class SpreadsheetWriter:
     def writerow(self, cells: Iterable[Any]) -> None:
         self._writer.writerow(map(_cell, cells))
 
+    def writerows(self, rows: Iterable[Iterable[Any]]) -> None:
+        for cells in rows:
+            self.writerow(cells)
+
 
 def csv_writer(stream: IO[str]) -> SpreadsheetWriter:
     """A CSV writer that puts an apostrophe before text that starts like a formula."""

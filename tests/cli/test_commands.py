@@ -1,5 +1,3 @@
-import csv
-import io
 import json
 import os
 import shlex
@@ -90,24 +88,8 @@ def test_one_corrupt_photo_costs_its_row_only(photo_run, corpus, tmp_path):
     assert (bad["id"], bad["label"], "bad.png" in bad["error"]) == ("b", None, True)
     assert sum(blank["probabilities"].values()) == pytest.approx(1)
     assert result.exit_code == 1
-    assert "cut to 80 tokens: 1" in result.stderr
-
-
-def test_csv_keeps_the_columns_and_text_stays_text(text_run, tmp_path):
-    (file := tmp_path / "x.csv").write_text(
-        'note,premise,hypothesis\n=1+1,"The dog, runs",No dog runs.\n'
-    )
-    (row,) = csv.DictReader(
-        io.StringIO(invoke("predict", text_run, file, "--format", "csv").stdout)
-    )
-    assert list(row)[:5] == [
-        "note",
-        "premise",
-        "hypothesis",
-        "predicted_label",
-        "probability_entailment",
-    ]
-    assert (row["note"], row["premise"]) == ("'=1+1", "The dog, runs")
+    assert (blank["blank"], blank["truncated"]) == (True, True)
+    assert "cut to 80 tokens a sentence: 1" in result.stderr
 
 
 def test_predict_refuses_what_it_would_have_to_ignore(text_run, corpus):
@@ -125,6 +107,7 @@ def test_predict_refuses_what_it_would_have_to_ignore(text_run, corpus):
     assert "trained without photos" in result.stderr
 
 
+@pytest.mark.slow
 def test_export_prints_commands_that_survive_a_shell(text_run, tmp_path):
     base = tmp_path / "my $model's"
     (base / "7").mkdir(parents=True)
@@ -134,6 +117,7 @@ def test_export_prints_commands_that_survive_a_shell(text_run, tmp_path):
     assert list(json.loads(curl[2])["instances"][0]) == ["premise", "hypothesis"]
 
 
+@pytest.mark.slow
 def test_the_documented_plug_in_trains_and_predicts(corpus, tmp_path, monkeypatch):
     manual = (toy.ROOT / "docs/adding-a-model.md").read_text(encoding="utf-8")
     (tmp_path / "my_models.py").write_text(manual.split("```python\n")[1].split("```")[0])

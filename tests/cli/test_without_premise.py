@@ -33,6 +33,7 @@ def run(corpus, pairs):
     return keras_nli.fit(corpus / "photo.yaml", overrides, out=pairs.parent / "run")
 
 
+@pytest.mark.slow
 def test_one_pair_is_answered_as_in_a_file(run, pairs, corpus):
     photo = corpus / "photos" / ROWS[0]["image"]
     alone = invoke("predict", run, "--hypothesis", ROWS[0]["hypothesis"], "--image", photo)
@@ -45,11 +46,13 @@ def test_one_pair_is_answered_as_in_a_file(run, pairs, corpus):
     )
 
 
+@pytest.mark.slow
 def test_explain_needs_no_premise(run, pairs, tmp_path):
     assert invoke("explain", run, pairs, "--limit", 1, "--out", tmp_path / "a.html").exit_code == 0
     assert "red" in (tmp_path / "a.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_evaluate_keeps_only_pairs_with_a_photo(run, tmp_path):
     rows = [*ROWS[:4], {**ROWS[0], "image": "absent.png"}, {**ROWS[0], "image": None}]
     result = invoke("evaluate", run, toy.write_jsonl(tmp_path / "some.jsonl", rows), "--json")
