@@ -11,6 +11,7 @@ from keras_nli import storage
 from keras_nli.data.csv_writer import csv_writer
 from keras_nli.escaping import visible
 from keras_nli.pages.plotting import BLUE, ORANGE, canvas, render
+from keras_nli.reproduction.scoring import VALIDATION
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
@@ -63,21 +64,36 @@ def latex(results: dict[str, Any]) -> str:
 
 def spreadsheet(results: dict[str, Any]) -> str:
     """The results as CSV, with a row of unformatted numbers for each system and test set."""
+    records = [
+        _record(row, name, results["tested_on"])
+        for row in results["rows"]
+        for name in results["majority"] or [None]
+    ]
     text = io.StringIO()
-    writer = csv_writer(text)
-    header = "system recipe set accuracy deviation runs published comparable parameters"
-    writer.writerow([*header.split(), "training_seconds", "p_value", "error"])
-    for row in results["rows"]:
-        for name in results["majority"] or [None]:
-            ours, published = row["accuracy"].get(name, {}), row["published"].get(name)
-            test = row.get("against_main", {}) if name == results["tested_on"] else {}
-            scores = [ours.get("mean"), ours.get("deviation"), len(ours.get("runs", []))]
-            paper = [published and round(published / 100, 6), row["comparable"]]
-            rest = [row.get("parameters"), row.get("training_seconds"), test.get("p_value")]
-            writer.writerow(
-                [row["name"], row["recipe"], name, *scores, *paper, *rest, " ".join(row["errors"])]
-            )
+    csv_writer(text).writerows([records[0].keys(), *(record.values() for record in records)])
     return text.getvalue()
+
+
+def _record(row: dict[str, Any], name: str | None, tested_on: str) -> dict[str, Any]:
+    """One system's figures on one set. A control appears beside the set that it was measured on."""
+    ours, published = row["accuracy"].get(name, {}), row["published"].get(name)
+    is_main_set = name == tested_on
+    return {
+        "system": row["name"],
+        "recipe": row["recipe"],
+        "set": name,
+        "accuracy": ours.get("mean"),
+        "deviation": ours.get("deviation"),
+        "runs": len(ours.get("runs", [])),
+        "published": published and round(published / 100, 6),
+        "comparable": row["comparable"],
+        "parameters": row.get("parameters"),
+        "training_seconds": row.get("training_seconds"),
+        "p_value": row.get("against_main", {}).get("p_value") if is_main_set else None,
+        "error": " ".join(row["errors"]),
+        "shuffled_premises": row.get("shuffled_premises") if name == VALIDATION else None,
+        "shuffled_photos": row.get("shuffled_photos") if is_main_set else None,
+    }
 
 
 def chart(results: dict[str, Any]) -> bytes:
