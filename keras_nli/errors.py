@@ -2,7 +2,8 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+import reprlib
+from collections.abc import Iterable, Mapping
 from types import ModuleType
 
 from keras_nli.escaping import visible
@@ -23,6 +24,13 @@ def refuse(heading: str, problems: Iterable[str]) -> None:
     """Raise one error that lists every problem, if there is any."""
     if listed := list(problems):
         raise UserError(bulleted(heading, listed))
+
+
+def check_mappings(**arguments: object) -> None:
+    """Refuse any of these keyword arguments that is neither a mapping nor None."""
+    for name, value in arguments.items():
+        if value is not None and not isinstance(value, Mapping):
+            raise UserError(f"{name} must be a mapping, such as a dict, not {reprlib.repr(value)}.")
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

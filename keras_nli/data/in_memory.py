@@ -75,8 +75,13 @@ def is_in_memory(value: Any) -> bool:
 
 def stream_pairs(pairs: Pairs, needs_premise: bool = True) -> Iterator[Pair]:
     """Yield one `Pair` for each row, in one pass and constant memory. Labels are not read."""
-    columns, origin = Columns(needs_premise=needs_premise), Origin(Path("pairs"))
-    for number, row in _numbered_rows(_rows_of(pairs, "pairs"), columns, origin):
+    # Not itself a generator, so that an argument of the wrong kind is refused at the call.
+    return _pairs_of(_rows_of(pairs, "pairs"), Columns(needs_premise=needs_premise))
+
+
+def _pairs_of(rows: Iterable[Any], columns: Columns) -> Iterator[Pair]:
+    origin = Origin(Path("pairs"))
+    for number, row in _numbered_rows(rows, columns, origin):
         if isinstance(row, PairRow):
             yield row.pair
             continue

@@ -1,7 +1,9 @@
 """Defines the usual NLI classes, and normalises the ways in which files write them."""
 
 import re
+import reprlib
 import unicodedata
+from collections.abc import Collection
 from typing import Any
 
 from keras_nli.errors import UserError
@@ -76,7 +78,9 @@ def looks_like_label(cell: str) -> bool:
 
 
 def check_label_list(labels: object) -> None:
-    """Refuse class names given as one string, which would be taken letter by letter."""
+    """Refuse anything but a collection of names. One string would be taken letter by letter."""
     if isinstance(labels, str | bytes):
         names = [name.strip() for name in str(labels).split(",")]
         raise UserError(f"labels must be a list of class names, such as {names}, not a string.")
+    if labels is not None and not isinstance(labels, Collection):
+        raise UserError(f"labels must be a list of class names, not {reprlib.repr(labels)}.")

@@ -19,7 +19,7 @@ from keras_nli.data.in_memory import InMemory, PairRow, Pairs, photo_in
 from keras_nli.data.labelling import HOW_TO_LIST, HOW_TO_MAP, Labeller
 from keras_nli.data.labels import fold_label
 from keras_nli.data.pair import Pair
-from keras_nli.errors import UserError
+from keras_nli.errors import UserError, check_mappings
 from keras_nli.limits import MAX_LABELS
 
 NO_GOLD_LABEL = "no gold label"
@@ -95,6 +95,7 @@ class PairReader:
         needs_premise: bool | None = True,
         defaults: Defaults | None = None,
     ) -> None:
+        check_mappings(columns=columns, label_map=label_map)
         defaults = defaults or Defaults()
         self._columns = Columns(columns, defaults.columns, needs_premise is not False)
         self._source = (

@@ -69,6 +69,7 @@ def evaluate(
         tell_better_order(test, probabilities.argmax(1))
 
         figures = results[test.name] = _figures(test, predictor, scores.probabilities)
+        figures["truncated"] = len(scores.truncated)
         if photos == "true" and (published := _published(test, predictor)) is not None:
             figures["published"] = published
         figures |= predictor.metrics(test.pairs)

@@ -11,10 +11,10 @@ from PIL import Image
 
 from keras_nli.console import notice
 from keras_nli.data.in_memory import InMemory, Pairs, is_in_memory
-from keras_nli.data.labels import TWO_CLASSES
+from keras_nli.data.labels import TWO_CLASSES, check_label_list
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import UnusablePhoto, as_photo, shuffled
-from keras_nli.errors import UserError
+from keras_nli.errors import UserError, check_mappings
 from keras_nli.inference.photo_search import open_folder
 from keras_nli.inference.predictor import Predictor
 from keras_nli.runs.readers import reader_for
@@ -97,6 +97,9 @@ def read_test_sets(
     encoding: str | None = None,
 ) -> Iterator[TestSet]:
     """Read each set as the model's training file was read. The arguments are `evaluate`'s."""
+    check_mappings(columns=columns, label_map=label_map)
+    check_label_list(labels)
+    labels = None if labels is None else list(labels)
     provenance = predictor.provenance
     numbered_labels = provenance.numbered_labels()
     for name, source in _by_name(predictor, sources, columns or {}).items():

@@ -77,7 +77,7 @@ def explain(
     predictor = as_predictor(run).remembering_photos()
     if pairs is None and hypothesis is not None:
         chosen = [predictor.pair(premise, hypothesis, image)]
-    elif pairs is not None and premise is None and hypothesis is None:
+    elif pairs is not None and premise is None and hypothesis is None and image is None:
         chosen = predictor.find_photos(stream_pairs(pairs, predictor.uses_premise), images)
     else:
         chosen = []

@@ -1,6 +1,8 @@
 """Finds the files of the photos that pairs name, and tells the user which are missing."""
 
+import reprlib
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 from keras_nli.console import notice
@@ -9,7 +11,7 @@ from keras_nli.data.pair import Pair
 from keras_nli.data.photos import PhotoFolder, tell_missing
 from keras_nli.errors import UserError
 
-# A folder remembers each name that it has looked for. Past this, it starts afresh.
+# A `PhotoFolder` remembers every name that it has looked for, so a long stream renews it.
 _MAX_REMEMBERED_PAIRS = 100_000
 
 
@@ -18,6 +20,13 @@ def open_folder(source: str | Path | None, links: dict[str, str | None] | None) 
     if problem := corpora.obstacle(source or "."):
         raise UserError(f"{problem} Name the folder of photos with --images.")
     return PhotoFolder(corpora.resolve(source or "."), links)
+
+
+def check_folder(images: object) -> None:
+    if images is not None and not isinstance(images, str | PathLike):
+        raise UserError(
+            f"images must be a folder, not {reprlib.repr(images)}. Put each photo in its own pair."
+        )
 
 
 class PhotoSearch:

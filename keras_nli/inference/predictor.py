@@ -18,7 +18,7 @@ from keras_nli.images.scratch import Scratch
 from keras_nli.inference.calibration import log_probabilities, scale
 from keras_nli.inference.graph import Graph
 from keras_nli.inference.inspection import Inspection
-from keras_nli.inference.photo_search import PhotoSearch
+from keras_nli.inference.photo_search import PhotoSearch, check_folder
 from keras_nli.inference.provenance import Provenance
 from keras_nli.inference.scorer import BATCH_SIZE, Scorer, Scores, Settings
 from keras_nli.text.occlusion import Occlusions
@@ -122,23 +122,10 @@ class Predictor:
         """
         if not isinstance(batch_size, Integral) or batch_size < 1:
             raise UserError(f"batch_size must be a whole number from 1, not {batch_size!r}.")
+        check_folder(images)
         stream = stream_pairs(pairs, self.uses_premise)
         search = PhotoSearch(images or self.provenance.images.folder, links=None)
-        scratch, truncated, blank = Scratch(), 0, 0
-        for chunk in self._chunks(map(search.locate, stream) if self.uses_photos else stream):
-            self.warn_if_unsuited(chunk.pairs)
-            if scratch.size > _STREAM_SCRATCH_BYTES:
-                scratch = Scratch()
-            settings = replace(self._sharing(scratch), batch_size=batch_size)
-            for prediction in self._predictions(chunk.pairs, self._score_chunk(chunk, settings)):
-                truncated += prediction.truncated
-                blank += prediction.blank
-                yield prediction
-        search.tell_pairs_without_photo()
-        search.tell_missing_files()
-        self.tell_truncated(truncated)
-        if blank:
-            notice(f"Pairs with a blank sentence, whose answers mean little: {blank:,}.")
+        return self._predict_stream(stream, search, batch_size)
 
     def answer(self, pairs: Sequence[Pair]) -> list[Prediction]:
         """A prediction for each pair, with no notices. The photos are as `score` takes them."""
@@ -151,7 +138,7 @@ class Predictor:
         """
         empty = np.zeros((0, len(self.labels)))
         probabilities, logits, truncated, photo_problems = [empty], [empty], set[int](), {}
-        settings, start = self._sharing(Scratch()), 0
+        settings, start = self._settings_with(Scratch()), 0
         for chunk in self._chunks(pairs):
             scores = self._score_chunk(chunk, settings)
             assert scores.logits is not None
@@ -207,6 +194,7 @@ class Predictor:
             images: The folder of photos, if not the one that the run was trained with.
             by_premise: Give a pair that names no photo the one that its premise had in training.
         """
+        check_folder(images)
         if not self.uses_photos:
             return [pair if pair.image is None else replace(pair, image=None) for pair in pairs]
         links = self.provenance.photo_links() if by_premise else None
@@ -246,7 +234,7 @@ class Predictor:
 
     def inspect(self, pair: Pair) -> dict[str, Inspection]:
         """The tokens and uncalibrated outputs of each model inside, by name."""
-        return self._scorer.inspect(self.as_scored(pair), self._sharing(Scratch()))
+        return self._scorer.inspect(self.as_scored(pair), self._settings_with(Scratch()))
 
     def graph(self) -> Graph:
         """The model with its calibration, for a SavedModel."""
@@ -260,8 +248,27 @@ class Predictor:
             return pair
         return replace(pair, premise=premise, image=photo)
 
-    def _sharing(self, scratch: Scratch) -> Settings:
-        """The settings, with that place for photo features unless they have one."""
+    def _predict_stream(
+        self, pairs: Iterator[Pair], search: PhotoSearch, batch_size: int
+    ) -> Iterator[Prediction]:
+        scratch, truncated, blank = Scratch(), 0, 0
+        for chunk in self._chunks(map(search.locate, pairs) if self.uses_photos else pairs):
+            self.warn_if_unsuited(chunk.pairs)
+            if scratch.size > _STREAM_SCRATCH_BYTES:
+                scratch = Scratch()
+            settings = replace(self._settings_with(scratch), batch_size=batch_size)
+            for prediction in self._predictions(chunk.pairs, self._score_chunk(chunk, settings)):
+                truncated += prediction.truncated
+                blank += prediction.blank
+                yield prediction
+        search.tell_pairs_without_photo()
+        search.tell_missing_files()
+        self.tell_truncated(truncated)
+        if blank:
+            notice(f"Pairs with a blank sentence, whose answers mean little: {blank:,}.")
+
+    def _settings_with(self, scratch: Scratch) -> Settings:
+        """The settings, with this scratch for photo features unless they already have one."""
         return replace(self._settings, scratch=self._settings.scratch or scratch)
 
     def _chunks(self, pairs: Iterable[Pair]) -> Iterator[_Chunk]:
