@@ -49,6 +49,22 @@ def photo_run(corpus):
 
 
 @pytest.fixture(scope="session")
+def text_predictor(text_run):
+    """`text_run`, loaded and traced once. Tests must not change it."""
+    import keras_nli
+
+    return keras_nli.load(text_run)
+
+
+@pytest.fixture(scope="session")
+def photo_predictor(photo_run):
+    """The same for `photo_run`."""
+    import keras_nli
+
+    return keras_nli.load(photo_run)
+
+
+@pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     """A tiny random BERT, as a folder in the Hugging Face layout."""
     return tiny.write_encoder(tmp_path_factory.mktemp("encoder") / "bert")

@@ -1,4 +1,4 @@
-"""Fails unless a demo run is accurate, and owes that to both the picture and the premise."""
+"""Fails unless a demo run is accurate, and owes that to both the photo and the premise."""
 
 import random
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ import click
 
 import keras_nli
 
-# A model that ignores the picture or the premise can reach about 75% at most.
+# A model that ignores the photo or the premise can reach about 75% at most.
 MIN_ACCURACY = 0.9
 MIN_FALL_WHEN_SHUFFLED = 0.15
 
@@ -16,14 +16,14 @@ MIN_FALL_WHEN_SHUFFLED = 0.15
 @dataclass(frozen=True)
 class Scores:
     true: float
-    shuffled_pictures: float
+    shuffled_photos: float
     shuffled_premises: float
 
 
 def measure(run: str | Path) -> Scores:
     """Accuracy on the run's demo test set, as it is and with each input shuffled."""
     predictor = keras_nli.load(run)
-    pairs = keras_nli.read_pairs(predictor.recipe.data.test["demo"])
+    pairs = keras_nli.read_pairs(predictor.provenance.data.test["demo"])
     others = list(zip(pairs, random.Random(0).sample(pairs, len(pairs)), strict=True))
 
     def accuracy(given: list[keras_nli.Pair]) -> float:
@@ -32,7 +32,7 @@ def measure(run: str | Path) -> Scores:
 
     return Scores(
         true=accuracy(pairs),
-        shuffled_pictures=accuracy([replace(pair, image=other.image) for pair, other in others]),
+        shuffled_photos=accuracy([replace(pair, image=other.image) for pair, other in others]),
         shuffled_premises=accuracy(
             [replace(pair, premise=other.premise) for pair, other in others]
         ),
@@ -43,7 +43,7 @@ def failures(scores: Scores) -> list[str]:
     found = []
     if scores.true < MIN_ACCURACY:
         found.append(f"The accuracy, {scores.true:.1%}, is under {MIN_ACCURACY:.0%}.")
-    shuffled = {"pictures": scores.shuffled_pictures, "premises": scores.shuffled_premises}
+    shuffled = {"photos": scores.shuffled_photos, "premises": scores.shuffled_premises}
     for name, accuracy in shuffled.items():
         if scores.true - accuracy < MIN_FALL_WHEN_SHUFFLED:
             found.append(f"Shuffling the {name} only takes {scores.true:.1%} to {accuracy:.1%}.")
@@ -55,8 +55,8 @@ def failures(scores: Scores) -> list[str]:
 def main(run: str) -> None:
     scores = measure(run)
     click.echo(
-        f"The demo scores {scores.true:.1%}: {scores.shuffled_pictures:.1%} with shuffled "
-        f"pictures, and {scores.shuffled_premises:.1%} with shuffled premises."
+        f"The demo scores {scores.true:.1%}: {scores.shuffled_photos:.1%} with shuffled "
+        f"photos, and {scores.shuffled_premises:.1%} with shuffled premises."
     )
     if found := failures(scores):
         raise click.ClickException(" ".join(found))

@@ -1,4 +1,4 @@
-"""Shows the demo model one pair of sentences with two unseen pictures."""
+"""Shows the demo model one pair of sentences with two unseen photos."""
 
 import click
 
@@ -22,11 +22,11 @@ def two_scenes() -> list[keras_nli.Pair]:
 @click.option("--out", metavar="FILE", help="Also explain both, as in the README's picture.")
 def main(run: str, out: str | None) -> None:
     start_tensorflow()
-    pairs, pictures = two_scenes(), corpora.resolve("demo:images")
+    pairs, photos = two_scenes(), corpora.resolve("demo:images")
     click.echo(f"Premise:    {pairs[0].premise}\nHypothesis: {pairs[0].hypothesis}")
     for pair, answer in zip(pairs, keras_nli.load(run).predict_pairs(pairs), strict=True):
         confidence = max((answer.probabilities or {}).values())
-        click.echo(f"  {pictures / str(pair.image)}")
+        click.echo(f"  {photos / str(pair.image)}")
         click.echo(f"    {answer.label} ({confidence:.0%}); the gold label is {pair.label}")
     if out:
         click.echo(f"Why: {keras_nli.explain(run, pairs=pairs).save(out)}")

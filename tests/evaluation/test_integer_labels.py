@@ -5,14 +5,13 @@ import shlex
 import shutil
 
 import pytest
-from click.testing import CliRunner
 
 import keras_nli
 from keras_nli import UserError
-from keras_nli.cli.main import main
 from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.readers import numbered_labels_of
 from tests import toy
+from tests.inference.rules import TRIPLES, rule_predictor
 from tests.toy import invoke
 
 ROWS = [row for row in toy.rows() if not row["hypothesis"].startswith("It")]
@@ -40,6 +39,7 @@ def run(corpus, tmp_path_factory):
     return keras_nli.fit(corpus / "text.yaml", data | {"train.epochs": 2}, out=folder / "run")
 
 
+@pytest.mark.slow
 def test_a_run_keeps_the_meaning_that_it_was_trained_with(run, tmp_path):
     words = toy.write_jsonl(tmp_path / "w.jsonl", [r for r in ROWS if r["label"] in toy.LABELS[:2]])
     figures, told = scores(run, numbered(tmp_path / "n.jsonl", toy.LABELS[:2]))
@@ -47,6 +47,7 @@ def test_a_run_keeps_the_meaning_that_it_was_trained_with(run, tmp_path):
     assert "1 = neutral, 2 = contradiction, as in training" in told
 
 
+@pytest.mark.slow
 def test_a_run_that_did_not_record_the_meaning_finds_it_in_its_training_file(run, tmp_path):
     older = RunFolder(shutil.copytree(run, tmp_path / "run"))
     recorded = older.manifest().numbered_labels
@@ -54,6 +55,7 @@ def test_a_run_that_did_not_record_the_meaning_finds_it_in_its_training_file(run
     assert numbered_labels_of(older) == recorded == dict(zip("012", toy.LABELS, strict=True))
 
 
+@pytest.mark.slow
 def test_a_far_better_order_is_pointed_out_with_the_options_to_pass(run, tmp_path):
     right, told = scores(run, numbered(tmp_path / "a.jsonl", toy.LABELS))
     assert "another order" not in told
@@ -63,11 +65,17 @@ def test_a_far_better_order_is_pointed_out_with_the_options_to_pass(run, tmp_pat
     assert scores(run, path, *options)[0]["accuracy"] == right["accuracy"]
 
 
-def test_predict_reads_standard_input(run):
-    text = "premise,hypothesis\nThe café runs.,It is.\n"
-    arguments = ["predict", str(run), "-", "--format", "csv", "--encoding", "cp850"]
-    result = CliRunner().invoke(main, arguments, input=text.encode("cp850"))
-    assert result.stdout.splitlines()[1].startswith("The café runs.,It is.,")
+def test_a_better_order_is_suggested_only_where_one_was_assumed(capsys):
+    rotated = [
+        (premise, hypothesis, (i + 1) % 3) for i, (premise, hypothesis, _) in enumerate(TRIPLES)
+    ]
+    keras_nli.evaluate(rule_predictor(), rotated)
+    told = capsys.readouterr().err
+    assert (
+        "100.0% instead of 0.0%. If so, pass --label-map 0=contradiction --label-map 1=ent" in told
+    )
+    keras_nli.evaluate(rule_predictor(), rotated, labels=toy.LABELS)
+    assert "another order" not in capsys.readouterr().err
 
 
 def test_a_rare_stray_label_stops_training(corpus, tmp_path):

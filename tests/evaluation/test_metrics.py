@@ -26,14 +26,3 @@ def test_paired_comparison():
     assert (result["wins"], result["losses"], result["difference"]) == (9, 1, 0.4)
     assert result["p_value"] == pytest.approx(2 * 11 / 1024)
     assert metrics.compare(ours, ours)["p_value"] == 1
-
-
-def test_the_temperature_undoes_overconfidence():
-    gold, probabilities = np.array([0, 0, 0, 1] * 5000), np.array([[0.9, 0.1]] * 20_000)
-    assert metrics.fit_temperature(gold, probabilities) == pytest.approx(2, abs=1e-3)
-
-
-def test_a_few_right_answers_do_not_make_a_model_certain():
-    probabilities = np.array([[0.9, 0.1]] * 8)
-    temperature = metrics.fit_temperature(np.zeros(8, int), probabilities)
-    assert metrics.rescale(probabilities, temperature)[0, 0] == pytest.approx(0.95, abs=1e-3)

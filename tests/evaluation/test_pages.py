@@ -3,6 +3,7 @@
 import html
 import json
 import shutil
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -14,6 +15,9 @@ import keras_nli
 from keras_nli import UserError
 from keras_nli.escaping import visible
 from tests import toy
+from tests.inference.rules import rule_predictor
+
+pytestmark = pytest.mark.slow
 
 NASTY = "</script><script>alert(1)</script> \"'$\\frac{1}$ =1+1 狗在跑"
 
@@ -44,35 +48,11 @@ def visit(browser):
     assert faults == []
 
 
-@pytest.fixture(scope="module")
-def predictor(photo_run):
-    return keras_nli.load(photo_run)
-
-
-def test_leaving_out_is_what_predict_would_say(predictor, corpus):
-    photo = corpus / "photos/red.png"
-    (case,) = keras_nli.explain(predictor, "The dog runs.", "It is red.", photo).cases
-    shorter = predictor.predict("The dog runs.", "It is .", photo).probabilities[case.label]
-    assert case.support["hypothesis"][2] == pytest.approx(
-        case.probabilities[case.label] - shorter, abs=1e-5
-    )
-    assert case.without_photo == pytest.approx(
-        predictor.predict("The dog runs.", "It is red.").probabilities, abs=1e-5
-    )
-    assert list(case.probability_rows) == [
-        "lexical level",
-        "phrase level",
-        "sentence level",
-        "answer",
-        "photo blanked",
-    ]
-
-
-def test_choosing_a_word_colours_its_regions(predictor, visit, tmp_path):
+def test_choosing_a_word_colours_its_regions(photo_predictor, visit, tmp_path):
     photo = Image.new("RGB", (32, 32), "red")
     photo.paste("blue", (0, 0, 16, 32))
     photo.save(name := tmp_path / "<b>\"$x$'.png")
-    explanation = keras_nli.explain(predictor, NASTY, "It is red.", name)
+    explanation = keras_nli.explain(photo_predictor, NASTY, "It is red.", name)
     explanation.cases[0].inspections[""].outputs["lexical_hypothesis_regions"][2] = [
         0.5,
         0.0,
@@ -128,11 +108,13 @@ def test_a_file_of_pairs_as_a_page_and_as_pictures(text_run, visit, tmp_path):
         in toy.invoke("explain", text_run, file, "--out", tmp_path / "b.png").stderr
     )
     with pytest.raises(UserError, match=r"must end in \.html"):
-        keras_nli.explain(text_run, "a", "b").save(tmp_path / "a.pdf")
+        keras_nli.explain(rule_predictor(), "a", "b").save(tmp_path / "a.pdf")
 
 
-def test_even_attention_is_faint_on_the_page(predictor, corpus, visit, tmp_path):
-    explanation = keras_nli.explain(predictor, "A dog runs.", "It is.", corpus / "photos/red.png")
+def test_even_attention_is_faint_on_the_page(photo_predictor, corpus, visit, tmp_path):
+    explanation = keras_nli.explain(
+        photo_predictor, "A dog runs.", "It is.", corpus / "photos/red.png"
+    )
     for name, weights in explanation.cases[0].inspections[""].outputs.items():
         if name.endswith("_attention"):
             weights[:] = np.linspace(0.98, 1.02, len(weights)) / len(weights)
@@ -144,10 +126,11 @@ def test_even_attention_is_faint_on_the_page(predictor, corpus, visit, tmp_path)
     assert min(min(ImageColor.getrgb(colour)) for colour in backgrounds) > 235
 
 
-def test_control_characters_are_shown_as_text(predictor, corpus, visit, tmp_path, monkeypatch):
-    monkeypatch.setattr(predictor, "labels", [f"\x1b[31m{label}" for label in predictor.labels])
+def test_control_characters_are_shown_as_text(photo_predictor, visit, tmp_path):
     pair = keras_nli.Pair("A\x07 dog.", "It\x1b is.", label="\x08gold", id="\x7f", image="red.png")
-    explanation = keras_nli.explain(predictor, pairs=[pair])
+    (case,) = keras_nli.explain(photo_predictor, pairs=[pair]).cases
+    renamed = {f"\x1b[31m{label}": x for label, x in case.probabilities.items()}
+    explanation = keras_nli.Explanation("run", [replace(case, probabilities=renamed)])
     picture = ElementTree.parse(explanation.save(tmp_path / "a.svg")).getroot()
     page = visit(explanation.save(tmp_path / "a.html"))
     for text in ("".join(picture.itertext()), page.inner_text("main")):
@@ -173,7 +156,6 @@ def test_a_report_on_ten_thousand_pairs(photo_run, text_run, visit, tmp_path):
     assert figures["against"]["difference"] == pytest.approx(
         figures["accuracy"] - figures["against"]["accuracy"]
     )
-    assert figures["calibration"]["before"]["error"] != figures["calibration"]["after"]["error"]
 
     page = visit(report)
     for text in [

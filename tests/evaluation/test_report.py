@@ -1,12 +1,9 @@
-from pathlib import Path
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 from keras_nli.evaluation import metrics
 from keras_nli.evaluation.report import write_report
-from keras_nli.recipe.loading import load_recipe
+from keras_nli.inference.provenance import Provenance
 
 
 def report_on(labels, path):
@@ -21,9 +18,7 @@ def report_on(labels, path):
         "slices": {},
         "mistakes": [{**pair, "gold": labels[1], "label": labels[0]}],
     }
-    recipe = load_recipe("esim_snli")
-    run = SimpleNamespace(path=Path("run"), recipe=lambda: recipe)
-    write_report(path, SimpleNamespace(run=run, recipe=recipe), {"test": figures})
+    write_report(path, Provenance("run"), {"test": figures})
     return path.read_text(encoding="utf-8")
 
 

@@ -1,5 +1,6 @@
 """Pictures of made-up model outputs, whose right appearance is known."""
 
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -25,14 +26,14 @@ def photo(tmp_path):
 
 
 def sample_of(premise, hypothesis, photo, level="", **given):
-    """A reading with even attention over 1 + 8x8 regions, unless `given` has other outputs."""
+    """A sample with even attention over 1 + 8x8 regions, unless `given` has other outputs."""
     words = {"premise": premise.split(), "hypothesis": hypothesis.split()}
     outputs = {"probabilities": np.array([0.25, 0.75])}
     for side, tokens in words.items():
         if tokens:
             outputs[f"{level}{side}_regions"] = np.full((len(tokens), 65), 1 / 65)
             outputs[f"{level}{side}_match"] = np.linspace(-0.2, 0.5, len(tokens))
-    inspection = Inspection(words, {}, outputs | given, photo)
+    inspection = Inspection(words, dict(words), outputs | given, photo)
     return Sample(Pair(premise, hypothesis, label="yes"), LABELS, inspection)
 
 
@@ -40,8 +41,7 @@ def case_of(sample):
     inspection = sample.inspection
     support = {side: [0.0] * len(words) for side, words in inspection.words.items()}
     return Case(
-        sample.pair,
-        inspection.photo,
+        replace(sample.pair, image=inspection.photo),
         sample.probabilities,
         {"": inspection},
         inspection.words,
@@ -114,7 +114,8 @@ def test_any_level_is_drawn_under_its_own_name(photo, card_texts):
 
 def test_match_scores_are_for_plain_words_beside_an_alignment_of_marked_ones(photo, card_texts):
     sample = sample_of("A cat", "A brown dog", photo, hypothesis_alignment=np.full((5, 4), 0.25))
-    sample.inspection.inputs.update(premise_marked_words=None, hypothesis_marked_words=None)
+    for side, words in sample.inspection.words.items():
+        sample.inspection.tokens[side] = ["<s>", *words, "</s>"]
     texts = card_texts(sample)
     shown = texts["co_attention/pair"]
     assert shown[shown.index("dog") + 2] == "match 0.50"

@@ -41,10 +41,13 @@ def assert_survives_saving(backbone, photo, folder):
     assert not served[1].any()
 
 
+@pytest.mark.slow
 def test_vgg19_from_a_weights_file(tmp_path, red):
     vgg = keras.applications.VGG19(include_top=False, weights=None, input_shape=(32, 32, 3))
     vgg.save_weights(file := tmp_path / "vgg.weights.h5")
-    backbone = make_backbone(Images(backbone="vgg19", weights=str(file), size=32))
+    backbone = make_backbone(
+        Images(backbone="vgg19", weights=str(file), size=32, scaling="unit_length")
+    )
 
     pixel = [-103.939, -116.779, 131.32]
     np.testing.assert_allclose(backbone.pixels(tf.constant([255.0, 0, 0])), pixel, atol=1e-4)
@@ -74,12 +77,13 @@ def saved_model(tmp_path):
 
 def test_a_saved_model_gets_pixels_from_0_to_1(saved_model, red, tmp_path):
     backbone = make_backbone(Images(backbone=str(saved_model), size=32))
-    np.testing.assert_allclose(cached(backbone, red), [[0.5**0.5, 0.5**0.5, 0]] * 4, atol=1e-3)
+    np.testing.assert_allclose(cached(backbone, red), [[1, 1, 0]] * 4, atol=1e-3)
     assert_survives_saving(backbone, red, tmp_path / "saved")
     with pytest.raises(UserError, match=r"set images\.size"):
         cached(make_backbone(Images(backbone=str(saved_model), size=64)), red)
 
 
+@pytest.mark.slow
 def test_a_hub_handle_trains_and_exports(saved_model, corpus, tmp_path, monkeypatch):
     pytest.importorskip("tensorflow_hub")
     monkeypatch.setenv("TFHUB_CACHE_DIR", str(tmp_path / "hub"))
@@ -119,9 +123,9 @@ def test_the_cache_is_keyed_by_content_and_mends_itself(red, tmp_path, capsys):
     cache = FeatureCache(make_backbone(Images(backbone="color_grid", size=32)))
     (copy := tmp_path / "misnamed.jpg").write_bytes(red.read_bytes())
     (broken := tmp_path / "broken.png").write_bytes(red.read_bytes()[:60])
-    keys, faults = cache.add([red, broken, copy])
+    keys, problems = cache.add([red, broken, copy])
     assert keys[red] == keys[copy]
-    assert list(faults) == [broken]
+    assert list(problems) == [broken]
 
     (entry,) = cache.folder.rglob("*.f16")
     whole, written = entry.read_bytes(), entry.stat().st_mtime_ns

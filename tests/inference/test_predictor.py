@@ -1,103 +1,97 @@
-import json
-import shutil
-from pathlib import Path
+import itertools
+import math
 
-import numpy as np
 import pytest
-from PIL import Image
 
 import keras_nli
-from keras_nli import Pair, storage
-from keras_nli.recipe.schema import Ensemble
-from keras_nli.runs.folder import Manifest, RunFolder
+from keras_nli import Pair, Prediction, Predictor, UserError
 from tests import toy
-
-STORED = Path(__file__).parents[1] / "runs" / "format_1"
-
-
-@pytest.fixture
-def unwritable_cache(tmp_path, monkeypatch):
-    (tmp_path / "file").touch()  # Unlike permissions, this also stops the superuser from writing.
-    monkeypatch.setenv("KERAS_NLI_CACHE", str(tmp_path / "file" / "cache"))
+from tests.inference.rules import FORMS, RuleScorer, rule_predictor
 
 
-def test_a_read_only_cache_does_not_stop_a_photo_model(unwritable_cache, capsys):
-    predictor = keras_nli.load(STORED / "photo")
-    for case in json.loads((STORED / "photo.json").read_text(encoding="utf-8")) * 2:
-        image = case["image"] and STORED / case["image"]
-        answer = predictor.predict(case["premise"], case["hypothesis"], image)
-        assert answer.probabilities == pytest.approx(case["probabilities"], abs=1e-4)
-    assert capsys.readouterr().err.count("will not be kept") == 1
+def test_a_prediction_is_the_scorers_answer_after_calibration():
+    answer = Predictor(RuleScorer(temperature=3)).predict("a dog runs", "a dog")
+    # The cube roots of 0.8, 0.1 and 0.1 are as 2 to 1 to 1.
+    expected = pytest.approx({"entailment": 0.5, "neutral": 0.25, "contradiction": 0.25})
+    assert answer == Prediction("1", "entailment", expected)
 
 
-def test_a_read_only_cache_does_not_stop_a_pretrained_model(teacher, request):
-    expected = keras_nli.load(teacher).predict("The dog runs.", "A dog runs.")
-    request.getfixturevalue("unwritable_cache")
-    assert keras_nli.load(teacher).predict("The dog runs.", "A dog runs.") == expected
+@pytest.mark.parametrize("form", FORMS)
+def test_pairs_in_memory_are_answered_in_order(form):
+    answers = list(rule_predictor().predict_pairs(FORMS[form]()))
+    assert [(a.id, a.label) for a in answers] == list(zip("123", toy.LABELS, strict=True))
 
 
-def test_each_member_finds_photos_in_its_own_folder(tmp_path, monkeypatch, capsys):
-    run, recipes = RunFolder(tmp_path / "run"), {}
-    for name, stored in {"text": "text", "red": "photo", "blue": "photo"}.items():
-        recipes[name] = RunFolder(shutil.copytree(STORED / stored, run.member(name).path)).recipe()
-    for color in ("red", "blue"):
-        (tmp_path / color).mkdir()
-        Image.new("RGB", (8, 8), color).save(tmp_path / color / "a.png")
-        images = recipes[color].images.model_copy(update={"folder": str(tmp_path / color)})
-        recipes[color] = recipes[color].model_copy(update={"images": images})
-    run.write_recipe(Ensemble(members=recipes))
-    run.write_manifest(Manifest(labels=run.member("text").manifest().labels, data={}))
-    predictor, seen = keras_nli.load(run.path), []
-
-    def record(pairs, photo_keys, *_):
-        seen.append(photo_keys)
-        return np.full((len(pairs), 3), 1 / 3, np.float32)
-
-    for pipeline in predictor.pipelines:
-        monkeypatch.setattr(pipeline, "probabilities", record)
-    pairs = [Pair("p", "h", image="a.png"), Pair("p", "h", image="gone.png")]
-    red, blue = (storage.checksum(tmp_path / c / "a.png") for c in ("red", "blue"))
-
-    list(predictor.predict_pairs(pairs))
-    assert seen == [["", ""], [red, ""], [blue, ""]]
-    assert f"Photos missing from {tmp_path / 'blue'}: gone.png." in capsys.readouterr().err
-    list(predictor.predict_pairs(pairs, images=tmp_path / "blue"))
-    assert seen[3:] == [["", ""], [blue, ""], [blue, ""]]
-
-    for pipeline in predictor.pipelines:
-        monkeypatch.setattr(pipeline, "read", lambda pair, photo, key: key)
-    (case,) = keras_nli.explain(predictor, pairs=pairs[:1]).cases
-    assert case.readings == {"text": "", "red": red, "blue": blue}
+@pytest.mark.parametrize("sentence", [None, math.nan, 7, b"bytes"], ids=repr)
+def test_a_sentence_that_is_not_text_is_refused_with_its_row(sentence):
+    for bad in [("a", sentence), {"premise": "a", "hypothesis": sentence}, Pair("a", sentence)]:
+        with pytest.raises(UserError, match="row 2: the hypothesis must be text"):
+            list(rule_predictor().predict_pairs([("a", "b"), bad]))
+    for arguments in [("a", sentence), (sentence, "b")]:
+        with pytest.raises(UserError, match=r"must be text|needs a premise and a hypothesis"):
+            rule_predictor().predict(*arguments)
 
 
-def test_check_fit_and_predict_give_one_verdict_on_photos(corpus, tmp_path):
-    photos = shutil.copytree(corpus / "photos", tmp_path / "photos")
-    for name in ("red.webp", "red.tiff"):
-        Image.open(photos / "red.png").save(photos / name, lossless=True)
-    names = ["red.png", "red.webp", "red.tiff", *(f"gone{i}.png" for i in range(6))]
-    rows = [{**row, "image": name} for row, name in zip(toy.rows(), names, strict=False)]
-    file = toy.write_jsonl(tmp_path / "pairs.jsonl", rows)
-    overrides = [f"data.train={file}", f"images.folder={photos}", "images.min_coverage=0"]
-
-    for command in [
-        ["data", "check", file, "--images", photos],
-        ["fit", corpus / "photo.yaml", *overrides, "--out", tmp_path / "run"],
-        ["predict", STORED / "photo", file, "--images", photos],
-    ]:
-        output = " ".join(toy.invoke(*command).output.split())
-        assert "red.tiff: the TIFF format is not read" in output, command
-        assert "red.webp:" not in output
-        assert ", ".join(names[3:8]) in output
-        assert "gone5.png" not in output.replace('"gone5.png"', "")
+@pytest.mark.parametrize("row", ["ab", 5, ("alone",), None], ids=repr)
+def test_a_row_of_another_kind_is_refused_with_its_number(row):
+    with pytest.raises(UserError, match="row 2: each row must be a Pair"):
+        list(rule_predictor().predict_pairs([("a", "b"), row]))
 
 
-def test_a_run_with_another_runs_tables_is_refused(corpus, text_run, tmp_path):
-    run = RunFolder(shutil.copytree(text_run, tmp_path / "run"))
-    run.tables_file.write_bytes(run.tables_file.read_bytes().replace(b"\n", b"\r\n"))
-    run.check_tables()
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"pairs": None}, "must be a list of pairs"),
+        ({"pairs": "pairs.csv"}, "read_pairs reads a file"),
+        ({"pairs": [], "batch_size": 0}, "batch_size must be"),
+        ({"pairs": [], "images": 5}, "images must be a folder"),
+    ],
+)
+def test_a_bad_argument_is_refused_before_anything_is_read(arguments, message):
+    with pytest.raises(UserError, match=message):
+        rule_predictor().predict_pairs(**arguments)
 
-    shutil.copy(STORED / "text" / "tables.json", run.tables_file)
-    with pytest.raises(keras_nli.UserError, match=r"tables\.json is not the one"):
-        keras_nli.load(run.path)
-    with pytest.raises(keras_nli.UserError, match=r"tables\.json is not the one"):
-        keras_nli.fit(corpus / "text.yaml", {"train.init_from": run.path}, out=tmp_path / "next")
+
+def test_a_run_is_a_path():
+    with pytest.raises(UserError, match="A run is a folder or an hf:// name, not None"):
+        keras_nli.load(None)
+
+
+def test_long_and_blank_pairs_are_marked_and_counted(capsys):
+    pairs = [("a dog", "a dog"), ("word " * 9, "word"), (" ", "a dog"), ("a dog", "")]
+    answers = list(rule_predictor().predict_pairs(pairs))
+    assert [a.truncated for a in answers] == [False, True, False, False]
+    assert [a.blank for a in answers] == [False, False, True, True]
+    told = capsys.readouterr().err
+    assert "Pairs cut to 8 words: 1." in told
+    assert "blank sentence, whose answers mean little: 2." in told
+
+
+def test_a_missing_premise_is_not_blank_to_a_model_that_reads_none():
+    scorer = RuleScorer()
+    scorer.uses_premise = False
+    assert not Predictor(scorer).predict(hypothesis="a dog").blank
+
+
+def test_an_endless_stream_is_scored_a_chunk_at_a_time():
+    scorer = RuleScorer()
+    endless = (Pair("word " * (9 if i == 4100 else 1), "a", id=str(i)) for i in itertools.count())
+    answers = list(itertools.islice(Predictor(scorer).predict_pairs(endless, batch_size=7), 5000))
+    assert [answer.id for answer in answers] == list(map(str, range(5000)))
+    assert [answer.id for answer in answers if answer.truncated] == ["4100"]
+    assert [(len(pairs), used.batch_size) for pairs, used in scorer.calls] == [(4096, 7)] * 2
+
+
+def test_rows_keep_their_numbers_across_chunks():
+    pairs = [Pair("a", "a")] * 4100 + [Pair("word " * 9, "not")]
+    scores = rule_predictor().score(pairs)
+    assert (scores.truncated, scores.probabilities[-1].argmax()) == ({4100}, 2)
+
+
+def test_a_scorers_warning_is_given_once(capsys):
+    scorer = RuleScorer()
+    scorer.warning = lambda pairs: "Unsuited."
+    predictor = Predictor(scorer)
+    predictor.predict("a", "b")
+    list(predictor.predict_pairs([("a", "b")]))
+    assert capsys.readouterr().err == "Unsuited.\n"

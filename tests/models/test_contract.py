@@ -1,6 +1,6 @@
 """What every registered model must do."""
 
-import json
+from dataclasses import replace
 
 import keras
 import numpy as np
@@ -9,6 +9,9 @@ import tensorflow as tf
 
 import keras_nli
 from keras_nli import Pair, models
+from keras_nli.inference.loading import open_run
+from keras_nli.inference.provenance import RunProvenance
+from keras_nli.runs.folder import RunFolder
 from keras_nli.serving.verification import operations, run_in_session
 from tests import toy
 from tests.blindness import best_accuracy
@@ -69,7 +72,7 @@ def rows_for(name):
     scope="module",
     params=[pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in models.names()],
 )
-def predictor(request, corpus, encoder, tmp_path_factory):
+def run(request, corpus, encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     fields = models.registry.find(request.param).options.model_fields
     rows = rows_for(request.param)
@@ -82,25 +85,34 @@ def predictor(request, corpus, encoder, tmp_path_factory):
         "text.encoder": encoder if request.param == "cross_encoder" else None,
         "train": {"epochs": 1, "batch_size": 8, "learning_rate": 0.004, "clip_norm": 5},
     }
-    return keras_nli.load(keras_nli.fit(corpus / "photo.yaml", overrides, out=folder / "run"))
+    return RunFolder(keras_nli.fit(corpus / "photo.yaml", overrides, out=folder / "run"))
 
 
-def photos_for(predictor, corpus, count):
-    return [corpus / "photos" / "red.png" if predictor.uses_photos else None] * count
+@pytest.fixture(scope="module")
+def scorer(run):
+    return open_run(run)
 
 
-def inputs_for(predictor, corpus):
-    pipeline = predictor.pipelines[0]
-    inputs = pipeline.encoder(PAIRS).batch(np.arange(len(PAIRS)))
-    if pipeline.backbone:
-        inputs["image"] = np.random.default_rng(0).random(
-            (len(PAIRS), *pipeline.backbone.shape), "float32"
-        )
-    return {name: inputs[name] for name in pipeline.model.input}
+@pytest.fixture(scope="module")
+def predictor(run, scorer):
+    return keras_nli.Predictor(scorer, RunProvenance(run))
 
 
-def copy_with_noise(predictor):
-    model = keras.saving.load_model(predictor.run.model_file)
+def with_photos(pairs, corpus):
+    return [replace(pair, image=corpus / "photos" / "red.png") for pair in pairs]
+
+
+def inputs_for(scorer):
+    text, _ = scorer.vectorizer(PAIRS)
+    inputs = text.batch(np.arange(len(PAIRS)))
+    if scorer.backbone:
+        shape = (len(PAIRS), *scorer.backbone.shape)
+        inputs["image"] = np.random.default_rng(0).random(shape, "float32")
+    return {name: inputs[name] for name in scorer.model.input}
+
+
+def copy_with_noise(run):
+    model = keras.saving.load_model(run.model_file)
     random = np.random.default_rng(0)
     for weight in model.trainable_weights:
         weight.assign(random.normal(0, 0.2, weight.shape))
@@ -120,31 +132,28 @@ def test_the_rows_cannot_be_overfitted_without_one_of_the_inputs(name):
         assert best_accuracy(rows, {"premise", "hypothesis", "image"} - {ignored}) < 0.9
 
 
-def test_has_inputs_for_what_it_is_meant_to_read(predictor):
-    name, inputs = predictor.recipe.model.name, predictor.pipelines[0].model.input
+def test_has_inputs_for_what_it_is_meant_to_read(run, scorer):
+    name, inputs = run.recipe().model.name, scorer.model.input
     assert ("image" in inputs) == (name in READS_PHOTOS)
     assert any(key.startswith("premise") for key in inputs) == (name not in READS_NO_PREMISE)
 
 
-def test_overfits_and_reloads_as_it_trained(predictor):
-    (scores,) = keras_nli.evaluate(predictor, predictor.recipe.data.validation).values()
+def test_overfits_and_reloads_as_it_trained(run, predictor):
+    (scores,) = keras_nli.evaluate(predictor, run.recipe().data.validation).values()
     assert scores["accuracy"] == 1
-    assert (
-        json.loads(predictor.run.metrics_file.read_text())["epochs"][0]["validation"]["accuracy"]
-        == 1
-    )
+    assert run.metrics()["epochs"][0]["validation"]["accuracy"] == 1
 
 
-def test_saving_changes_nothing(predictor, corpus, tmp_path):
-    model, inputs = copy_with_noise(predictor), inputs_for(predictor, corpus)
+def test_saving_changes_nothing(run, scorer, tmp_path):
+    model, inputs = copy_with_noise(run), inputs_for(scorer)
     model.save(tmp_path / "again.keras")
     again = keras.saving.load_model(tmp_path / "again.keras")
     np.testing.assert_array_equal(again(inputs)["probabilities"], model(inputs)["probabilities"])
 
 
 @pytest.mark.slow
-def test_plain_fit_moves_every_weight(predictor, corpus):
-    model, inputs = copy_with_noise(predictor), inputs_for(predictor, corpus)
+def test_plain_fit_moves_every_weight(run, scorer):
+    model, inputs = copy_with_noise(run), inputs_for(scorer)
     heads = [name for name in model.output if name.endswith("probabilities")]
     gold = np.array([toy.LABELS.index(row["label"]) for row in TEXT_ROWS] + [0])
     before = [weight.numpy() for weight in model.trainable_weights]
@@ -160,27 +169,22 @@ def test_plain_fit_moves_every_weight(predictor, corpus):
 
 def test_padding_and_neighbours_change_nothing(predictor, corpus):
     others = [Pair("word " * 59 + "x" * 30, "a " * 40), Pair("", " "), Pair("I", "a"), PAIRS[0]]
-    photos = photos_for(predictor, corpus, 5)
-    together = predictor.probabilities([PAIRS[1], *others], photos)
+    pairs = with_photos([PAIRS[1], *others], corpus)
+    together = predictor.probabilities(pairs)
     assert np.isfinite(together).all()
-    for row, pair in enumerate([PAIRS[1], *others]):
-        np.testing.assert_allclose(
-            predictor.probabilities([pair], photos[:1])[0], together[row], atol=1e-5
-        )
+    for row, pair in enumerate(pairs):
+        np.testing.assert_allclose(predictor.probabilities([pair])[0], together[row], atol=1e-5)
 
 
 @pytest.mark.slow
 def test_the_export_agrees_with_predict(predictor, corpus, tmp_path):
     exported = keras_nli.export(predictor, tmp_path)
-    pairs = [*PAIRS, Pair("word " * 200, "")]
-    photos = photos_for(predictor, corpus, len(pairs))
+    pairs = with_photos([*PAIRS, Pair("word " * 200, "")], corpus)
     sides = ["premise", "hypothesis"] if predictor.uses_premise else ["hypothesis"]
     request = {side: [getattr(pair, side) for pair in pairs] for side in sides}
     if predictor.uses_photos:
-        request["image"] = [photo.read_bytes() for photo in photos]
+        request["image"] = [pair.image.read_bytes() for pair in pairs]
     served = run_in_session(exported, request)
-    np.testing.assert_allclose(
-        served["probabilities"], predictor.probabilities(pairs, photos), atol=1e-4
-    )
+    np.testing.assert_allclose(served["probabilities"], predictor.probabilities(pairs), atol=1e-4)
     text_ops = {"NormalizeUTF8", "WordpieceTokenizeWithOffsets"}
     assert all(hasattr(tf.raw_ops, op) for op in operations(exported) - text_ops)

@@ -62,6 +62,7 @@ def first(folder):
     return reproduce(folder)
 
 
+@pytest.mark.slow
 def test_a_row_that_repeats_another_is_not_trained_again(first, folder, monkeypatch):
     (folder / "same.yaml").write_text("{extends: one.yaml, model: {units: 5}}")
     options = {"esim": {"units": 12}, "lstm": {"units": 1}}  # The first undoes the difference.
@@ -76,6 +77,7 @@ def test_a_row_that_repeats_another_is_not_trained_again(first, folder, monkeypa
     assert (result.exit_code, "one-seed0, which has the same recipe" in result.stderr) == (0, True)
 
 
+@pytest.mark.slow
 def test_it_carries_on_past_a_failed_row_and_reports_it(first, folder):
     assert (first.exit_code, "These rows failed: Broken." in first.stderr) == (1, True)
     both, broken, one = json.loads((folder / "out/table.json").read_text())["rows"]
@@ -88,9 +90,10 @@ def test_it_carries_on_past_a_failed_row_and_reports_it(first, folder):
     assert one["against_main"]["difference"] == pytest.approx(
         runs[0] - both["accuracy"]["toy"]["runs"][0]
     )
-    assert len(keras_nli.load(folder / "out/one-seed0").run.metrics()["epochs"]) == 2
+    assert len(RunFolder(folder / "out/one-seed0").metrics()["epochs"]) == 2
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_every_form(first, folder):
     assert r"| =1+1 \<script\>\$x\_1\$ \| 50% \\input{a} |" in first.stdout
     assert (
@@ -102,11 +105,13 @@ def test_names_stay_text_in_every_form(first, folder):
     assert (folder / "out/table.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_finished_rows_are_skipped(first, folder, monkeypatch):
     monkeypatch.setattr(fitting, "_train", None)
     assert reproduce(folder).stdout == first.stdout
 
 
+@pytest.mark.slow
 def test_other_data_is_marked_as_not_comparable(first, folder, corpus):
     assert "(88.0)" in first.stdout
     assert "Shuffled photos" not in first.stdout
@@ -124,6 +129,7 @@ def test_other_data_is_marked_as_not_comparable(first, folder, corpus):
     assert "Not comparable" in changed
 
 
+@pytest.mark.slow
 def test_an_ensemble_reuses_finished_runs_and_acts_as_one_model(first, folder, tmp_path):
     assert first.stderr.count("which has the same recipe and data") == 3
     ensemble, pair = keras_nli.load(folder / "out/both-seed0"), ("The dog runs.", "It is red.")
@@ -135,11 +141,8 @@ def test_an_ensemble_reuses_finished_runs_and_acts_as_one_model(first, folder, t
         mean / mean.sum(), abs=1e-5
     )
     assert keras_nli.export(ensemble, tmp_path).name == "1"
-    assert list(keras_nli.explain(ensemble, *pair).cases[0].probability_rows) == [
-        "a",
-        "b",
-        "answer",
-    ]
+    (case,) = keras_nli.explain(ensemble, *pair).cases
+    assert list(case.probability_rows) == ["a", "b", "answer"]
 
 
 def table_of(recipe, **rest):
@@ -190,13 +193,15 @@ def test_only_the_files_written_are_named(tmp_path):
         assert file.exists() == (str(file) in result.stderr) == (suffix != ".png")
 
 
+@pytest.mark.slow
 def test_a_row_with_photos_is_scored_once_with_shuffled_ones(
-    corpus, photo_run, tmp_path, monkeypatch
+    corpus, photo_run, photo_predictor, tmp_path, monkeypatch
 ):
     run = shutil.copytree(photo_run, tmp_path / "photo-seed0")
     (tmp_path / "table.yaml").write_text(json.dumps(table_of(str(corpus / "photo.yaml"))))
     true, shuffled = (
-        keras_nli.evaluate(run, photos=photos)["toy"]["accuracy"] for photos in ("true", "shuffled")
+        keras_nli.evaluate(photo_predictor, photos=photos)["toy"]["accuracy"]
+        for photos in ("true", "shuffled")
     )
     assert shuffled < true
     passes, score = [], Predictor.probabilities
@@ -205,6 +210,9 @@ def test_a_row_with_photos_is_scored_once_with_shuffled_ones(
     text = toy.invoke("reproduce", tmp_path / "table.yaml", "--out", tmp_path).stdout
     assert "| Shuffled premises | Shuffled photos |" in text
     assert f"| {100 * (shuffled - true):+.1f} |\n" in text
+    with (tmp_path / "table.csv").open() as file:
+        _, test_set = csv.DictReader(file)
+    assert float(test_set["shuffled_photos"]) == pytest.approx(shuffled - true)
     assert len(passes) == 3  # The validation and test sets are one file.
 
     stored = json.loads((run / "answers.json").read_text())

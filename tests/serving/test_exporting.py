@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -66,12 +67,12 @@ print(json.dumps({name: x.tolist() for name, x in answer.items()}, default=bytes
 """
 
 
-def test_a_process_without_keras_nli_gets_the_same_answers(exported, photo_run, turned_photo):
+@pytest.mark.slow
+def test_a_process_without_keras_nli_gets_the_same_answers(exported, photo_predictor, turned_photo):
     served = json.loads(toy.output_of(toy.python("-c", STRANGER, exported, turned_photo)))
-    predictor = keras_nli.load(photo_run)
     expected = [
-        predictor.predict("The café runs.", "It is red.", turned_photo),
-        predictor.predict("", " "),
+        photo_predictor.predict("The café runs.", "It is red.", turned_photo),
+        photo_predictor.predict("", " "),
     ]
     assert served["label"] == [answer.label for answer in expected]
     assert served["classes"] == [toy.LABELS] * 2
@@ -105,6 +106,7 @@ def test_single_threaded_functions_are_pinned_to_the_cpu(exported):
     assert "ReadVariableOp" not in {node.op for node in nodes}  # It would follow its variable.
 
 
+@pytest.mark.slow
 def test_it_answers_when_a_second_device_takes_all_that_is_not_pinned(exported):
     request = {"premise": [b"The dog runs."], "hypothesis": [b"It is red."], "image": [b""]}
     config = tf.compat.v1.ConfigProto(device_count={"CPU": 2}, allow_soft_placement=True)
@@ -124,6 +126,7 @@ def test_it_answers_when_a_second_device_takes_all_that_is_not_pinned(exported):
     np.testing.assert_allclose(probabilities, expected, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_the_check_uses_no_gpu(exported, photo_run, monkeypatch, tmp_path):
     predictor, configs, session = keras_nli.load(photo_run), [], tf.compat.v1.Session
 
@@ -149,10 +152,13 @@ def test_the_check_uses_no_gpu(exported, photo_run, monkeypatch, tmp_path):
     assert {("/device:CPU:0", False), ("/device:CPU:0", True)} <= set(scopes)
 
 
-def test_a_request_of_many_lengths_is_answered_in_its_own_order(exported, photo_run, turned_photo):
+def test_a_request_of_many_lengths_is_answered_in_its_own_order(
+    exported, photo_predictor, turned_photo
+):
     pairs = [Pair(row["premise"], row["hypothesis"]) for row in toy.rows()]
     pairs[7] = Pair("The dog runs. " * 500, "It is red. " * 500)
     photos = [turned_photo if i % 50 == 7 else None for i in range(len(pairs))]
+    pairs = [replace(pair, image=photo) for pair, photo in zip(pairs, photos, strict=True)]
     request = {
         "premise": [pair.premise.encode() for pair in pairs],
         "hypothesis": [pair.hypothesis.encode() for pair in pairs],
@@ -160,11 +166,12 @@ def test_a_request_of_many_lengths_is_answered_in_its_own_order(exported, photo_
     }
     np.testing.assert_allclose(
         verification.run_in_session(exported, request)["probabilities"],
-        keras_nli.load(photo_run).probabilities(pairs, photos),
+        photo_predictor.probabilities(pairs),
         atol=1e-4,
     )
 
 
+@pytest.mark.slow
 def test_a_run_without_premises_is_served_without_them(corpus, tmp_path):
     model = "model={name: iemlrn, units: 4, levels: [lexical], character_filters: null}"
     overrides = ["data.premise=false", model, "train.max_steps=1"]
@@ -210,18 +217,17 @@ def test_the_warm_up_request_runs(exported):
     assert answer["probabilities"].shape == (3, 3)
 
 
+@pytest.mark.parametrize("version", [-1, 1.5, "2", True])
+def test_a_version_is_a_whole_number_from_zero(version, tmp_path):
+    with pytest.raises(UserError, match="version must be a whole number from 0"):
+        keras_nli.export("run", tmp_path, version=version)
+
+
 @pytest.mark.slow
-def test_the_callers_root_logger_is_left_without_handlers(text_run, tmp_path):
-    program = "import keras_nli, logging, sys; keras_nli.export(*sys.argv[1:]); "
-    program += "print(logging.root.handlers)"
-    assert toy.output_of(toy.python("-c", program, text_run, tmp_path)) == "[]\n"
-
-
-def test_an_export_that_disagrees_is_not_kept(text_run, tmp_path, monkeypatch):
-    predictor = keras_nli.load(text_run)
-    monkeypatch.setattr(predictor, "probabilities", lambda pairs, photos: np.full((3, 3), 1 / 3))
+def test_an_export_that_disagrees_is_not_kept(text_predictor, tmp_path, monkeypatch):
+    monkeypatch.setattr(keras_nli.Predictor, "probabilities", lambda *_: np.full((3, 3), 1 / 3))
     with pytest.raises(UserError, match="differs from `predict`"):
-        keras_nli.export(predictor, tmp_path)
+        keras_nli.export(text_predictor, tmp_path)
     assert list(tmp_path.iterdir()) == []
 
 

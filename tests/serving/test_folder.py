@@ -50,6 +50,7 @@ def test_a_second_export_waits_for_a_live_one_and_leaves_it_alone(tmp_path, monk
     assert (names(tmp_path), reserved) == (["1"], ["2"])
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_one_line_and_leaves_nothing(text_run, tmp_path, monkeypatch):
     def write_to_a_full_disk(*arguments):
         with tf.io.TFRecordWriter("/dev/full") as writer:
@@ -64,6 +65,7 @@ def test_a_full_disk_is_one_line_and_leaves_nothing(text_run, tmp_path, monkeypa
     assert names(tmp_path) == []
 
 
+@pytest.mark.slow
 def test_a_failed_write_of_the_variables_is_an_os_error(text_run, tmp_path, monkeypatch):
     save, limits = tf.saved_model.save, resource.getrlimit(resource.RLIMIT_FSIZE)
 
