@@ -7,6 +7,8 @@ import reprlib
 from os import PathLike
 from pathlib import Path
 
+from keras_nli.backend.generators import generators_left_alone
+from keras_nli.backend.root_logger import root_logger_left_alone
 from keras_nli.console import notice
 from keras_nli.errors import UserError
 from keras_nli.inference.ensemble_scorer import EnsembleScorer
@@ -18,6 +20,8 @@ from keras_nli.runs.folder import RunFolder
 from keras_nli.storage import hub
 
 
+@generators_left_alone()
+@root_logger_left_alone()
 def load(run: str | Path, *, cache_photos: bool = False) -> Predictor:
     """Load a trained model for prediction. The run's corpus and word vectors are not needed.
 

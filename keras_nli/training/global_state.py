@@ -7,19 +7,15 @@ from contextlib import contextmanager
 import keras
 import numpy as np
 
+from keras_nli.backend.generators import generators_left_alone
 from keras_nli.backend.root_logger import root_logger_left_alone
 
 
 @contextmanager
 def isolated() -> Iterator[None]:
     """Work in float32, and then restore the caller's dtype policy and random generators."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    try:
-        with dtype_policy("float32"), root_logger_left_alone():
-            yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
+    with generators_left_alone(), dtype_policy("float32"), root_logger_left_alone():
+        yield
 
 
 @contextmanager
