@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from keras_nli import storage
 from keras_nli.cli.output import json_text
-from keras_nli.data.csv_writer import csv_writer
+from keras_nli.data.csv_writer import CsvWriter
 
 if TYPE_CHECKING:
     from keras_nli import Prediction
@@ -51,7 +51,7 @@ class PredictionWriter:
             if self._format == "jsonl":
                 stream.writelines(_json_line(prediction) for prediction, _ in answers)
             elif self._format == "csv":
-                csv_writer(stream).writerows(table)
+                CsvWriter(stream).writerows(table)
             else:
                 from keras_nli.data.xlsx_writer import write_xlsx
 

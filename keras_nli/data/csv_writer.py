@@ -11,7 +11,9 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 
-class SpreadsheetWriter:
+class CsvWriter:
+    """Like `csv.writer`, but puts an apostrophe before text that starts like a formula."""
+
     def __init__(self, stream: IO[str]) -> None:
         self._writer = csv.writer(stream)
 
@@ -21,11 +23,6 @@ class SpreadsheetWriter:
     def writerows(self, rows: Iterable[Iterable[Any]]) -> None:
         for cells in rows:
             self.writerow(cells)
-
-
-def csv_writer(stream: IO[str]) -> SpreadsheetWriter:
-    """A CSV writer that puts an apostrophe before text that starts like a formula."""
-    return SpreadsheetWriter(stream)
 
 
 def _cell(value: Any) -> Any:

@@ -77,7 +77,7 @@ def evaluate(
             theirs = as_read.with_photos(other, images).probabilities(other, photos)
             figures["against"] = _compare(test, probabilities, theirs, other.name)
         if report:
-            figures |= _for_report(test, predictor, probabilities)
+            figures |= _report_figures(test, predictor, probabilities)
     if report:
         write_report(Path(report), predictor.provenance, results)
     return results
@@ -115,15 +115,17 @@ def _figures(test: TestSet, predictor: Predictor, own_classes: np.ndarray) -> di
 
 
 def _published(test: TestSet, predictor: Predictor) -> float | None:
-    """A paper's accuracy, if this is the paper's model and one of its recipe's own test sets."""
+    """The published accuracy, if this is a paper's model on one of its recipe's test sets."""
     provenance = predictor.provenance
     is_own_set = test.source is not None and provenance.data.test.get(test.name) == test.source
     return provenance.published().get(test.name) if is_own_set else None
 
 
-def _for_report(test: TestSet, predictor: Predictor, probabilities: np.ndarray) -> dict[str, Any]:
+def _report_figures(
+    test: TestSet, predictor: Predictor, probabilities: np.ndarray
+) -> dict[str, Any]:
     wrong = probabilities.argmax(1) != test.gold
-    figures: dict[str, Any] = {"mistakes": _listing(test, probabilities, wrong)}
+    figures: dict[str, Any] = {"mistakes": _list_pairs(test, probabilities, wrong)}
     if predictor.uses_photos:
         by_mode = {
             "true": probabilities,
@@ -143,11 +145,11 @@ def _compare(test: TestSet, ours: np.ndarray, theirs: np.ndarray, name: str) -> 
         "accuracy": float((theirs.argmax(1) == gold).mean()),
         **metrics.compare(ours.argmax(1) == gold, theirs.argmax(1) == gold),
         "differing": int(differ.sum()),
-        "pairs": _listing(test, ours, differ, theirs),
+        "pairs": _list_pairs(test, ours, differ, theirs),
     }
 
 
-def _listing(
+def _list_pairs(
     test: TestSet, ours: np.ndarray, chosen: np.ndarray, theirs: np.ndarray | None = None
 ) -> list[dict[str, Any]]:
     """The chosen pairs, most confident first, with another model's answer if it is given."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from keras_nli.escaping import visible
-from keras_nli.explanation.attention import views
+from keras_nli.explanation.attention import outputs_by_level
 from keras_nli.explanation.layout import shorten
 from keras_nli.inference.inspection import Inspection
 from keras_nli.pages.plotting import BLUE, SHADES
@@ -20,7 +20,7 @@ def plots(
     inspection: Inspection,
 ) -> Iterator[tuple[str, Callable[[Any], None], tuple[float, float]]]:
     """Yield the name, drawing function and size in inches of each plot that the outputs allow."""
-    directions = views(inspection, "alignment").get("")
+    directions = outputs_by_level(inspection, "alignment").get("")
     if not directions or not all(inspection.words.values()):
         return
     if inspection.trees:
@@ -37,7 +37,7 @@ def plots(
 
 def paint_alignment(figure: Any, inspection: Inspection) -> None:
     """The alignment in each direction that the model has, with the premise down the side."""
-    sides = views(inspection, "alignment")[""]
+    sides = outputs_by_level(inspection, "alignment")[""]
     premise, hypothesis = (
         [shorten(token, 100, 9) for token in inspection.tokens[side][:MAX_TOKENS]] for side in SIDES
     )
@@ -76,7 +76,9 @@ def paint_trees(figure: Any, inspection: Inspection) -> None:
             box = {"color": "white", "pad": 1}
             axes.text(*place, word, ha="center", va="top" if sign > 0 else "bottom", bbox=box)
     for start, weights in zip(
-        places["hypothesis"], views(inspection, "alignment")[""]["hypothesis"], strict=True
+        places["hypothesis"],
+        outputs_by_level(inspection, "alignment")[""]["hypothesis"],
+        strict=True,
     ):
         ends = np.stack([start, places["premise"][weights.argmax()]], 1)
         axes.plot(

@@ -20,7 +20,7 @@ from keras_nli.text.features import SIDES
 FULL_MATCH = 0.6
 
 
-def views(inspection: Inspection, kind: str) -> dict[str, dict[str, np.ndarray]]:
+def outputs_by_level(inspection: Inspection, kind: str) -> dict[str, dict[str, np.ndarray]]:
     """One kind of output, by level and then by side, without padding.
 
     Levels are in alphabetical order, and a model without levels has the one level "". An empty
@@ -34,12 +34,12 @@ def views(inspection: Inspection, kind: str) -> dict[str, dict[str, np.ndarray]]
             named = re.fullmatch(rf"(?:(.+)_)?{side}_{kind}", name)
             if named and inspection.words[side]:
                 level = named[1] or ""
-                length = len(tokens_of(inspection, kind, level, side))
+                length = len(tokens_of_output(inspection, kind, level, side))
                 found.setdefault(level, {})[side] = weights[:length]
     return dict(sorted(found.items()))
 
 
-def tokens_of(inspection: Inspection, kind: str, level: str, side: str) -> list[str]:
+def tokens_of_output(inspection: Inspection, kind: str, level: str, side: str) -> list[str]:
     """The tokens that one output refers to: plain words, or else the model's own tokens."""
     has_match = f"{level}_{side}_match".removeprefix("_") in inspection.outputs
     plain = has_match and kind in ("regions", "match")

@@ -36,9 +36,10 @@ def content_words(sentence: str, tokens: Sequence[str]) -> list[Word]:
     """
     sentence = unicodedata.normalize("NFKC", sentence)
     starts = _token_starts(sentence, tokens)
-    read = sentence[: max((start + len(tokens[i]) for start, i in starts.items()), default=0)]
+    # The model may have cut the sentence, so words are sought only up to its last token.
+    end = max((start + len(tokens[i]) for start, i in starts.items()), default=0)
     words: dict[str, Word] = {}
-    for found in _WORD.finditer("".join(map(_kind, read))):
+    for found in _WORD.finditer("".join(map(_kind, sentence[:end]))):
         text = sentence[found.start() : found.end()]
         positions = [starts[place] for place in range(*found.span()) if place in starts]
         if positions and not _is_function_word(text):

@@ -10,7 +10,7 @@ from keras_nli.data.in_memory import Pairs, stream_pairs
 from keras_nli.data.pair import PhotoInput
 from keras_nli.errors import UserError
 from keras_nli.explanation.figure import draw_cases
-from keras_nli.explanation.occlusion import Case, examine
+from keras_nli.explanation.occlusion import Case, explain_pair
 from keras_nli.explanation.page import render_cases
 from keras_nli.inference.loading import as_predictor
 from keras_nli.inference.predictor import Predictor
@@ -88,7 +88,7 @@ def explain(
     cases = []
     with progress("Explaining", len(chosen)) as advance:
         for pair in chosen:
-            cases.append(examine(predictor, pair))
+            cases.append(explain_pair(predictor, pair))
             advance()
     predictor.tell_truncated(sum(case.truncated for case in cases))
     return Explanation(predictor.name, cases)

@@ -1,11 +1,12 @@
 """Draws explained pairs as one PNG or SVG figure, for a paper."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from keras_nli.explanation import alignment_plots, sections
-from keras_nli.explanation.attention import views
+from keras_nli.explanation.attention import outputs_by_level
 from keras_nli.explanation.layout import POINTS_PER_INCH, Sheet
 from keras_nli.explanation.occlusion import Case
 from keras_nli.pages.plotting import SIGNED, canvas, render
@@ -34,7 +35,7 @@ def draw_cases(cases: Sequence[Case], format: str) -> bytes:
     ]
     height = max(map(sum, heights)) + 0.15
     columns = min(len(cases), _COLUMNS)
-    rows = -(-len(cases) // columns)
+    rows = math.ceil(len(cases) / columns)
     with canvas((1.03 * width * columns, height * rows)) as figure:
         cells = figure.subfigures(rows, columns, squeeze=False, wspace=0.03).flat
         for cell, sheet, each, used in zip(cells, sheets, plots, heights, strict=False):
@@ -53,10 +54,10 @@ def _sheet(case: Case, width: float) -> Sheet:
     sheet.paragraph("Answer", sections.answer_line(case.pair, case.probabilities), max_lines=2)
     _add_photos(sheet, case)
     _add_probabilities(sheet, case)
-    _add_support(sheet, case)
+    _add_occlusion_scores(sheet, case)
     for member, inspection in case.inspections.items():
         for kind, (_, meaning) in sections.STRIPS.items():
-            if levels := views(inspection, kind):
+            if levels := outputs_by_level(inspection, kind):
                 sheet.space()
                 sheet.note(meaning)
             for level in levels:
@@ -69,8 +70,8 @@ def _add_photos(sheet: Sheet, case: Case) -> None:
     if not case.photo:
         return
     rows = case.word_maps(sections.WORDS_IN_A_ROW) or {"": []}
-    for source, words in rows.items():
-        sections.add_overlays(sheet, case.photo, words, source)
+    for level, words in rows.items():
+        sections.add_overlays(sheet, case.photo, words, level)
 
 
 def _add_probabilities(sheet: Sheet, case: Case) -> None:
@@ -84,13 +85,13 @@ def _add_probabilities(sheet: Sheet, case: Case) -> None:
     )
 
 
-def _add_support(sheet: Sheet, case: Case) -> None:
+def _add_occlusion_scores(sheet: Sheet, case: Case) -> None:
     sheet.space()
     sheet.note(
         "Without a word, the answer's probability falls (blue) or rises (orange); "
-        f"full colour is {case.strongest:.2f}."
+        f"full colour is {case.full_colour_score:.2f}."
     )
     for side, falls in case.support.items():
         if falls:
-            colors = SIGNED(0.5 + np.array(falls) / case.strongest / 2)
+            colors = SIGNED(0.5 + np.array(falls) / case.full_colour_score / 2)
             sheet.strip(side, case.words[side], colors, _MAX_LINES)

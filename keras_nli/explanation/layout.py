@@ -47,13 +47,13 @@ class Sheet:
         self.height: float = _MARGIN
         self._line = 1.24 * size
         self._right = width - _MARGIN
-        self._strokes: list[Callable[[Any], Any]] = []
+        self._drawing_steps: list[Callable[[Any], Any]] = []
 
     def paint(self, figure: Any, height: float) -> None:
         """Fill a figure or subfigure that is as wide as the sheet, and `height` high."""
         axes = figure.add_axes((0, 0, 1, 1))
-        for stroke in self._strokes:
-            stroke(axes)
+        for draw in self._drawing_steps:
+            draw(axes)
         axes.set(xlim=(0, self.width), ylim=(height, 0))
         axes.set_axis_off()
 
@@ -140,7 +140,9 @@ class Sheet:
         self.height = bottom + 2 * self._line + 1
 
     def _image(self, image: Any, extent: tuple[float, ...], **style: Any) -> None:
-        self._strokes.append(lambda axes: axes.imshow(image, extent=extent, aspect="auto", **style))
+        self._drawing_steps.append(
+            lambda axes: axes.imshow(image, extent=extent, aspect="auto", **style)
+        )
 
     def _label(self, label: str, top: float) -> None:
         size = _SMALL * self.size
@@ -149,12 +151,14 @@ class Sheet:
 
     def _cell(self, text: str, left: float, width: float, color: Any) -> None:
         box = ((left, self.height), width, self._line + _GAP)
-        self._strokes.append(lambda axes: axes.add_artist(Rectangle(*box, color=color, lw=0)))
+        self._drawing_steps.append(lambda axes: axes.add_artist(Rectangle(*box, color=color, lw=0)))
         self._text(text, left + width / 2, self.height + _GAP / 2, ha="center", color=ink_on(color))
 
     def _text(self, text: str, x: float, top: float, **style: Any) -> None:
         baseline, style = top + 0.95 * self.size, {"size": self.size, **style}
-        self._strokes.append(lambda axes: axes.text(x, baseline, text, in_layout=False, **style))
+        self._drawing_steps.append(
+            lambda axes: axes.text(x, baseline, text, in_layout=False, **style)
+        )
 
 
 def wrap(text: str, width: float, size: float, max_lines: int) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from keras_nli.data.pair import Pair, Photo
 from keras_nli.data.photos import photo_of
-from keras_nli.explanation.attention import views
+from keras_nli.explanation.attention import outputs_by_level
 from keras_nli.explanation.overlays import WordMap, choose_words
 from keras_nli.inference.inspection import Inspection
 from keras_nli.inference.predictor import Predictor
@@ -20,7 +20,7 @@ class Case:
         inspections: The tokens and outputs of each model inside the predictor, by name. A single
             model's name is "".
         words: The words of each sentence.
-        support: The occlusion score of each word: how far the predicted class's probability falls
+        support: Each word's occlusion score: how far the predicted class's probability falls
             when the word is removed.
         without_photo: The probabilities when the photo is blanked, if there is one.
         truncated: Whether the pair was cut to fit the model.
@@ -47,7 +47,7 @@ class Case:
         return max(self.probabilities, key=self.probabilities.__getitem__)
 
     @property
-    def strongest(self) -> float:
+    def full_colour_score(self) -> float:
         """The occlusion score that gets full colour. It is at least 0.1, so noise stays pale."""
         return max([0.1, *(abs(fall) for falls in self.support.values() for fall in falls)])
 
@@ -74,15 +74,17 @@ class Case:
         """
         rows = {}
         for member, inspection in self.inspections.items():
-            for level in list(views(inspection, "regions"))[:1]:
-                names = [f"member {member}"] if member else []
-                if level:
-                    names.append(f"{level} level")
-                rows[", ".join(names)] = choose_words(self.pair, inspection, level, count)
+            levels = list(outputs_by_level(inspection, "regions"))
+            if not levels:
+                continue
+            names = [f"member {member}"] if member else []
+            if levels[0]:
+                names.append(f"{levels[0]} level")
+            rows[", ".join(names)] = choose_words(self.pair, inspection, levels[0], count)
         return rows
 
 
-def examine(predictor: Predictor, pair: Pair) -> Case:
+def explain_pair(predictor: Predictor, pair: Pair) -> Case:
     """Score a pair as it is, without its photo, and without each of its words."""
     pair = predictor.as_scored(pair)
     premise, hypothesis = (predictor.occlusions(getattr(pair, side)) for side in SIDES)
@@ -98,13 +100,17 @@ def examine(predictor: Predictor, pair: Pair) -> Case:
         dict(zip(predictor.labels, row.tolist(), strict=True)) for row in scores.probabilities[:2]
     )
     predicted_class = scores.probabilities[:, scores.probabilities[0].argmax()]
-    falls = (predicted_class[2] - predicted_class[3:]).tolist()
+    _, _, of_baseline, *of_occluded = predicted_class.tolist()
+    falls = [of_baseline - probability for probability in of_occluded]
     return Case(
         pair=pair,
         probabilities=answer,
         inspections=predictor.inspect(pair),
         words={"premise": premise.words, "hypothesis": hypothesis.words},
-        support={"premise": falls[: len(premise.words)], "hypothesis": falls[len(premise.words) :]},
+        support={
+            "premise": falls[: len(premise.words)],
+            "hypothesis": falls[len(premise.words) :],
+        },
         without_photo=blanked if pair.image else None,
         truncated=0 in scores.truncated,
     )

@@ -8,7 +8,7 @@ from PIL import Image, ImageColor, ImageOps
 
 from keras_nli.data.pair import Pair, Photo
 from keras_nli.data.photos import open_photo, upright_rgb
-from keras_nli.explanation.attention import attention_shades, tokens_of, views
+from keras_nli.explanation.attention import attention_shades, outputs_by_level, tokens_of_output
 from keras_nli.explanation.content_words import content_words
 from keras_nli.inference.inspection import Inspection
 from keras_nli.pages.plotting import PINK
@@ -29,7 +29,7 @@ class WordMap:
 
 
 def choose_words(pair: Pair, inspection: Inspection, level: str, count: int) -> list[WordMap]:
-    """Up to `count` different content words: the hypothesis's, then one or more premise words."""
+    """Up to `count` content words: the hypothesis's first, leaving room for one premise word."""
     premise = _ranked_words(pair, inspection, level, "premise")
     hypothesis = _ranked_words(pair, inspection, level, "hypothesis")
     taken = {each.word.lower() for each in hypothesis[: count - 1]}
@@ -41,13 +41,13 @@ def choose_words(pair: Pair, inspection: Inspection, level: str, count: int) -> 
 def _ranked_words(pair: Pair, inspection: Inspection, level: str, side: str) -> list[WordMap]:
     """Rank content words by match score, or else by self-attention, or else by peak weight."""
     regions, attention, match = (
-        views(inspection, kind).get(level, {}).get(side)
+        outputs_by_level(inspection, kind).get(level, {}).get(side)
         for kind in ("regions", "attention", "match")
     )
     if regions is None:
         return []
     importance = next(x for x in (match, attention, regions.max(1)) if x is not None)
-    words = content_words(getattr(pair, side), tokens_of(inspection, "regions", level, side))
+    words = content_words(getattr(pair, side), tokens_of_output(inspection, "regions", level, side))
     words.sort(key=lambda word: -importance[word.positions].mean())
     return [
         WordMap(
@@ -83,7 +83,7 @@ def overlay(photo: Image.Image, weights: np.ndarray) -> Image.Image:
     return Image.composite(colour, grey, mask.resize(photo.size, Image.Resampling.BICUBIC))
 
 
-def upright(photo: Photo, size: int) -> Image.Image:
+def load_square(photo: Photo, size: int) -> Image.Image:
     """Load a photo as the backbone sees it: rotated by its EXIF orientation, RGB and square."""
     with open_photo(photo) as file, Image.open(file) as image:
         return upright_rgb(image).resize((size, size))

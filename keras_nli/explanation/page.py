@@ -9,7 +9,7 @@ from PIL import Image
 
 from keras_nli.data.pair import Photo
 from keras_nli.explanation import alignment_plots, overlays
-from keras_nli.explanation.attention import tokens_of, views
+from keras_nli.explanation.attention import outputs_by_level, tokens_of_output
 from keras_nli.explanation.occlusion import Case
 from keras_nli.explanation.sections import STRIPS
 from keras_nli.inference.inspection import Inspection
@@ -47,7 +47,7 @@ def render_cases(run: str, cases: Sequence[Case]) -> str:
 def _word_pictures(case: Case) -> dict[str, list[tuple[overlays.WordMap, str, float]]]:
     if not case.photo:
         return {}
-    photo = overlays.upright(case.photo, 224)
+    photo = overlays.load_square(case.photo, 224)
     return {
         name: [
             (word, _jpeg_uri(overlays.overlay(photo, word.weights)), overlays.peak(word.weights))
@@ -69,7 +69,7 @@ def _strips(inspection: Inspection) -> Iterator[tuple[str, str, dict[str, list[C
         for (level, side), values in _by_row(inspection, kind).items():
             figures = [f"{x:.0%}" if kind == "attention" else f"{x:.2f}" for x in values]
             tokens, regions = (
-                tokens_of(inspection, kind, level, side),
+                tokens_of_output(inspection, kind, level, side),
                 unshown.pop((level, side), None),
             )
             rows[f"{level} {side}".strip()] = _cells(tokens, figures, shades(values), regions)
@@ -78,7 +78,7 @@ def _strips(inspection: Inspection) -> Iterator[tuple[str, str, dict[str, list[C
             yield kind.capitalize(), note, rows
     rows = {}
     for (level, side), regions in unshown.items():
-        tokens = tokens_of(inspection, "regions", level, side)
+        tokens = tokens_of_output(inspection, "regions", level, side)
         blanks, zeros = [""] * len(tokens), np.zeros(len(tokens))
         rows[f"{level} {side}".strip()] = _cells(tokens, blanks, zeros, regions)
     if rows:
@@ -89,7 +89,7 @@ def _by_row(inspection: Inspection, kind: str) -> dict[tuple[str, str], np.ndarr
     """One kind of output, by its level and its side."""
     return {
         (level, side): values
-        for level, sides in views(inspection, kind).items()
+        for level, sides in outputs_by_level(inspection, kind).items()
         for side, values in sides.items()
     }
 
@@ -117,7 +117,7 @@ def _plots(inspection: Inspection) -> dict[str, str]:
 
 
 def _photo_uri(photo: Photo) -> str:
-    return _jpeg_uri(overlays.upright(photo, 320))
+    return _jpeg_uri(overlays.load_square(photo, 320))
 
 
 def _jpeg_uri(picture: Image.Image) -> str:

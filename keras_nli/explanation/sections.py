@@ -6,8 +6,8 @@ from keras_nli.explanation.attention import (
     FULL_MATCH,
     attention_shades,
     match_shades,
-    tokens_of,
-    views,
+    outputs_by_level,
+    tokens_of_output,
 )
 from keras_nli.explanation.layout import Panel, Sheet
 from keras_nli.inference.inspection import Inspection
@@ -42,14 +42,14 @@ def add_strips(
 ) -> None:
     """A strip of shaded tokens for each sentence. `name` goes before each side's in the label."""
     shades, _ = STRIPS[kind]
-    for side, values in views(inspection, kind)[level].items():
-        tokens = tokens_of(inspection, kind, level, side)
+    for side, values in outputs_by_level(inspection, kind)[level].items():
+        tokens = tokens_of_output(inspection, kind, level, side)
         sheet.strip(f"{name} {side}", tokens, SHADES(shades(values)), lines)
 
 
-def add_overlays(sheet: Sheet, photo: Photo, words: list[overlays.WordMap], source: str) -> None:
-    """Add the photo, then each word's attention over it. `source` names the level, if any."""
-    plain = overlays.upright(photo, _PHOTO_PIXELS)
+def add_overlays(sheet: Sheet, photo: Photo, words: list[overlays.WordMap], level: str) -> None:
+    """Add the photo, then each word's attention over it. `level` is named in the note."""
+    plain = overlays.load_square(photo, _PHOTO_PIXELS)
     panels = [Panel(plain, note="the photo")]
     for word in words:
         peak = overlays.peak(word.weights)
@@ -58,5 +58,5 @@ def add_overlays(sheet: Sheet, photo: Photo, words: list[overlays.WordMap], sour
         panels.append(Panel(overlays.overlay(plain, word.weights), word.word, note, badge))
     sheet.photos(panels, columns=1 + WORDS_IN_A_ROW)
     if words:
-        attention = f"attention ({source})" if source else "attention"
+        attention = f"attention ({level})" if level else "attention"
         sheet.note(f"Pink: {attention}. ×2: its peak is twice an even share.")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from keras_nli.explanation import alignment_plots, overlays, sections
-from keras_nli.explanation.attention import views
+from keras_nli.explanation.attention import outputs_by_level
 from keras_nli.explanation.layout import POINTS_PER_INCH, Sheet
 from keras_nli.inference.inspection import Sample
 from keras_nli.pages.plotting import canvas, pixels
@@ -38,14 +38,14 @@ def draw_cards(sample: Sample, name: str) -> dict[str, np.ndarray]:
 
 def _cards(sample: Sample) -> Iterator[Card]:
     inspection = sample.inspection
-    for level in views(inspection, "regions"):
+    for level in outputs_by_level(inspection, "regions"):
         yield "co_attention", level, partial(_paint_regions, sample, level), _INCHES
     for name, kind in [("self_attention", "attention"), ("match", "match")]:
-        for level in views(inspection, kind):
+        for level in outputs_by_level(inspection, kind):
             yield name, level, partial(_paint_strips, sample, kind, level), _INCHES
     for name, paint, size in alignment_plots.plots(inspection):
         if name == "alignment":
-            for side in reversed(views(inspection, "alignment")[""]):
+            for side in reversed(outputs_by_level(inspection, "alignment")[""]):
                 yield name, side, partial(_paint_alignment, sample, side), _INCHES
         else:
             yield name, "", paint, size
@@ -57,7 +57,7 @@ def _paint_regions(sample: Sample, level: str, figure: Any) -> None:
     sections.add_sentences(sheet, sample.pair, premise_lines=3, hypothesis_lines=2)
     sheet.paragraph("Answer", _answer(sample), max_lines=1)
     words = overlays.choose_words(sample.pair, sample.inspection, level, sections.WORDS_IN_A_ROW)
-    sections.add_overlays(sheet, sample.inspection.photo, words, source=level)
+    sections.add_overlays(sheet, sample.inspection.photo, words, level)
     _fill(figure, sheet)
 
 
@@ -74,7 +74,7 @@ def _paint_strips(sample: Sample, kind: str, level: str, figure: Any) -> None:
 
 def _paint_alignment(sample: Sample, side: str, figure: Any) -> None:
     """Draw one direction of the alignment, with the premise across since a card is wide."""
-    weights = views(sample.inspection, "alignment")[""][side]
+    weights = outputs_by_level(sample.inspection, "alignment")[""][side]
     premise, hypothesis = map(partial(_alignment_labels, sample), ("premise", "hypothesis"))
     matrix = (weights.T if side == "premise" else weights)[: len(hypothesis), : len(premise)]
     sheet = _sheet()

@@ -82,15 +82,14 @@ class FeatureCache:
             if not key:
                 row[:] = 0
             elif scratch and self._scratch_key(key) in scratch:
-                row[:] = np.frombuffer(scratch.get(self._scratch_key(key)), "<f2").reshape(
-                    row.shape
-                )
+                content = scratch.get(self._scratch_key(key))
+                row[:] = np.frombuffer(content, "<f2").reshape(row.shape)
             else:
                 row[:] = np.fromfile(self._path(key), "<f2").reshape(row.shape)
         return batch
 
     def _scratch_key(self, key: str) -> str:
-        """Several backbones may share one scratch."""
+        """The key within a scratch, which several backbones may share."""
         return f"{self.folder.name}/{key}"
 
     def _path(self, key: str) -> Path:

@@ -35,7 +35,7 @@ def make_backbone(images: Images) -> Backbone:
     return Backbone(network, pixels, images.pool, extra, images.scaling == "unit_length")
 
 
-def obstacle(images: Images) -> str | None:
+def backbone_obstacle(images: Images) -> str | None:
     """A message that says why the backbone cannot be built, or None. No weights are loaded."""
     name = str(images.backbone)
     if name == "vgg19":

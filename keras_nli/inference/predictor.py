@@ -221,6 +221,7 @@ class Predictor:
             notice(warning)
 
     def tell_truncated(self, count: int) -> None:
+        """Give a notice of how many pairs were cut, if any were."""
         if count:
             notice(f"Pairs cut to {self._scorer.limit}: {count:,}.")
 
@@ -241,7 +242,7 @@ class Predictor:
         return self._scorer.graph().scaled(self.temperature)
 
     def as_scored(self, pair: Pair) -> Pair:
-        """The pair without what the model ignores, and with a Pillow image encoded as bytes."""
+        """The pair as the scorer gets it: no unused premise or photo, and no Pillow image."""
         premise = pair.premise if self.uses_premise else ""
         photo = as_photo(pair.image) if self.uses_photos else None
         if premise is pair.premise and photo is pair.image:
@@ -290,6 +291,7 @@ class Predictor:
             yield chunk
 
     def _score_chunk(self, chunk: _Chunk, settings: Settings) -> Scores:
+        """Score the chunk, and apply the temperature."""
         raw = self._scorer.score(chunk.pairs, settings)
         probabilities = np.asarray(raw.probabilities, float)
         logits = log_probabilities(probabilities) if raw.logits is None else raw.logits

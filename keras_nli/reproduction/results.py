@@ -19,7 +19,14 @@ from keras_nli.reproduction.scoring import (
 
 @dataclass
 class Outcome:
-    """A row's runs, by seed. `comparable` is whether they used the paper's data."""
+    """What came of training and scoring one row of a table.
+
+    Attributes:
+        comparable: Whether its runs used the paper's data, word vectors and photos.
+        answers: The result of `scoring.answers`, by seed.
+        metrics: Each run's training metrics.
+        errors: The message of each run that failed.
+    """
 
     row: Row
     comparable: bool = False
@@ -29,6 +36,7 @@ class Outcome:
 
 
 def gather(table: Table, outcomes: Sequence[Outcome], overrides: dict[str, Any]) -> dict[str, Any]:
+    """The table's results, as they are written to its JSON file."""
     main = next(outcome for outcome in outcomes if outcome.row.recipe == table.main)
     golds = {
         name: each["gold"]

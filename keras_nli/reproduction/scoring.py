@@ -58,20 +58,20 @@ def answers(run: RunFolder) -> dict[str, dict[str, np.ndarray]]:
 
 
 def _score(predictor: Predictor, files: dict[str, str], names: list[str]) -> dict[str, Answers]:
-    """Score those sets and controls. A file that two sets share is read and scored once."""
+    """Score the named sets and controls. A file that two sets share is read and scored once."""
     based_on = {SHUFFLED_PREMISES: VALIDATION, SHUFFLED_PHOTOS: main_set(files)}
     sources = {name: files[based_on.get(name, name)] for name in names}
     distinct = {source: source for source in sources.values()}
     scored: dict[str, Answers] = {}
     for as_read in read_test_sets(predictor, distinct):
         test = as_read.with_photos(predictor)
-        here = [name for name in names if sources[name] == test.name]
-        if plain := [name for name in here if name not in CONTROLS]:
-            scored |= dict.fromkeys(plain, _mark(predictor, test))
-        if SHUFFLED_PREMISES in here:
-            scored[SHUFFLED_PREMISES] = _mark(predictor, _with_shuffled_premises(test))
-        if SHUFFLED_PHOTOS in here:
-            scored[SHUFFLED_PHOTOS] = _mark(predictor, test, "shuffled")
+        of_this_file = [name for name in names if sources[name] == test.name]
+        if plain := [name for name in of_this_file if name not in CONTROLS]:
+            scored |= dict.fromkeys(plain, _score_set(predictor, test))
+        if SHUFFLED_PREMISES in of_this_file:
+            scored[SHUFFLED_PREMISES] = _score_set(predictor, _with_shuffled_premises(test))
+        if SHUFFLED_PHOTOS in of_this_file:
+            scored[SHUFFLED_PHOTOS] = _score_set(predictor, test, "shuffled")
     return scored
 
 
@@ -83,7 +83,8 @@ def _with_shuffled_premises(test: TestSet) -> TestSet:
     return replace(test, pairs=swapped)
 
 
-def _mark(predictor: Predictor, test: TestSet, photos: PhotoMode = "true") -> Answers:
+def _score_set(predictor: Predictor, test: TestSet, photos: PhotoMode = "true") -> Answers:
+    """Each pair's gold class, and whether the model's answer is right."""
     gold = test.gold
     right = test.probabilities(predictor, photos).argmax(1) == gold
     return {"gold": gold.tolist(), "right": right.astype(int).tolist()}

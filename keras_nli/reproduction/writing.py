@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from keras_nli import storage
-from keras_nli.data.csv_writer import csv_writer
+from keras_nli.data.csv_writer import CsvWriter
 from keras_nli.escaping import visible
 from keras_nli.pages.plotting import BLUE, ORANGE, canvas, render
 from keras_nli.reproduction.scoring import VALIDATION
@@ -70,7 +70,7 @@ def spreadsheet(results: dict[str, Any]) -> str:
         for name in results["majority"] or [None]
     ]
     text = io.StringIO()
-    csv_writer(text).writerows([records[0].keys(), *(record.values() for record in records)])
+    CsvWriter(text).writerows([records[0].keys(), *(record.values() for record in records)])
     return text.getvalue()
 
 

@@ -1,4 +1,7 @@
-"""Answers a request in parts of similar length, inside the graph, as `text.token_budget` does."""
+"""Scores a request in batches of similar length inside the graph, to bound padding and memory.
+
+`text.token_budget` does the same outside the graph.
+"""
 
 from collections.abc import Callable
 
@@ -48,6 +51,7 @@ def score_in_parts(
 
 
 def _rows_that_fit(areas: tf.Tensor) -> tf.Tensor:
+    """How many rows make the next batch, given their squared lengths in descending order."""
     padded = areas[0] * tf.cumsum(tf.ones_like(areas))
     fits = (padded <= MAX_AREA) & (padded - tf.cumsum(areas) <= MAX_PADDING)
     return tf.maximum(tf.reduce_sum(tf.cast(fits, tf.int32)), 1)

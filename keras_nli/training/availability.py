@@ -77,7 +77,7 @@ class Availability:
         if uses_photos and recipe.images.backbone != INHERITED:
             images = recipe.images
             source = images.weights or str(images.backbone)
-            yield "images.backbone", source, partial(named_backbones.obstacle, images)
+            yield "images.backbone", source, partial(named_backbones.backbone_obstacle, images)
         if earlier := recipe.train.init_from:
             yield "train.init_from", earlier, partial(_check_run, earlier)
         if teacher := recipe.train.teacher:

@@ -11,6 +11,8 @@ from keras_nli.inference.inspection import Sample
 
 
 class Summaries:
+    """Writes each split's summaries to its own subfolder, which TensorBoard shows as a run."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._writers: dict[str, tf.summary.SummaryWriter] = {}

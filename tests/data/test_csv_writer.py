@@ -1,11 +1,11 @@
 import csv
 import io
 
-from keras_nli.data.csv_writer import csv_writer
+from keras_nli.data.csv_writer import CsvWriter
 
 
 def test_text_stays_text_and_numbers_stay_numbers():
     formulas = ["=1+1", "+44 20", "-1+2", "@home", "\tx", "\rx"]
-    csv_writer(stream := io.StringIO()).writerow([*formulas, -1, "-0.5", "a, b", None, ["é"]])
+    CsvWriter(stream := io.StringIO()).writerow([*formulas, -1, "-0.5", "a, b", None, ["é"]])
     [row] = csv.reader(io.StringIO(stream.getvalue(), newline=""))
     assert row == [*(f"'{text}" for text in formulas), "-1", "-0.5", "a, b", "", '["é"]']

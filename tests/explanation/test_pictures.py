@@ -72,7 +72,7 @@ def test_the_scale_is_fixed_by_an_even_share():
 
 
 def test_only_attention_has_colour_and_near_even_attention_is_faint(photo):
-    plain = overlays.upright(photo, 64)
+    plain = overlays.load_square(photo, 64)
     assert colourfulness(overlays.overlay(plain, np.full(49, 1 / 49))).max() == 0
     assert colourfulness(overlays.overlay(plain, np.linspace(0.95, 1.05, 49) / 49)).max() < 12
 
@@ -81,7 +81,7 @@ def test_only_attention_has_colour_and_near_even_attention_is_faint(photo):
 def test_a_region_is_coloured_in_its_place(photo, class_tokens):
     weights = np.zeros(class_tokens + 64)
     weights[class_tokens + 2 * 8 + 5] = 1
-    colour = colourfulness(overlays.overlay(overlays.upright(photo, 64), weights))
+    colour = colourfulness(overlays.overlay(overlays.load_square(photo, 64), weights))
     row, column = np.unravel_index(colour.argmax(), colour.shape)
     assert (row // 8, column // 8) == (2, 5)
     assert colour.max() > 150

@@ -19,7 +19,7 @@ from keras_nli.recipe.schema import Recipe
 from keras_nli.runs.readers import reader_for
 from keras_nli.training.dataset.augmentation import PairMaker
 
-_SAVED_EVERY = 2048
+_PAIRS_PER_CACHE_FILE = 2048
 
 
 def distil(
@@ -33,6 +33,7 @@ def distil(
     teacher = load(source, cache_photos=True)
     if set(teacher.labels) != set(labels):
         raise UserError(f"train.teacher answers {teacher.labels}, but the labels are {labels}.")
+    teacher.warn_if_unsuited(train)
 
     added = {"unlabelled": [p for file in settings.unlabelled for p in _unlabelled(file, recipe)]}
     if settings.re_paired or settings.substituted or settings.swapped:
@@ -54,26 +55,27 @@ def distil(
 
 
 def soft_labels(
-    teacher: Predictor, key: str, pairs: Sequence[Pair], images: str | None
+    teacher: Predictor, checksum: str, pairs: Sequence[Pair], images: str | None
 ) -> np.ndarray:
     """The teacher's probabilities, cached for each pair so that no run computes them again."""
     pairs = list(map(teacher.as_scored, teacher.find_photos(pairs, images, by_premise=True)))
-    names = _cache_keys(pairs)
-    folder = storage.cache_folder("soft_labels", key[:24])
+    keys = _cache_keys(pairs)
+    folder = storage.cache_folder("soft_labels", checksum[:24])
     with storage.locked(folder):
-        known = _cached(folder)
-        missing = list({name: row for row, name in enumerate(names) if name not in known}.values())
+        known = _read_cache(folder)
+        # A pair that occurs several times is scored once.
+        missing = list({key: row for row, key in enumerate(keys) if key not in known}.values())
         missing.sort(key=lambda row: len(pairs[row].premise) + len(pairs[row].hypothesis))
         with progress("Asking the teacher", len(pairs), len(pairs) - len(missing)) as advance:
-            for start in range(0, len(missing), _SAVED_EVERY):
-                rows = missing[start : start + _SAVED_EVERY]
+            for start in range(0, len(missing), _PAIRS_PER_CACHE_FILE):
+                rows = missing[start : start + _PAIRS_PER_CACHE_FILE]
                 scores = teacher.probabilities([pairs[row] for row in rows]).astype(np.float32)
-                asked = [names[row] for row in rows]
-                with storage.atomic(folder / f"{asked[0]}.npz") as scratch:
-                    np.savez(scratch, pairs=np.array(asked, "S"), scores=scores)
-                known.update(zip(asked, scores, strict=True))
+                new_keys = [keys[row] for row in rows]
+                with storage.atomic(folder / f"{new_keys[0]}.npz") as scratch:
+                    np.savez(scratch, pairs=np.array(new_keys, "S"), scores=scores)
+                known.update(zip(new_keys, scores, strict=True))
                 advance(len(rows))
-    return np.stack([known[name] for name in names])
+    return np.stack([known[key] for key in keys])
 
 
 def _cache_keys(pairs: Sequence[Pair]) -> list[str]:
@@ -83,7 +85,7 @@ def _cache_keys(pairs: Sequence[Pair]) -> list[str]:
     return [storage.fingerprint(content)[:32] for content in contents]
 
 
-def _cached(folder: Path) -> dict[str, np.ndarray]:
+def _read_cache(folder: Path) -> dict[str, np.ndarray]:
     storage.remove_partial(folder)
     known: dict[str, np.ndarray] = {}
     for path in folder.glob("*.npz"):
