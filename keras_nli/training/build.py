@@ -8,6 +8,7 @@ from dataclasses import replace
 import keras
 import numpy as np
 
+from keras_nli.backend.precision import dtype_policy
 from keras_nli.encoders.encoder import Encoder
 from keras_nli.encoders.fine_tuning import subword_variables
 from keras_nli.layers import WordEmbedding
@@ -20,7 +21,7 @@ from keras_nli.text.vocabulary import CHARACTER_IDS
 from keras_nli.training.captions import freeze_matcher, has_frozen_matcher
 from keras_nli.training.dataset.training_data import TrainingData
 from keras_nli.training.distribution import Cluster
-from keras_nli.training.global_state import dtype_policy, seed_new_layers
+from keras_nli.training.global_state import seed_new_layers
 from keras_nli.training.plan import Plan
 from keras_nli.training.warm_start import EarlierRun
 

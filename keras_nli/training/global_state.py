@@ -4,10 +4,10 @@ import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import keras
 import numpy as np
 
 from keras_nli.backend.generators import generators_left_alone
+from keras_nli.backend.precision import dtype_policy
 from keras_nli.backend.root_logger import root_logger_left_alone
 
 
@@ -16,17 +16,6 @@ def isolated() -> Iterator[None]:
     """Work in float32, and then restore the caller's dtype policy and random generators."""
     with generators_left_alone(), dtype_policy("float32"), root_logger_left_alone():
         yield
-
-
-@contextmanager
-def dtype_policy(name: str) -> Iterator[None]:
-    """Make layers that are created inside this block compute in that precision."""
-    before = keras.config.dtype_policy()
-    keras.config.set_dtype_policy(name)
-    try:
-        yield
-    finally:
-        keras.config.set_dtype_policy(before)
 
 
 def seed_new_layers(seed: int) -> None:
