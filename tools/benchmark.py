@@ -7,7 +7,9 @@ The second form times trained runs beside a pretrained cross-encoder in PyTorch.
 
 Each system runs in a process of its own. They take turns, so that a change in the machine's speed
 falls on all alike, and each ratio is the median of the rounds' ratios. Each may use every core, in
-its own default way. Use an idle machine.
+its own default way. Use an idle machine or, on a busy one, one core and `--clock cpu`:
+
+    OMP_NUM_THREADS=1 taskset -c 0 python tools/benchmark.py --clock cpu --task deberta_predict
 """
 
 import json
@@ -25,6 +27,24 @@ import click
 from benchmarking.workload import Workload, make_workload, peak_megabytes
 
 from keras_nli.cli.startup import start_tensorflow
+
+TEACHER, DEBERTA = "cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-xsmall"
+
+
+def prediction(model: str) -> dict[str, tuple[Any, ...]]:
+    return {
+        "keras-nli": ("ours", "predict_buckets", model),
+        "Transformers, bucketed": ("torch_cross_encoder", "predict_buckets", model),
+    }
+
+
+def fine_tuning(model: str) -> dict[str, tuple[Any, ...]]:
+    return {
+        "keras-nli": ("ours", "fine_tune", model),
+        "keras-nli, dense Adam": ("ours", "fine_tune", model, "train.optimizer=adam"),
+        "Transformers, bucketed": ("torch_cross_encoder", "fine_tune", model),
+    }
+
 
 # For each task: each system's module, function and arguments. Ours is first.
 TASKS: dict[str, dict[str, tuple[Any, ...]]] = {
@@ -52,8 +72,11 @@ TASKS: dict[str, dict[str, tuple[Any, ...]]] = {
         "keras-nli": ("ours", "train_iemlrn"),
         "stock Keras, shuffled": ("stock_keras", "train_iemlrn"),
     },
+    "minilm_predict": prediction(TEACHER),
+    "minilm_fine_tune": fine_tuning(TEACHER),
+    "deberta_predict": prediction(DEBERTA),
+    "deberta_fine_tune": fine_tuning(DEBERTA),
 }
-TEACHER = "cross-encoder/nli-MiniLM2-L6-H768"
 MATMUL = ("ours", "matrix_products")
 
 
@@ -93,8 +116,8 @@ def take_turns(
 def beside_teacher(runs: tuple[str, ...]) -> dict[str, tuple[Any, ...]]:
     return {
         **{run: ("ours", "predict_sample", run) for run in runs},
-        "PyTorch teacher, in order": ("torch_teacher", "predict", TEACHER, False),
-        "PyTorch teacher, bucketed": ("torch_teacher", "predict", TEACHER, True),
+        "PyTorch teacher, in order": ("torch_cross_encoder", "predict_sample", TEACHER, False),
+        "PyTorch teacher, bucketed": ("torch_cross_encoder", "predict_sample", TEACHER, True),
     }
 
 
@@ -102,9 +125,9 @@ def spread(values: list[float]) -> dict[str, float]:
     return {"median": statistics.median(values), "min": min(values), "max": max(values)}
 
 
-def summarise(results: dict[str, list[Any]]) -> dict[str, Any]:
-    limit = [each["flop"] / each["seconds"] for each in results.pop("matmul")]
-    rates = {name: [r["pairs"] / r["seconds"] for r in rounds] for name, rounds in results.items()}
+def summarise(results: dict[str, list[Any]], clock: str) -> dict[str, Any]:
+    limit = [each["flop"] / each[clock] for each in results.pop("matmul")]
+    rates = {name: [r["pairs"] / r[clock] for r in rounds] for name, rounds in results.items()}
     ours, systems = next(iter(rates.values())), {}
     for name, rounds in results.items():
         systems[name] = {
@@ -113,7 +136,7 @@ def summarise(results: dict[str, list[Any]]) -> dict[str, Any]:
             "peak_mb": rounds[-1]["peak_mb"],
         }
         if "flop" in rounds[0]:
-            shares = [r["flop"] / r["seconds"] / top for r, top in zip(rounds, limit, strict=True)]
+            shares = [r["flop"] / r[clock] / top for r, top in zip(rounds, limit, strict=True)]
             systems[name]["share_of_matmul_rate"] = spread(shares)
     return {"matmul_gflops": spread([rate / 1e9 for rate in limit]), "systems": systems}
 
@@ -140,8 +163,12 @@ def show(task: str, summary: dict[str, Any]) -> None:
 @click.option("--run", "runs", multiple=True, help="Time this run instead. Ratios are the first's.")
 @click.option("--rounds", default=5, show_default=True)
 @click.option(
-    "--pairs", default=960, show_default=True, help="Pairs in a round of training or --run."
+    "--pairs",
+    default=960,
+    show_default=True,
+    help="Pairs in a round of training, of a cross-encoder or of --run.",
 )
+@click.option("--clock", type=click.Choice(["wall", "cpu"]), default="wall", show_default=True)
 @click.option("--json", "as_json", is_flag=True)
 def main(
     train: str,
@@ -150,15 +177,18 @@ def main(
     runs: tuple[str, ...],
     rounds: int,
     pairs: int,
+    clock: str,
     as_json: bool,
 ) -> None:
     versions = {name: metadata.version(name) for name in ("tensorflow", "keras", "torch")}
     report: dict[str, Any] = {"machine": platform.platform(), "cores": os.cpu_count(), **versions}
+    report["clock"] = clock
     with tempfile.TemporaryDirectory() as folder:
         workload = make_workload(dev if runs else train, dev, pairs, Path(folder))
         chosen = {"runs": beside_teacher(runs)} if runs else {t: TASKS[t] for t in tasks or TASKS}
         for task, systems in chosen.items():
-            report[task] = summarise(take_turns({**systems, "matmul": MATMUL}, workload, rounds))
+            results = take_turns({**systems, "matmul": MATMUL}, workload, rounds)
+            report[task] = summarise(results, clock)
             if not as_json:
                 show(task, report[task])
     if as_json:

@@ -14,7 +14,9 @@ from PIL import Image
 import keras_nli
 from benchmarking.workload import BATCH_SIZE, SINGLE_PAIRS, Rounds, Workload, timed
 from keras_nli import console
+from keras_nli.backend.threads import share_cores
 from keras_nli.data.reader import PairReader
+from keras_nli.encoders.fine_tuning import core_shares
 from keras_nli.recipe.loading import members_of
 from keras_nli.recipe.resolving import Overrides
 from keras_nli.recipe.schema import Recipe
@@ -68,6 +70,21 @@ def _rounds(workload: Workload, recipe: Recipe) -> Rounds:
 
 def train(workload: Workload, recipe: str, *overrides: str) -> Rounds:
     return _rounds(workload, _recipe(recipe, [*_data(workload), *overrides]))
+
+
+def fine_tune(workload: Workload, model: str, *overrides: str) -> Rounds:
+    """Each round is one epoch of `cross_encoder_custom` on the batches that PyTorch is given."""
+    path = workload.folder / f"buckets-{os.getpid()}.jsonl"
+    with path.open("w", encoding="utf-8") as file:
+        for pair in workload.buckets(model):
+            row = {"premise": pair.premise, "hypothesis": pair.hypothesis, "label": pair.label}
+            print(json.dumps(row), file=file)
+    settings = [f"data.train={path}", f"data.validation={path}", f"text.encoder=hf://{model}"]
+    recipe = _recipe(
+        "cross_encoder_custom", [*settings, f"train.batch_size={BATCH_SIZE}", *overrides]
+    )
+    share_cores(core_shares([recipe]))
+    return _rounds(workload, recipe)
 
 
 def train_iemlrn(workload: Workload) -> Rounds:
@@ -127,6 +144,13 @@ def predict(workload: Workload) -> Rounds:
 def predict_sample(workload: Workload, run: str) -> Rounds:
     predictor, pairs = keras_nli.load(run), workload.sample()
     return timed(lambda: {"pairs": len(list(predictor.predict_pairs(pairs)))})
+
+
+def predict_buckets(workload: Workload, model: str) -> Rounds:
+    predictor, pairs = keras_nli.load(f"hf://{model}"), workload.buckets(model)
+    return timed(
+        lambda: {"pairs": len(list(predictor.predict_pairs(pairs, batch_size=BATCH_SIZE)))}
+    )
 
 
 def one_pair(workload: Workload, intra_op_threads: int) -> Rounds:

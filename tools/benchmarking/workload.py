@@ -16,6 +16,8 @@ from keras_nli.data import corpora
 from keras_nli.data.labels import THREE_CLASSES
 from keras_nli.data.pair import Pair
 from keras_nli.data.reader import PairReader
+from keras_nli.encoders.tokenizers import library_tokenizer
+from keras_nli.storage import hub
 
 BATCH_SIZE = 32
 SINGLE_PAIRS = 200
@@ -36,6 +38,20 @@ class Workload:
         """The first development pairs: few enough for a large transformer."""
         return list(itertools.islice(PairReader(self.dev), self.pairs_per_round))
 
+    def buckets(self, model: str) -> list[Pair]:
+        """Evenly spaced batches of the development set, after sorting it by the model's subwords.
+
+        Sorting a small sample would leave far more padding in its batches than a whole set has,
+        which would handicap a system that computes its padding.
+        """
+        pairs = list(PairReader(self.dev))
+        tokenizer = library_tokenizer(hub.read(hub.HUB + model, hub.TOKENIZER), limit=512)
+        encoded = tokenizer.encode_batch([(pair.premise, pair.hypothesis) for pair in pairs])
+        order = np.argsort([len(x.ids) for x in encoded], kind="stable")
+        count = max(1, self.pairs_per_round // BATCH_SIZE)
+        starts = [int((i + 0.5) / count * (len(pairs) - BATCH_SIZE)) for i in range(count)]
+        return [pairs[row] for start in starts for row in order[start : start + BATCH_SIZE]]
+
 
 def make_workload(train: str, dev: str, pairs_per_round: int, folder: Path) -> Workload:
     return Workload(str(corpora.resolve(train)), str(corpora.resolve(dev)), pairs_per_round, folder)
@@ -43,9 +59,9 @@ def make_workload(train: str, dev: str, pairs_per_round: int, folder: Path) -> W
 
 def timed(one_round: Callable[[], dict[str, float]]) -> Rounds:
     while True:
-        started = time.perf_counter()
+        wall, cpu = time.perf_counter(), time.process_time()
         work = one_round()
-        yield {**work, "seconds": time.perf_counter() - started}
+        yield {**work, "wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
 
 
 def peak_megabytes() -> float:

@@ -1,0 +1,62 @@
+"""A pretrained cross-encoder, as its model card runs it: in PyTorch, through Transformers."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from benchmarking.workload import BATCH_SIZE, Rounds, Workload, timed
+from keras_nli.data.pair import Pair
+
+
+def predict_sample(workload: Workload, name: str, bucketed: bool) -> Rounds:
+    return _predict(name, workload.sample(), bucketed)
+
+
+def predict_buckets(workload: Workload, name: str) -> Rounds:
+    return _predict(name, workload.buckets(name), bucketed=True)
+
+
+def fine_tune(workload: Workload, name: str) -> Rounds:
+    """The step that Transformers' `Trainer` makes by default: clipping, and then fused AdamW."""
+    tokenizer, model = _load(name)
+    pairs = workload.buckets(name)  # They are sorted already.
+    batches = list(_batches(tokenizer, pairs, bucketed=False))
+    gold = torch.tensor([model.config.label2id[pair.label] for pair in pairs]).split(BATCH_SIZE)
+    optimizer = torch.optim.AdamW(model.train().parameters(), 3e-5, weight_decay=0, fused=True)
+
+    def one_round() -> dict[str, float]:
+        for batch, labels in zip(batches, gold, strict=True):
+            model(**batch, labels=labels).loss.backward()
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
+            optimizer.step()
+            optimizer.zero_grad()
+        return {"pairs": len(pairs)}
+
+    return timed(one_round)
+
+
+def _predict(name: str, pairs: Sequence[Pair], bucketed: bool) -> Rounds:
+    tokenizer, model = _load(name)
+
+    @torch.inference_mode()
+    def one_round() -> dict[str, float]:
+        for batch in _batches(tokenizer, pairs, bucketed):
+            model(**batch).logits.softmax(-1).tolist()
+        return {"pairs": len(pairs)}
+
+    return timed(one_round)
+
+
+def _load(name: str) -> tuple[Any, Any]:
+    model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32)
+    return AutoTokenizer.from_pretrained(name), model.eval()
+
+
+def _batches(tokenizer: Any, pairs: Sequence[Pair], bucketed: bool) -> Iterator[Any]:
+    ids = tokenizer([p.premise for p in pairs], [p.hypothesis for p in pairs])["input_ids"]
+    if bucketed:
+        ids.sort(key=len)
+    for start in range(0, len(ids), BATCH_SIZE):
+        yield tokenizer.pad({"input_ids": ids[start : start + BATCH_SIZE]}, return_tensors="pt")
