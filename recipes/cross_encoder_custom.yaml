@@ -1,4 +1,4 @@
-# A pretrained transformer, fine-tuned on your own pairs. It needs the `pretrained` extra.
+# A pretrained transformer, fine-tuned on your own pairs.
 #   keras-nli fit cross_encoder_custom data.train=pairs.csv
 data:
   train: null

@@ -3,7 +3,7 @@
 data:
   train: null
 text:
-  # It needs the `pretrained` extra; null learns vectors from your pairs alone. Beyond English, use
+  # With null, vectors are learned from your pairs alone. Beyond English, use
   # hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2.
   vectors: hf://sentence-transformers/all-MiniLM-L6-v2
 model:

@@ -1,4 +1,4 @@
-# The WordNet model, taught by a transformer. It needs the `pretrained` extra.
+# The WordNet model, taught by a transformer.
 # Its settings were chosen for 64,000 training pairs.
 #   keras-nli fit esim_distilled_snli
 extends: esim_wordnet_snli

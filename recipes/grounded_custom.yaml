@@ -1,7 +1,7 @@
 # A text model, corrected by how well each sentence fits the photo, on your own pairs.
 #   keras-nli fit grounded_custom data.train=pairs.csv images.folder=photos \
 #       images.captions=captions.csv
-# Captions are optional, and help most. It needs the `pretrained` extra.
+# Captions are optional, and help most. The backbone needs the `pretrained` extra.
 data:
   train: null
 text:

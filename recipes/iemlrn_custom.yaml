@@ -1,7 +1,6 @@
 # IEMLRN on your own pairs and photos. A tenth is held out unless you name data.validation.
 #   keras-nli fit iemlrn_custom data.train=pairs.csv images.folder=photos
-# The vectors and the backbone need the `pretrained` extra; text.vectors=null and
-# images.backbone=vgg19 do not.
+# The backbone needs the `pretrained` extra; images.backbone=vgg19 does not.
 data:
   train: null
 text:

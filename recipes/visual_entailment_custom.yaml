@@ -1,7 +1,7 @@
 # Does this photo support this sentence? Your pairs need a hypothesis, an image and a label.
 #   keras-nli fit visual_entailment_custom data.train=pairs.csv images.folder=photos \
 #       images.captions=captions.csv
-# Captions are optional, and help most. It needs the `pretrained` extra.
+# Captions are optional, and help most. The backbone needs the `pretrained` extra.
 data:
   train: null
   premise: false
