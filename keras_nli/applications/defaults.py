@@ -4,5 +4,5 @@ TEMPLATE = "This example is {}."
 CLASS_THRESHOLD = 0.5
 SHORTLIST_ENCODER = "hf://sentence-transformers/all-MiniLM-L6-v2"
 
-CLAIM_THRESHOLD = 0.55
+CLAIM_THRESHOLD = 0.6
 LANGUAGE = "en"

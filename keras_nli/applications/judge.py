@@ -25,12 +25,10 @@ class Answers:
 
     Attributes:
         logits: `[pairs, labels]`.
-        probabilities: `[pairs, labels]`.
         truncated: Whether any of the pairs was too long for the model.
     """
 
     logits: np.ndarray
-    probabilities: np.ndarray
     truncated: bool
 
 
@@ -74,7 +72,7 @@ class Judge:
                 rows = list(range(start, start + len(own)))
                 start += len(own)
                 is_cut = not scores.truncated.isdisjoint(rows)
-                yield row, Answers(scores.logits[rows], scores.probabilities[rows], is_cut)
+                yield row, Answers(scores.logits[rows], is_cut)
         self._predictor.tell_truncated(truncated)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from keras_nli.applications.claim_scores import ClaimScores
 from keras_nli.applications.defaults import CLAIM_THRESHOLD, LANGUAGE
@@ -27,6 +28,7 @@ from keras_nli.applications.rows import (
     with_progress,
 )
 from keras_nli.applications.sentences import Passage, split_sentences
+from keras_nli.applications.support import support_score
 from keras_nli.applications.words import stems, word_overlap
 from keras_nli.data.compression import ZIP_SIGNATURE
 from keras_nli.data.formats.source import Source
@@ -39,8 +41,9 @@ MAX_SENTENCE_BYTES = 600
 _CLAIM_COLUMN = {"claim": "claim summary answer response statement hypothesis output text"}
 _DOCUMENT_COLUMN = {"document": "document doc source context article evidence passage premise text"}
 _OTHER_COLUMNS = {"label": "goldlabel label supported labels", "id": "id uid guid idx index"}
-# NLI models often call unrelated sentences contradictory, so the evidence must be on the subject.
-_MIN_OVERLAP_TO_CONTRADICT = 0.3
+# NLI models often call unrelated sentences contradictory, so the model must be confident, and the
+# evidence must be on the sentence's subject.
+_MIN_CONTRADICTION, _MIN_OVERLAP_TO_CONTRADICT = 0.8, 0.3
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,7 @@ class CheckedSentence:
 
     Attributes:
         text: The sentence.
-        score: How well it is supported, from 0 to 1: the mean of `entailment` and `overlap`. The
-            overlap counts for less as the model finds a contradiction more probable.
+        score: How well it is supported, from 0 to 1. It combines `entailment` and `overlap`.
         verdict: "supported", "unsupported" or, if the model has that class, "contradicted".
         entailment: The model's probability that the evidence entails the sentence.
         overlap: How much of the sentence's wording is in the evidence, from 0 to 1.
@@ -131,7 +133,7 @@ def verify(
         order, which reads its input as it goes.
 
     Example:
-        >>> model = keras_nli.load("hf://MoritzLaurer/deberta-v3-base-zeroshot-v2.0")
+        >>> model = keras_nli.load("hf://MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli")
         >>> text = "The bridge opened in 1932. It carries eight lanes of traffic."
         >>> keras_nli.verify(model, "The bridge has eight lanes.", document=text).supported
         True
@@ -246,10 +248,10 @@ class _Verifier:
 
     def verify(self, rows: Iterable[TextRow]) -> _Checked:
         for (row, found), answers in self.judge.answers(self._questions(rows)):
-            if len(answers.probabilities):
+            if len(answers.logits):
                 sentences = [
                     self._checked(text, evidence, own)
-                    for (text, evidence), own in zip(found, answers.probabilities, strict=True)
+                    for (text, evidence), own in zip(found, answers.logits, strict=True)
                 ]
             else:  # The claim or the document is blank.
                 sentences = [CheckedSentence(t, 0.0, "unsupported", 0.0, 0.0, []) for t, _ in found]
@@ -281,18 +283,16 @@ class _Verifier:
             yield (row, found), pairs
 
     def _checked(
-        self, sentence: str, evidence: list[Passage], probabilities: np.ndarray
+        self, sentence: str, evidence: list[Passage], logits: np.ndarray
     ) -> CheckedSentence:
-        judge = self.judge
-        entailment = float(probabilities[judge.entailment])
-        contradiction = (
-            0 if judge.contradiction is None else float(probabilities[judge.contradiction])
-        )
+        judge, probabilities = self.judge, softmax(logits).tolist()
+        entailment = probabilities[judge.entailment]
+        contradiction = 0 if judge.contradiction is None else probabilities[judge.contradiction]
         overlap = word_overlap(sentence, (passage.text for passage in evidence))
-        score = (entailment + (1 - contradiction) * overlap) / 2
+        score = support_score(logits, judge.entailment, overlap)
         if score >= self.threshold:
             verdict = "supported"
-        elif contradiction > 0.5 and overlap >= _MIN_OVERLAP_TO_CONTRADICT:
+        elif contradiction >= _MIN_CONTRADICTION and overlap >= _MIN_OVERLAP_TO_CONTRADICT:
             verdict = "contradicted"
         else:
             verdict = "unsupported"

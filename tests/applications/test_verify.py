@@ -7,6 +7,8 @@ import pytest
 from keras_nli import UserError, verify
 from keras_nli.applications.claim_scores import best_threshold, roc_auc
 from keras_nli.applications.retrieval import MAX_EVIDENCE_BYTES
+from keras_nli.applications.support import support_score
+from keras_nli.applications.words import word_overlap
 from keras_nli.console import recording
 from tests.applications.fakes import THREE, TWO, fake_model
 
@@ -33,6 +35,26 @@ def test_each_sentence_gets_a_verdict_and_the_weakest_decides(labels, denial):
     assert not result.supported
     assert result.score == min(sentence.score for sentence in result.sentences)
     assert check(TRUE, labels).supported
+
+
+@pytest.mark.parametrize(
+    ("probability", "overlap", "score"),
+    [
+        (8 / 9, 0.9, (2 / 3 + 0.9) / 2),
+        (1 / 9, 0.5, (1 / 3 + 0.5) / 2),
+        (0.1, 1, 0.55),
+        (0.96, 0, 0.64),
+    ],
+)
+def test_wording_moves_the_score_only_within_the_models_bounds(probability, overlap, score):
+    logits = np.log([(1 - probability) / 2, probability, (1 - probability) / 2])
+    assert support_score(logits, 1, overlap) == pytest.approx(score)
+
+
+def test_overlap_weighs_numbers_and_names_and_ignores_case_accents_and_endings():
+    # Of the words' weights 1, 1, 2 and 3, the last is missing. So are two of the three bigrams.
+    overlap = word_overlap("Cafés opened, Paris 1932", ["the CAFES opener", "in Paris in 1933"])
+    assert overlap == pytest.approx(0.75 * 4 / 7 + 0.25 * 1 / 3)
 
 
 def test_a_sentence_on_another_subject_is_not_called_contradicted():
