@@ -1,0 +1,109 @@
+"""Scores pairs with an ONNX folder, in ONNX Runtime. It never imports TensorFlow."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from keras_nli.data.pair import Pair
+from keras_nli.errors import UserError, import_extra
+from keras_nli.inference.scorer import Scorer, Scores, Settings
+from keras_nli.runs.onnx_folder import IDS, MASK, SEGMENTS, OnnxFolder
+from keras_nli.text.assets import TextAssets
+from keras_nli.text.coverage import coverage_warning
+from keras_nli.text.features import SIDES, SUBWORDS
+from keras_nli.text.occlusion import Occlusions, occlude_spans
+from keras_nli.text.ragged import RaggedInputs
+
+# With about this many subwords for each thread, a batch's activations stay in the core's cache.
+_SUBWORDS_PER_THREAD = 320
+
+
+class OnnxScorer(Scorer):
+    """Scores pairs with the graph and the tokenizer that `export --format onnx` wrote."""
+
+    def __init__(self, folder: OnnxFolder) -> None:
+        folder.check_whole()
+        manifest = folder.manifest()
+        self.labels, self.temperature = manifest.labels, manifest.temperature
+        self.uses_premise = manifest.data.premise
+        self._assets = TextAssets(
+            manifest.max_subwords,
+            tokenizer_json=folder.tokenizer_file.read_text(encoding="utf-8", errors="replace"),
+            max_subwords=manifest.max_subwords,
+        )
+        self.limit = self._assets.limit
+        try:
+            self._tokenizer = self._assets.subword_tokenizer()
+        except ValueError as error:
+            raise UserError(f"{folder.tokenizer_file} is damaged: {error}") from None
+        self._session = open_session(folder.graph_file)
+        classes = self._session.get_outputs()[0].shape[-1]
+        if classes != len(self.labels):
+            raise UserError(
+                f"{folder.manifest_file} has {len(self.labels)} labels, but the graph has {classes}."
+            )
+
+    def score(self, pairs: Sequence[Pair], settings: Settings) -> Scores:
+        subwords, truncated = self._tokenizer(pairs)
+        logits = np.empty((len(pairs), len(self.labels)))
+        for rows, inputs in batches(subwords, settings.batch_size):
+            (logits[rows],) = self._session.run(["logits"], inputs)
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+        probabilities = weights / weights.sum(axis=1, keepdims=True)
+        return Scores(probabilities, logits, frozenset(np.flatnonzero(truncated).tolist()))
+
+    def warning(self, pairs: Sequence[Pair]) -> str | None:
+        return coverage_warning(self._assets, pairs)
+
+    def occlusions(self, sentence: str) -> Occlusions:
+        return occlude_spans(sentence, self._tokenizer.split_words(sentence))
+
+
+def open_session(graph_file: Path) -> Any:
+    """An ONNX Runtime session on the CPU."""
+    onnxruntime = import_extra("onnxruntime", "onnx")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = thread_count()
+    options.log_severity_level = 4  # Whatever it would log as an error, it also raises.
+    # Between batches, its threads would otherwise keep the cores from a server's event loop.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    try:
+        return onnxruntime.InferenceSession(graph_file, options, ["CPUExecutionProvider"])
+    except Exception as error:  # Its exceptions have no base class of their own.
+        raise UserError(f"ONNX Runtime cannot open {graph_file}: {error}") from None
+
+
+def thread_count() -> int:
+    """OMP_NUM_THREADS, or else the cores that this process may use, which ONNX Runtime ignores."""
+    if chosen := os.environ.get("OMP_NUM_THREADS"):
+        if not chosen.isdecimal() or not int(chosen):
+            raise UserError(f"OMP_NUM_THREADS must be a whole number from 1, not {chosen!r}.")
+        return int(chosen)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def batches(
+    subwords: RaggedInputs, most_rows: int
+) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
+    """Yield the rows and the graph's inputs of each batch of pairs of similar length."""
+    lengths = np.add(*subwords.sentence_lengths())
+    most_subwords = _SUBWORDS_PER_THREAD * thread_count()
+    waiting = np.argsort(-lengths, kind="stable")
+    while len(waiting):
+        count = np.clip(most_subwords // lengths[waiting[0]], 1, most_rows)
+        rows, waiting = waiting[:count], waiting[count:]
+        # The graph skips whatever is masked, so the premise's padding may stay where it is.
+        padded = subwords.batch(rows)
+        premise, hypothesis = (padded[f"{side}_{SUBWORDS}"].astype(np.int64) for side in SIDES)
+        shifted = np.hstack([premise, hypothesis])  # The ids plus 1, with 0 for padding.
+        inputs = {
+            IDS: np.maximum(shifted - 1, 0),
+            SEGMENTS: np.hstack([np.zeros_like(premise), np.ones_like(hypothesis)]),
+            MASK: np.sign(shifted),
+        }
+        yield rows, inputs

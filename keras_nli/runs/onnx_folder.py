@@ -1,0 +1,98 @@
+"""Defines the layout of an ONNX folder, and its manifest, nli.json."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
+
+from keras_nli import storage
+from keras_nli.errors import UserError, refuse
+from keras_nli.recipe.loading import validate
+from keras_nli.recipe.schema import Data
+from keras_nli.version import VERSION
+
+FORMAT = 1
+
+# The graph's inputs, each int64 `[batch, length]`, under the names that Transformers gives them.
+IDS, SEGMENTS, MASK = INPUTS = ("input_ids", "token_type_ids", "attention_mask")
+
+
+class Int8Report(BaseModel):
+    """How the int8 graph compares with `predict` in float32, on labelled pairs.
+
+    Attributes:
+        agreement: The share of pairs that get the same label.
+        mean_difference: The mean, over pairs, of the largest change in a probability.
+    """
+
+    pairs: int
+    agreement: float
+    mean_difference: float
+    float32_accuracy: float
+    int8_accuracy: float
+
+
+class OnnxManifest(BaseModel):
+    """The contents of nli.json.
+
+    Attributes:
+        temperature: The calibration, which the graph applies to `probabilities` but not `logits`.
+        max_subwords: The length to which a pair is truncated, with its special tokens.
+        data: How the run read its files. It names none of them.
+        numbered_labels: The class of each integer label in the run's training file.
+        sizes: The bytes of the graph and of its weights, which reveal an interrupted copy.
+        int8: What quantization changed, or None for a graph in float32.
+    """
+
+    format: int = FORMAT
+    keras_nli: str = VERSION
+    labels: list[str] = Field(min_length=2)
+    temperature: PositiveFloat
+    max_subwords: PositiveInt
+    data: Data
+    numbered_labels: dict[str, str] = {}
+    sizes: dict[str, int] = {}
+    int8: Int8Report | None = None
+
+
+class OnnxFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self.manifest_file = self.path / "nli.json"
+        self.graph_file = self.path / "model.onnx"
+        self.weights_file = self.path / "model.onnx.data"
+        self.tokenizer_file = self.path / "tokenizer.json"
+
+    def exists(self) -> bool:
+        return self.manifest_file.exists()
+
+    def manifest(self) -> OnnxManifest:
+        values: Any = storage.read_json(self.manifest_file)
+        found = values.get("format") if isinstance(values, dict) else None
+        if isinstance(found, int) and found > FORMAT:
+            raise UserError(
+                f"{self.path} has ONNX folder format {found}, and keras-nli {VERSION} reads "
+                f"formats up to {FORMAT}. Upgrade keras-nli to open it."
+            )
+        problems: list[str] = []
+        manifest = validate(OnnxManifest, values, problems)
+        refuse(f"{self.manifest_file} is damaged:", problems)
+        return manifest
+
+    def write_manifest(self, manifest: OnnxManifest) -> None:
+        """Write nli.json, after the graph and its weights."""
+        sizes = {file.name: file.stat().st_size for file in (self.graph_file, self.weights_file)}
+        storage.write_json(self.manifest_file, manifest.model_dump() | {"sizes": sizes})
+
+    def check_whole(self) -> None:
+        """Refuse a folder that lacks a file or part of one, as an interrupted copy leaves it."""
+        sizes = self.manifest().sizes
+        for file in (self.graph_file, self.weights_file, self.tokenizer_file):
+            if not file.is_file():
+                raise UserError(f"{file} is missing.")
+            size = file.stat().st_size
+            if size != sizes.get(file.name, size):
+                raise UserError(
+                    f"{file} has {size:,} bytes, but was exported with {sizes[file.name]:,}. "
+                    "Copy the folder again."
+                )

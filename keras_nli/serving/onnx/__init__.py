@@ -1,0 +1,1 @@
+"""Exports a text cross-encoder as a folder that needs only onnxruntime and tokenizers."""

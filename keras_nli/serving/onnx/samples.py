@@ -1,0 +1,63 @@
+"""Provides the pairs with which an ONNX export is checked, calibrated and measured."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any
+
+from keras_nli.data.pair import Pair
+from keras_nli.data.split import hold_out
+from keras_nli.errors import UserError
+from keras_nli.evaluation.test_sets import Source, TestSet, read_test_sets
+from keras_nli.inference.predictor import Predictor
+from keras_nli.runs.readers import training_reader
+
+_CALIBRATION_PAIRS = 128
+
+_DOCUMENT = (
+    'On 14 March 2019, the council voted 7–2 to close the bridge (built in 1887) for "at least '
+    'a year". Repairs would cost $3.5 million, Dr. O\'Neill said; nobody believed her! Why not? '
+    "Traffic had risen by 40% since the ferry stopped, and e-mails to the mayor went unanswered. "
+)
+
+
+def awkward_pairs() -> list[Pair]:
+    """Pairs that are short, long, blank, in other scripts, or that spell special tokens."""
+    return [
+        Pair("A man isn't playing the guitar at an outdoor market.", "Someone is making music."),
+        Pair("Two dogs run.", "The café in 東京 is closed, and the zxqv ÉCOLE is open."),
+        Pair("Кошка спит на окне.", "القطة نائمة 🙂"),
+        Pair("It said [SEP] and </s>.", "[CLS] <s> [PAD] <pad>"),
+        Pair(_DOCUMENT * 4, "This text is about politics."),
+        Pair("A", ""),
+    ]
+
+
+def calibration_pairs(validation: Sequence[Pair]) -> list[Pair]:
+    """The awkward pairs, and some from all over the validation set."""
+    return [*awkward_pairs(), *validation[:: -(-len(validation) // _CALIBRATION_PAIRS)]]
+
+
+def read_validation(predictor: Predictor, source: Source | None, **reading: Any) -> TestSet:
+    """The labelled pairs of `source`, or else those that the run was validated on."""
+    if source is not None:
+        name = str(source) if isinstance(source, str | PathLike) else "the given pairs"
+        return next(read_test_sets(predictor, {name: source}, **reading))
+
+    advice = "Name a file of labelled pairs with --validation, such as --validation snli:dev."
+    provenance = predictor.provenance
+    data = provenance.data
+    if not hasattr(data, "train"):
+        raise UserError(f"--int8 needs pairs, and {predictor.name} has none of its own. {advice}")
+    try:
+        numbers = provenance.numbered_labels()
+        file = data.validation or data.train
+        pairs = list(training_reader(file, data, predictor.labels, data.premise, numbers))
+        if not data.validation:
+            _, pairs = hold_out(pairs, data.validation_share, provenance.seed)
+    except UserError as error:
+        raise UserError(
+            f"The validation pairs of {predictor.name} cannot be read. {error}\n{advice}"
+        ) from None
+    if not pairs:
+        raise UserError(f"{file} holds no labelled pairs. {advice}")
+    return TestSet("the run's validation set", None, pairs, predictor.labels, skipped=0)
