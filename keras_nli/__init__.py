@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from keras_nli.inference.loading import load
     from keras_nli.inference.predictor import Prediction, Predictor
     from keras_nli.runs.metrics import read_metrics
-    from keras_nli.serving.exporting import export
+    from keras_nli.serving.formats import export
     from keras_nli.training.fitting import fit
     from keras_nli.training.pair_vectorizer import PairVectorizer
 
@@ -64,7 +64,7 @@ _HOMES = {
     "Prediction": "inference.predictor",
     "Predictor": "inference.predictor",
     "load": "inference.loading",
-    "export": "serving.exporting",
+    "export": "serving.formats",
     "fit": "training.fitting",
     "read_metrics": "runs.metrics",
     "PairVectorizer": "training.pair_vectorizer",

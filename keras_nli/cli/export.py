@@ -1,28 +1,63 @@
-"""`keras-nli export`: write a SavedModel, and print the commands that serve and query it."""
+"""`keras-nli export`: write a model for use elsewhere, and print the commands that serve it."""
 
 import json
 import re
 import shlex
+from pathlib import Path
+from typing import Any
 
 import click
 
 import keras_nli
+from keras_nli.cli.options import labels_option, reading_options
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import notice
-from keras_nli.serving import SERVING_RELEASE
+from keras_nli.serving import FORMATS, SERVING_RELEASE
 
 
 @click.command()
 @click.argument("run")
 @click.argument("directory", metavar="DIR")
-@click.option("--version", type=click.IntRange(0), help="[default: one more than DIR's highest]")
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS),
+    default="saved_model",
+    help="saved_model, the default, is for TensorFlow Serving. onnx is for a text cross-encoder, "
+    "and runs without TensorFlow. run is a copy without checkpoints, logs or your paths.",
+)
+@click.option(
+    "--version",
+    type=click.IntRange(0),
+    help="Of a SavedModel.  [default: one more than DIR's highest]",
+)
+@click.option("--int8", is_flag=True, help="Quantize the ONNX graph, and report what that costs.")
+@click.option(
+    "--validation",
+    metavar="FILE",
+    help="Labelled pairs for --int8.  [default: the run's validation pairs]",
+)
+@reading_options
+@labels_option
 @needs_tensorflow
-def export(run: str, directory: str, version: int | None) -> None:
-    """Write RUN as DIR/<version>/ for TensorFlow Serving, and print how to serve it."""
-    predictor = keras_nli.load(run)
-    target = keras_nli.export(predictor, directory, version=version)
-    notice(f"Wrote {target}. Reloaded, it agrees with `predict` within 1e-4.")
+def export(run: str, directory: str, format: str, **options: Any) -> None:
+    """Write RUN for use elsewhere, and print how to use it.
 
+    A SavedModel is written as DIR/<version>/. The other formats write DIR itself, which is then
+    accepted wherever RUN is.
+    """
+    if format == "saved_model":
+        predictor = keras_nli.load(run)
+        target = keras_nli.export(predictor, directory, **options)
+        notice(f"Wrote {target}. Reloaded, it agrees with `predict` within 1e-4.")
+        _print_serving_commands(predictor, target)
+        return
+    target = keras_nli.export(run, directory, format=format, **options)
+    megabytes = sum(file.stat().st_size for file in target.rglob("*") if file.is_file()) / 1e6
+    notice(f"Wrote {target} ({megabytes:,.1f} MB).")
+    click.echo(shlex.join(["keras-nli", "serve", str(target.absolute())]))
+
+
+def _print_serving_commands(predictor: "keras_nli.Predictor", target: Path) -> None:
     base = target.parent.resolve()
     name = re.sub(r"[^A-Za-z0-9_-]", "_", base.name) or "model"
     instance: dict[str, object] = {"premise": "A dog runs.", "hypothesis": "An animal moves."}

@@ -1,4 +1,4 @@
-"""Defines `Graph`, the form in which a scorer hands its computation to the SavedModel export."""
+"""Defines the forms in which a scorer hands its computation to an export."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from keras_nli.inference.calibration import scale
+from keras_nli.text.assets import TextAssets
 
 
 @dataclass(frozen=True)
@@ -33,3 +34,11 @@ class Graph:
             return scale(self.probabilities(*inputs), temperature, self.ops)
 
         return replace(self, probabilities=probabilities)
+
+
+@dataclass(frozen=True)
+class SubwordModel:
+    """A Keras model whose only inputs are the two sentences' subwords, for the ONNX export."""
+
+    model: Any
+    assets: TextAssets

@@ -20,7 +20,7 @@ from keras_nli.images.cache import FeatureCache
 from keras_nli.images.scratch import Scratch
 from keras_nli.inference.bracket_f1 import bracket_f1
 from keras_nli.inference.calibration import log_probabilities
-from keras_nli.inference.graph import Graph
+from keras_nli.inference.graph import Graph, SubwordModel
 from keras_nli.inference.inspection import Inspection
 from keras_nli.inference.scorer import Scorer, Scores, Settings
 from keras_nli.inference.tokens import tokens_of, tree_of
@@ -41,7 +41,7 @@ from keras_nli.text.vectorizer import Vectorizer
 Arrays = dict[str, np.ndarray]
 
 # The layers' tracing mode is global, so only one thread at a time may trace a model.
-_tracing = threading.Lock()
+tracing_lock = threading.Lock()
 
 
 def input_specs(model: keras.Model) -> dict[str, tf.TensorSpec]:
@@ -158,6 +158,11 @@ class KerasScorer(Scorer):
         pretrained = self.uses_photos or SUBWORDS in self.vectorizer.features
         return Graph(probabilities, resources, keras.ops, has_large_operations=pretrained)
 
+    def subword_model(self) -> SubwordModel | None:
+        if set(self.model.input) != {f"{side}_{SUBWORDS}" for side in SIDES}:
+            return None
+        return SubwordModel(self.model, self.assets)
+
     @cached_property
     def _preprocessor(self) -> Preprocessor:
         return Preprocessor(self.assets, self.vectorizer.features)
@@ -172,7 +177,7 @@ class KerasScorer(Scorer):
         """
         if not self.backbone:
             return (lambda rows: {}), {}
-        with _tracing:
+        with tracing_lock:
             if settings.cpu_only not in self._caches:
                 device = CPU if settings.cpu_only else None
                 self._caches[settings.cpu_only] = FeatureCache(self.backbone, device)
@@ -189,7 +194,7 @@ class KerasScorer(Scorer):
 
     def _function(self, all_outputs: bool, cpu_only: bool) -> Callable[[Arrays], Arrays]:
         """The model as a traced function: to all its outputs, or to probabilities and logits."""
-        with _tracing:
+        with tracing_lock:
             if (all_outputs, cpu_only) not in self._functions:
                 self._functions[all_outputs, cpu_only] = _trace(self.model, all_outputs, cpu_only)
         return self._functions[all_outputs, cpu_only]

@@ -13,10 +13,11 @@ from keras_nli.console import notice
 from keras_nli.errors import UserError
 from keras_nli.inference.ensemble_scorer import EnsembleScorer
 from keras_nli.inference.predictor import Predictor
-from keras_nli.inference.provenance import Provenance, RunProvenance
+from keras_nli.inference.provenance import OnnxProvenance, Provenance, RunProvenance
 from keras_nli.inference.scorer import Scorer, Settings
 from keras_nli.recipe.schema import Ensemble
 from keras_nli.runs.folder import RunFolder
+from keras_nli.runs.onnx_folder import OnnxFolder
 from keras_nli.storage import hub
 
 
@@ -26,13 +27,16 @@ def load(run: str | Path, *, cache_photos: bool = False) -> Predictor:
     """Load a trained model for prediction. The run's corpus and word vectors are not needed.
 
     Args:
-        run: A run folder, or a pretrained NLI cross-encoder as `hf://OWNER/NAME` or a folder.
+        run: A run folder, an ONNX folder that `export` wrote, or a pretrained NLI cross-encoder as
+            `hf://OWNER/NAME` or a folder.
         cache_photos: Keep the features of new photos in the cache on disk, as `fit` does, so that
             they are never computed again. By default the cache is read but not written.
     """
     if not isinstance(run, str | PathLike):
         raise UserError(f"A run is a folder or an hf:// name, not {reprlib.repr(run)}.")
     folder, settings = RunFolder(run), Settings(cache_photos=cache_photos)
+    if not folder.exists() and (exported := OnnxFolder(run)).exists():
+        return Predictor(_open_onnx(exported), OnnxProvenance(exported), settings)
     if not folder.exists() and hub.is_encoder(run):
         return Predictor(_open_pretrained(str(run)), Provenance(str(run)), settings)
     predictor = Predictor(open_run(folder), RunProvenance(folder), settings)
@@ -55,6 +59,12 @@ def open_run(run: RunFolder) -> Scorer:
     from keras_nli.inference.keras_scorer import KerasScorer
 
     return KerasScorer.open(run)
+
+
+def _open_onnx(folder: OnnxFolder) -> Scorer:
+    from keras_nli.inference.onnx_scorer import OnnxScorer
+
+    return OnnxScorer(folder)
 
 
 def _open_pretrained(source: str) -> Scorer:

@@ -43,7 +43,7 @@ class OnnxScorer(Scorer):
         classes = self._session.get_outputs()[0].shape[-1]
         if classes != len(self.labels):
             raise UserError(
-                f"{folder.manifest_file} has {len(self.labels)} labels, but the graph has {classes}."
+                f"{folder.manifest_file} has {len(self.labels)} labels for {classes} outputs."
             )
 
     def score(self, pairs: Sequence[Pair], settings: Settings) -> Scores:

@@ -16,7 +16,7 @@ from keras_nli.data.photos import UnusablePhoto, as_photo
 from keras_nli.errors import UserError, refuse
 from keras_nli.images.scratch import Scratch
 from keras_nli.inference.calibration import log_probabilities, scale
-from keras_nli.inference.graph import Graph
+from keras_nli.inference.graph import Graph, SubwordModel
 from keras_nli.inference.inspection import Inspection
 from keras_nli.inference.photo_search import PhotoSearch, check_folder
 from keras_nli.inference.provenance import Provenance
@@ -240,6 +240,10 @@ class Predictor:
     def graph(self) -> Graph:
         """The model with its calibration, for a SavedModel."""
         return self._scorer.graph().scaled(self.temperature)
+
+    def subword_model(self) -> SubwordModel | None:
+        """The model without its calibration, for an ONNX export, if it reads only subwords."""
+        return self._scorer.subword_model()
 
     def as_scored(self, pair: Pair) -> Pair:
         """The pair as the scorer gets it: no unused premise or photo, and no Pillow image."""

@@ -11,6 +11,7 @@ from keras_nli.recipe.loading import members_of
 from keras_nli.recipe.results_tables import published_for
 from keras_nli.recipe.schema import Data, Images
 from keras_nli.runs.folder import RunFolder
+from keras_nli.runs.onnx_folder import OnnxFolder
 from keras_nli.runs.readers import numbered_labels_of
 
 
@@ -77,6 +78,20 @@ class RunProvenance(Provenance):
     @cached_property
     def _photo_links(self) -> dict[str, str | None]:
         return storage.read_json(self._member.photo_links_file)
+
+
+class OnnxProvenance(Provenance):
+    """The provenance that an ONNX folder records: how to read files, but no file's name."""
+
+    def __init__(self, folder: OnnxFolder) -> None:
+        super().__init__(str(folder.path))
+        self._manifest = folder.manifest()
+        self.data = self._manifest.data
+        precision = "int8" if self._manifest.int8 else "float32"
+        self.description = f"Model: a cross-encoder, exported to ONNX in {precision}."
+
+    def numbered_labels(self) -> Mapping[str, str]:
+        return self._manifest.numbered_labels
 
 
 def _options_of(model: str) -> type[BaseModel]:

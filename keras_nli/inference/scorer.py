@@ -11,7 +11,7 @@ from keras_nli.data.pair import Pair
 from keras_nli.data.scripts import CHINESE_OR_JAPANESE
 from keras_nli.errors import UserError
 from keras_nli.images.scratch import Scratch
-from keras_nli.inference.graph import Graph
+from keras_nli.inference.graph import Graph, SubwordModel
 from keras_nli.inference.inspection import Inspection
 from keras_nli.text.occlusion import Occlusions, occlude_spans
 
@@ -102,3 +102,7 @@ class Scorer(Protocol):
     def graph(self) -> Graph:
         """The same computation as `score`, in TensorFlow operations, for a SavedModel."""
         raise UserError("This model holds no TensorFlow graph, so it cannot be exported as one.")
+
+    def subword_model(self) -> SubwordModel | None:
+        """The model and its tokenizer, if `score` needs nothing else, for an ONNX export."""
+        return None

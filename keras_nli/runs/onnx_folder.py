@@ -1,7 +1,7 @@
 """Defines the layout of an ONNX folder, and its manifest, nli.json."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 

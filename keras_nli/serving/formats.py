@@ -3,7 +3,9 @@
 Each format's code is imported only when it is chosen, since not all of them need TensorFlow.
 """
 
+import reprlib
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,11 @@ from keras_nli.errors import UserError, import_extra
 from keras_nli.evaluation.test_sets import Source
 from keras_nli.inference.loading import as_predictor
 from keras_nli.inference.predictor import Predictor
+from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.onnx_folder import OnnxFolder
+from keras_nli.runs.sharing import copy_run
 from keras_nli.serving import FORMATS
+from keras_nli.storage import hub
 
 
 def export(
@@ -61,14 +66,24 @@ def export(
     if validation is None and any(reading.values()):
         raise UserError("The options for reading a file are for the one given with --validation.")
     name = run.name if isinstance(run, Predictor) else run
-    if isinstance(name, str | Path) and OnnxFolder(name).exists():
+    if not isinstance(name, str | PathLike):
+        raise UserError(f"A run is a folder or an hf:// name, not {reprlib.repr(run)}.")
+    if OnnxFolder(name).exists():
         raise UserError(f"{name} is an ONNX export. Export the model that it was made from.")
 
+    if format == "run":
+        return _copy(name, directory)
     if format == "onnx":
         return _export_onnx(run, Path(directory), int8, validation, reading)
     from keras_nli.serving import exporting
 
     return exporting.export(run, directory, version=version)
+
+
+def _copy(run: str | Path, directory: str | Path) -> Path:
+    if not RunFolder(run).exists() and hub.is_encoder(run):
+        raise UserError(f"{run} is a pretrained model, not a run. It can be shared as it is.")
+    return copy_run(run, directory)
 
 
 def _export_onnx(

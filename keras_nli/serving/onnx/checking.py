@@ -20,7 +20,7 @@ _PAIRS_AT_ONCE = 1024
 
 
 def check_float32(folder: OnnxFolder, predictor: Predictor) -> None:
-    """Compare `predict` with the folder, both as `load` runs it and as it runs without keras-nli."""
+    """Compare `predict` with the folder, as `load` runs it and as it runs without keras-nli."""
     pairs = list(map(predictor.as_scored, awkward_pairs()))
     # From Ampere on, a GPU rounds products to TF32, which moves probabilities past the tolerance.
     expected = predictor.using(cpu_only=True).probabilities(pairs)

@@ -15,7 +15,7 @@ _CALIBRATION_PAIRS = 128
 
 _DOCUMENT = (
     'On 14 March 2019, the council voted 7–2 to close the bridge (built in 1887) for "at least '
-    'a year". Repairs would cost $3.5 million, Dr. O\'Neill said; nobody believed her! Why not? '
+    "a year\". Repairs would cost $3.5 million, Dr. O'Neill said; nobody believed her! Why not? "
     "Traffic had risen by 40% since the ferry stopped, and e-mails to the mayor went unanswered. "
 )
 

@@ -17,6 +17,7 @@ from keras_nli.inference.scorer import Scorer, Scores
 from keras_nli.serving.http import running
 from keras_nli.serving.http.service import Service
 from keras_nli.serving.http.settings import Settings
+from tests import toy
 
 LABELS = ["entailment", "neutral", "contradiction"]
 PREDICT = "/v1/models/nli:predict"
@@ -123,6 +124,17 @@ def serving(scorer, **settings):
             scorer.gate.set()
             server.should_exit = True
             thread.join(PATIENCE)
+
+
+@contextmanager
+def process_and_client(*arguments, **options):
+    with toy.python(*arguments, "--port", 0, **options) as process:
+        try:
+            url = process.stdout.readline().strip()
+            assert url.startswith("http://127.0.0.1:"), process.stderr.read()
+            yield process, Client(url)
+        finally:
+            process.kill()
 
 
 def refusal(response, status):

@@ -6,7 +6,6 @@ import socket
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from subprocess import PIPE
 
 import pytest
@@ -18,7 +17,15 @@ from keras_nli.serving.http import running
 from keras_nli.serving.http.service import Service
 from keras_nli.serving.http.settings import Settings
 from tests import toy
-from tests.serving.http.fakes import PATIENCE, Client, WordScorer, b64, refusal, row, wait_until
+from tests.serving.http.fakes import (
+    PATIENCE,
+    WordScorer,
+    b64,
+    process_and_client,
+    refusal,
+    row,
+    wait_until,
+)
 
 STORED = toy.ROOT / "tests" / "runs" / "format_1"
 
@@ -41,17 +48,6 @@ try:
 finally:
     print("tensorflow" in sys.modules)
 """
-
-
-@contextmanager
-def process_and_client(*arguments, **options):
-    with toy.python(*arguments, "--port", 0, **options) as process:
-        try:
-            url = process.stdout.readline().strip()
-            assert url.startswith("http://127.0.0.1:"), process.stderr.read()
-            yield process, Client(url)
-        finally:
-            process.kill()
 
 
 def refuses_connections(address):
