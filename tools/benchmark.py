@@ -46,6 +46,20 @@ def fine_tuning(model: str) -> dict[str, tuple[Any, ...]]:
     }
 
 
+def onnx_float32(model: str) -> dict[str, tuple[Any, ...]]:
+    return {
+        "our ONNX folder": ("onnx_folder", "predict", model, "float32"),
+        "Transformers, bucketed": ("torch_cross_encoder", "predict_buckets", model),
+    }
+
+
+def onnx_int8(model: str) -> dict[str, tuple[Any, ...]]:
+    return {
+        "our ONNX folder, int8": ("onnx_folder", "predict", model, "int8"),
+        "PyTorch's ONNX export, int8": ("torch_onnx", "predict", model),
+    }
+
+
 # For each task: each system's module, function and arguments. Ours is first.
 TASKS: dict[str, dict[str, tuple[Any, ...]]] = {
     "esim_train": {
@@ -74,15 +88,19 @@ TASKS: dict[str, dict[str, tuple[Any, ...]]] = {
     },
     "minilm_predict": prediction(TEACHER),
     "minilm_fine_tune": fine_tuning(TEACHER),
+    "minilm_onnx": onnx_float32(TEACHER),
+    "minilm_int8": onnx_int8(TEACHER),
     "deberta_predict": prediction(DEBERTA),
     "deberta_fine_tune": fine_tuning(DEBERTA),
+    "deberta_onnx": onnx_float32(DEBERTA),
+    "deberta_int8": onnx_int8(DEBERTA),
 }
 MATMUL = ("ours", "matrix_products")
 
 
 def work(pipe: Connection, workload: Workload, module: str, function: str, *arguments: Any) -> None:
     """In a child process: do one round each time the parent asks."""
-    if not module.startswith("torch"):
+    if module in ("ours", "stock_keras"):
         start_tensorflow()
     system = __import__(f"benchmarking.{module}", fromlist=[function])
     rounds = getattr(system, function)(workload, *arguments)
@@ -168,6 +186,13 @@ def show(task: str, summary: dict[str, Any]) -> None:
     show_default=True,
     help="Pairs in a round of training, of a cross-encoder or of --run.",
 )
+@click.option(
+    "--exports",
+    type=click.Path(path_type=Path),
+    default="runs/benchmark",
+    show_default=True,
+    help="Where the ONNX exports are kept. Empty it to export afresh.",
+)
 @click.option("--clock", type=click.Choice(["wall", "cpu"]), default="wall", show_default=True)
 @click.option("--json", "as_json", is_flag=True)
 def main(
@@ -177,6 +202,7 @@ def main(
     runs: tuple[str, ...],
     rounds: int,
     pairs: int,
+    exports: Path,
     clock: str,
     as_json: bool,
 ) -> None:
@@ -184,7 +210,7 @@ def main(
     report: dict[str, Any] = {"machine": platform.platform(), "cores": os.cpu_count(), **versions}
     report["clock"] = clock
     with tempfile.TemporaryDirectory() as folder:
-        workload = make_workload(dev if runs else train, dev, pairs, Path(folder))
+        workload = make_workload(dev if runs else train, dev, pairs, Path(folder), exports)
         chosen = {"runs": beside_teacher(runs)} if runs else {t: TASKS[t] for t in tasks or TASKS}
         for task, systems in chosen.items():
             results = take_turns({**systems, "matmul": MATMUL}, workload, rounds)

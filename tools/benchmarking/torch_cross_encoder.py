@@ -20,14 +20,14 @@ def predict_buckets(workload: Workload, name: str) -> Rounds:
 
 def fine_tune(workload: Workload, name: str) -> Rounds:
     """The step that Transformers' `Trainer` makes by default: clipping, and then fused AdamW."""
-    tokenizer, model = _load(name)
+    tokenizer, model = load(name)
     pairs = workload.buckets(name)  # They are sorted already.
-    batches = list(_batches(tokenizer, pairs, bucketed=False))
+    inputs = list(batches(tokenizer, pairs, bucketed=False))
     gold = torch.tensor([model.config.label2id[pair.label] for pair in pairs]).split(BATCH_SIZE)
     optimizer = torch.optim.AdamW(model.train().parameters(), 3e-5, weight_decay=0, fused=True)
 
     def one_round() -> dict[str, float]:
-        for batch, labels in zip(batches, gold, strict=True):
+        for batch, labels in zip(inputs, gold, strict=True):
             model(**batch, labels=labels).loss.backward()
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
             optimizer.step()
@@ -38,23 +38,23 @@ def fine_tune(workload: Workload, name: str) -> Rounds:
 
 
 def _predict(name: str, pairs: Sequence[Pair], bucketed: bool) -> Rounds:
-    tokenizer, model = _load(name)
+    tokenizer, model = load(name)
 
     @torch.inference_mode()
     def one_round() -> dict[str, float]:
-        for batch in _batches(tokenizer, pairs, bucketed):
+        for batch in batches(tokenizer, pairs, bucketed):
             model(**batch).logits.softmax(-1).tolist()
         return {"pairs": len(pairs)}
 
     return timed(one_round)
 
 
-def _load(name: str) -> tuple[Any, Any]:
+def load(name: str) -> tuple[Any, Any]:
     model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32)
     return AutoTokenizer.from_pretrained(name), model.eval()
 
 
-def _batches(tokenizer: Any, pairs: Sequence[Pair], bucketed: bool) -> Iterator[Any]:
+def batches(tokenizer: Any, pairs: Sequence[Pair], bucketed: bool) -> Iterator[Any]:
     ids = tokenizer([p.premise for p in pairs], [p.hypothesis for p in pairs])["input_ids"]
     if bucketed:
         ids.sort(key=len)

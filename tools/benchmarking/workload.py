@@ -32,7 +32,8 @@ class Workload:
     train: str
     dev: str
     pairs_per_round: int
-    folder: Path
+    folder: Path  # Temporary.
+    exports: Path  # Kept, since an int8 export scores the whole development set twice.
 
     def sample(self) -> list[Pair]:
         """The first development pairs: few enough for a large transformer."""
@@ -53,8 +54,8 @@ class Workload:
         return [pairs[row] for start in starts for row in order[start : start + BATCH_SIZE]]
 
 
-def make_workload(train: str, dev: str, pairs_per_round: int, folder: Path) -> Workload:
-    return Workload(str(corpora.resolve(train)), str(corpora.resolve(dev)), pairs_per_round, folder)
+def make_workload(train: str, dev: str, pairs: int, folder: Path, exports: Path) -> Workload:
+    return Workload(str(corpora.resolve(train)), str(corpora.resolve(dev)), pairs, folder, exports)
 
 
 def timed(one_round: Callable[[], dict[str, float]]) -> Rounds:
