@@ -10,7 +10,7 @@ from keras_nli.data.demo.corpus import DEMOS, VERSION, write_demo
 from keras_nli.errors import UserError, did_you_mean
 from keras_nli.storage.archives import unpack
 from keras_nli.storage.cache import built, is_sealed
-from keras_nli.storage.downloads import download_obstacle, fetch
+from keras_nli.storage.downloads import download_problem, fetch
 
 
 def names() -> list[str]:
@@ -31,7 +31,7 @@ def vector_member(source: str | Path) -> str | None:
 def resolve(source: str | Path) -> Path:
     """The local file or folder, downloaded or generated first if it is named and not cached."""
     if not is_named(source):
-        if problem := _path_obstacle(source):
+        if problem := _path_problem(source):
             raise UserError(problem)
         return _local(source)
     name = str(source)
@@ -43,16 +43,16 @@ def resolve(source: str | Path) -> Path:
         ) from None
 
 
-def obstacle(source: str | Path) -> str | None:
+def source_problem(source: str | Path) -> str | None:
     """A message that says why `resolve` would fail, or None. Nothing is downloaded."""
     if not is_named(source):
-        return _path_obstacle(source)
+        return _path_problem(source)
     entry = CATALOGUE.get(str(source))
     if entry is None:
         return None
     if entry.member and is_sealed(_unpacked(str(source), entry.member), entry.download.checksum):
         return None
-    return download_obstacle(entry.download)
+    return download_problem(entry.download)
 
 
 def _public(name: str, entry: Entry) -> Path:
@@ -84,7 +84,7 @@ def _local(source: str | Path) -> Path:
     return Path(os.path.expanduser(source))  # noqa: PTH111
 
 
-def _path_obstacle(source: str | Path) -> str | None:
+def _path_problem(source: str | Path) -> str | None:
     path = _local(source)
     try:
         if path.exists():

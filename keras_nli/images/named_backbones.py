@@ -35,11 +35,11 @@ def make_backbone(images: Images) -> Backbone:
     return Backbone(network, pixels, images.pool, extra, images.scaling == "unit_length")
 
 
-def backbone_obstacle(images: Images) -> str | None:
+def backbone_problem(images: Images) -> str | None:
     """A message that says why the backbone cannot be built, or None. No weights are loaded."""
     name = str(images.backbone)
     if name == "vgg19":
-        return corpora.obstacle(images.weights or name)
+        return corpora.source_problem(images.weights or name)
     if images.weights:
         return "images.weights applies to the vgg19 backbone only."
     try:

@@ -17,7 +17,7 @@ _MAX_REMEMBERED_PAIRS = 100_000
 
 def open_folder(source: str | Path | None, links: dict[str, str | None] | None) -> PhotoFolder:
     """The folder of photos at a path or of a name. With none, it is the working directory."""
-    if problem := corpora.obstacle(source or "."):
+    if problem := corpora.source_problem(source or "."):
         raise UserError(f"{problem} Name the folder of photos with --images.")
     return PhotoFolder(corpora.resolve(source or "."), links)
 

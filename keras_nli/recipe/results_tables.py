@@ -22,7 +22,7 @@ class Row(Section):
     published_parameters: str | None = None
 
 
-class Table(Section):
+class ResultsTable(Section):
     """A results table. `main` is the recipe against which the other rows are tested.
 
     `overrides` apply to every row. `options` holds model options by model name, which apply to the
@@ -36,9 +36,9 @@ class Table(Section):
     rows: list[Row] = Field(min_length=1)
 
 
-def load_table(name: str | Path) -> tuple[Table, Path]:
+def load_table(name: str | Path) -> tuple[ResultsTable, Path]:
     path, problems = locate(name, folder=TABLES), list[str]()
-    table = validate(Table, yaml_files.read_document(path), problems)
+    table = validate(ResultsTable, yaml_files.read_document(path), problems)
     if table and table.main not in [row.recipe for row in table.rows]:
         problems.append(f"main: '{table.main}' is not the recipe of any row.")
     if table and len({Path(row.recipe).stem for row in table.rows}) < len(table.rows):

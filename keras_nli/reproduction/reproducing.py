@@ -11,7 +11,7 @@ from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.errors import UserError
 from keras_nli.recipe.resolving import Overrides, parse_overrides, resolve
-from keras_nli.recipe.results_tables import Table, load_table
+from keras_nli.recipe.results_tables import ResultsTable, load_table
 from keras_nli.recipe.shipped import locate
 from keras_nli.reproduction import rows, scoring, writing
 from keras_nli.reproduction.results import Outcome, gather
@@ -62,7 +62,7 @@ def reproduce(name: str | Path, overrides: Overrides, out: Path, seeds: int) -> 
 
 
 def _run(
-    outcome: Outcome, file: Path, table: Table, changes: dict[str, Any], seed: int, out: Path
+    outcome: Outcome, file: Path, table: ResultsTable, changes: dict[str, Any], seed: int, out: Path
 ) -> None:
     recipe = rows.recipe_of(file, table, {**changes, "seed": seed})
     outcome.comparable = rows.uses_own_data(recipe, file)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from keras_nli.evaluation import metrics
-from keras_nli.recipe.results_tables import Row, Table
+from keras_nli.recipe.results_tables import ResultsTable, Row
 from keras_nli.reproduction.scoring import (
     CONTROLS,
     SHUFFLED_PHOTOS,
@@ -35,7 +35,9 @@ class Outcome:
     errors: list[str] = field(default_factory=list)
 
 
-def gather(table: Table, outcomes: Sequence[Outcome], overrides: dict[str, Any]) -> dict[str, Any]:
+def gather(
+    table: ResultsTable, outcomes: Sequence[Outcome], overrides: dict[str, Any]
+) -> dict[str, Any]:
     """The table's results, as they are written to its JSON file."""
     main = next(outcome for outcome in outcomes if outcome.row.recipe == table.main)
     golds = {

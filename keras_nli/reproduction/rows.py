@@ -7,7 +7,7 @@ from keras_nli.errors import UserError
 from keras_nli.models import registry
 from keras_nli.recipe.loading import check, load_recipe
 from keras_nli.recipe.resolving import each_member, override, resolve
-from keras_nli.recipe.results_tables import Table, data_of
+from keras_nli.recipe.results_tables import ResultsTable, data_of
 from keras_nli.recipe.schema import Ensemble, Recipe
 
 Values = dict[str, Any]
@@ -16,7 +16,7 @@ Values = dict[str, Any]
 _PAIR_SELECTION = ("folder", "required", "disjoint")
 
 
-def recipe_of(file: Path, table: Table, overrides: Values) -> Recipe | Ensemble:
+def recipe_of(file: Path, table: ResultsTable, overrides: Values) -> Recipe | Ensemble:
     """A row's recipe. It is checked last, since overrides may supply what its file leaves out."""
     values = resolve(file)
     values = override(values, _options_for(override(values, overrides), table))
@@ -58,7 +58,7 @@ def _keep_text_only(without_photos: Any, with_photos: Any) -> Any:
     return {**without_photos, "images": {**own, **selection}}
 
 
-def _options_for(values: Values, table: Table) -> Values:
+def _options_for(values: Values, table: ResultsTable) -> Values:
     """The table's options for each model in a recipe, as overrides."""
     recipes = {"": values}
     if "members" in values:

@@ -73,7 +73,7 @@ def fetch(download: Download) -> Path:
     return path
 
 
-def download_obstacle(download: Download) -> str | None:
+def download_problem(download: Download) -> str | None:
     """Why `fetch` would fail, as far as can be told without hashing or downloading."""
     copy = _keras_copy(download)
     if cache_path(download).is_file() or (copy and copy.is_file()):

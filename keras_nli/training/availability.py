@@ -26,7 +26,7 @@ class Availability:
 
     def __init__(self) -> None:
         # Cached, since a check may wait for a server.
-        self.file_problem = functools.cache(corpora.obstacle)
+        self.file_problem = functools.cache(corpora.source_problem)
         self._open_encoder = functools.cache(open_encoder)
         self._problems: dict[str, dict[str, list[str]]] = {}
         self._downloads: dict[str, dict[str, list[str]]] = {}
@@ -77,7 +77,7 @@ class Availability:
         if uses_photos and recipe.images.backbone != INHERITED:
             images = recipe.images
             source = images.weights or str(images.backbone)
-            yield "images.backbone", source, partial(named_backbones.backbone_obstacle, images)
+            yield "images.backbone", source, partial(named_backbones.backbone_problem, images)
         if earlier := recipe.train.init_from:
             yield "train.init_from", earlier, partial(_check_run, earlier)
         if teacher := recipe.train.teacher:

@@ -43,7 +43,9 @@ def test_a_mistake_is_one_line_and_nothing_else(monkeypatch):
 )
 def test_every_shipped_recipe_passes_a_dry_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(corpora, "obstacle", lambda source: None)  # As if the data were at hand.
+    monkeypatch.setattr(
+        corpora, "source_problem", lambda source: None
+    )  # As if the data were at hand.
     own = ["data.train=mine.csv", "images.folder=photos"] if name.endswith("custom") else []
     result = invoke("fit", name, *own, "--dry-run", "--check-downloads")
     assert "The recipe is ready" in result.stderr

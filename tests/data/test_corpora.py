@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 
 from keras_nli.data.catalogue import CATALOGUE, VGG19, Address, Download, Entry
-from keras_nli.data.corpora import is_named, obstacle, resolve, vector_member
+from keras_nli.data.corpora import is_named, resolve, source_problem, vector_member
 from keras_nli.data.reader import read_pairs
 from keras_nli.errors import UserError
 from keras_nli.storage import archives, transfer
-from keras_nli.storage.downloads import cache_path, download_obstacle, fetch
+from keras_nli.storage.downloads import cache_path, download_problem, fetch
 
 TABLE = (
     "sentence_A\tsentence_B\tentailment_label\tSemEval_set\r\n"
@@ -91,7 +91,7 @@ def server(monkeypatch, tmp_path):
 
 
 def test_one_download_serves_every_split(server, tmp_path):
-    assert obstacle("toy:all") is None
+    assert source_problem("toy:all") is None
     assert server.downloads == 0
     assert [pair.premise for pair in read_pairs("toy:all")] == ["a", "c"]
     assert [pair.premise for pair in read_pairs("toy:test")] == ["c"]
@@ -103,13 +103,13 @@ def test_a_missing_download_can_be_placed_by_hand(server):
     server.status = 404
     with pytest.raises(UserError) as refusal:
         resolve("toy:all")
-    for message in (obstacle("toy:all"), str(refusal.value)):
+    for message in (source_problem("toy:all"), str(refusal.value)):
         assert all(part in message for part in ("404", server.file.url, "downloads/toy.zip"))
     cache_path(server.file).write_bytes(ARCHIVE)
-    assert obstacle("toy:all") is None
+    assert source_problem("toy:all") is None
     assert len(read_pairs("toy:all")) == 2
     cache_path(server.file).unlink()
-    assert obstacle("toy:all") is None
+    assert source_problem("toy:all") is None
 
 
 @pytest.mark.parametrize("fault", [ARCHIVE[:50], ARCHIVE[::-1]], ids=["cut", "corrupt"])
@@ -155,7 +155,7 @@ def test_a_server_that_ignores_ranges(server):
 
 
 def test_requests_name_this_program(server):
-    obstacle("toy:all")
+    source_problem("toy:all")
     resolve("toy:all")
     assert [agent.split("/")[0] for agent in server.agents] == ["keras-nli"] * 2
 
@@ -164,7 +164,7 @@ def test_requests_name_this_program(server):
 def test_a_second_address_has_its_own_checksum_or_its_crcs(server, recorded, capsys):
     mirror = Address(server.file.url, server.file.checksum if recorded else None)
     file = replace(server.file, url=server.file.url + ".gone", checksum="md5:0", mirror=mirror)
-    assert download_obstacle(file) is None
+    assert download_problem(file) is None
     server.faults = [None, *[ARCHIVE.replace(b"NEUTRAL", b"NATURAL")] * 2]
     with pytest.raises(UserError, match="answered 404; what arrived was truncated"):
         fetch(file)
@@ -217,9 +217,9 @@ def test_weights_that_keras_downloaded_are_used(server, monkeypatch, tmp_path):
 
 def test_paths_and_names(write):
     path = write("", "train.csv")
-    assert (resolve(str(path)), obstacle(path)) == (path, None)
+    assert (resolve(str(path)), source_problem(path)) == (path, None)
     assert [is_named(s) for s in ("vgg19", "./vgg19", Path("vgg19"))] == [True, False, False]
     assert (vector_member("glove.6B.50d"), vector_member(path)) == ("glove.6B.50d.txt", None)
-    assert "snli:dev" in obstacle("snli:validation")
+    assert "snli:dev" in source_problem("snli:validation")
     with pytest.raises(UserError, match=r"Did you mean 'train\.csv'"):
         resolve(path.with_name("trian.csv"))

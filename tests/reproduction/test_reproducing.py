@@ -7,7 +7,7 @@ import pytest
 
 import keras_nli
 from keras_nli.inference.predictor import Predictor
-from keras_nli.recipe.results_tables import Table
+from keras_nli.recipe.results_tables import ResultsTable
 from keras_nli.reproduction import rows, scoring
 from keras_nli.runs.folder import RunFolder
 from keras_nli.training import fitting
@@ -150,7 +150,7 @@ def table_of(recipe, **rest):
 
 
 def recipe_of(file, overrides, **table):
-    return rows.recipe_of(file, Table(**table_of("any", **table)), overrides)
+    return rows.recipe_of(file, ResultsTable(**table_of("any", **table)), overrides)
 
 
 def test_overrides_may_supply_what_a_recipe_leaves_out():

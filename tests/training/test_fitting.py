@@ -40,7 +40,7 @@ def test_everything_missing_is_listed_at_once(tmp_path):
 
 
 def test_own_pairs_are_not_quietly_validated_on_snli(corpus, monkeypatch):
-    monkeypatch.setattr(corpora, "obstacle", lambda source: None)
+    monkeypatch.setattr(corpora, "source_problem", lambda source: None)
     with pytest.raises(UserError, match=r"data\.validation: it is snli:dev.*esim_custom"):
         keras_nli.fit("esim_snli", {"data.train": corpus / "train.jsonl"}, dry_run=True)
 
