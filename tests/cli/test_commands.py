@@ -11,6 +11,9 @@ from keras_nli.recipe.shipped import shipped
 from tests import toy
 from tests.toy import invoke
 
+SLOW = pytest.mark.slow
+MAIN_RECIPES = ["esim_snli", "him_snli", "iemlrn_snli", "iemlrn_demo"]
+
 LIGHT = """
 import sys
 from keras_nli.cli.main import main
@@ -35,17 +38,13 @@ def test_a_mistake_is_one_line_and_nothing_else(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "name",  # A pretrained encoder's config is downloaded.
-    [
-        pytest.param(n, marks=[pytest.mark.slow] * ("hf://" in p.read_text()))
-        for n, p in shipped().items()
-    ],
+    "name",
+    [name if name in MAIN_RECIPES else pytest.param(name, marks=SLOW) for name in shipped()],
 )
 def test_every_shipped_recipe_passes_a_dry_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        corpora, "source_problem", lambda source: None
-    )  # As if the data were at hand.
+    # As if the data were at hand.
+    monkeypatch.setattr(corpora, "source_problem", lambda source: None)
     own = ["data.train=mine.csv", "images.folder=photos"] if name.endswith("custom") else []
     result = invoke("fit", name, *own, "--dry-run", "--check-downloads")
     assert "The recipe is ready" in result.stderr

@@ -193,6 +193,7 @@ def test_damaged_cache_entries_are_named_and_rebuilt(server, capsys):
     assert "toy.zip is truncated" in told
 
 
+@pytest.mark.slow
 def test_two_processes_share_one_download(server):
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         first, second = pool.map(fetch, [server.file] * 2)
@@ -207,7 +208,7 @@ def test_archive_size_is_limited(server, monkeypatch):
 
 
 def test_weights_that_keras_downloaded_are_used(server, monkeypatch, tmp_path):
-    weights = Download(VGG19.name, server.file.url, server.file.checksum)
+    weights = replace(VGG19, url=server.file.url, checksum=server.file.checksum)
     monkeypatch.setitem(CATALOGUE, "vgg19", Entry(weights))
     monkeypatch.setenv("KERAS_HOME", str(tmp_path))
     (tmp_path / "models").mkdir()

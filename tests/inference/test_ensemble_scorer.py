@@ -48,6 +48,7 @@ def folders(tmp_path):
     return [tmp_path / color for color in toy.COLORS]
 
 
+@pytest.mark.slow
 def test_a_photo_member_after_a_text_member_finds_its_photos(folders, tmp_path, capsys):
     predictor = keras_nli.load(write_ensemble(tmp_path / "run", folders[:1]).path)
     sentences = ("The dog runs.", "It is red.")

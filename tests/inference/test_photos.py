@@ -78,6 +78,7 @@ def test_scoring_leaves_nothing_on_disk(predictor, disk, monkeypatch):
     assert set(disk.rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_a_cache_is_written_when_it_is_asked_for(disk, tmp_path, monkeypatch):
     monkeypatch.setenv("KERAS_NLI_CACHE", str(tmp_path / "cache"))
     sentences = ["--premise", SENTENCES[0], "--hypothesis", SENTENCES[1]]

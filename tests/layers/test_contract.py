@@ -180,6 +180,7 @@ def test_ignores_padding_and_reloads(name, tmp_path):
     close(keras.saving.load_model(tmp_path / "model.keras")(INPUTS), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", USES)
 def test_mixed_precision_gives_the_outputs_and_gradients_of_float32(name):
     mixed = pooled(name, "mixed_float16")

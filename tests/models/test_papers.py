@@ -29,6 +29,7 @@ VARIANTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("recipe", "count"), (DOCUMENTED | VARIANTS).items())
 def test_parameter_counts(recipe, count):
     members = members_of(read_recipe(recipe))

@@ -37,6 +37,7 @@ def test_a_copy_has_no_checkpoints_logs_or_paths_and_the_same_model(photo_run, c
     assert keras_nli.read_metrics(copy) == keras_nli.read_metrics(photo_run)
 
 
+@pytest.mark.slow
 def test_a_copied_ensemble_predicts_as_the_original_always_has(tmp_path):
     shutil.unpack_archive(FORMAT_1 / "ensemble.zip", tmp_path)
     copy = copy_run(tmp_path / "ensemble", tmp_path / "copy")

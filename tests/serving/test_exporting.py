@@ -152,6 +152,7 @@ def test_the_check_uses_no_gpu(exported, photo_run, monkeypatch, tmp_path):
     assert {("/device:CPU:0", False), ("/device:CPU:0", True)} <= set(scopes)
 
 
+@pytest.mark.slow
 def test_a_request_of_many_lengths_is_answered_in_its_own_order(
     exported, photo_predictor, turned_photo
 ):

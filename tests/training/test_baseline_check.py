@@ -57,6 +57,7 @@ def test_the_advice_fits_the_cause(settings, advice):
     assert advice in warning_for(0.75, (2, 2), **settings)
 
 
+@pytest.mark.slow
 def test_fit_warns_of_a_model_that_learned_nothing_and_of_an_uncovered_script(
     corpus, encoder, tmp_path, capsys
 ):

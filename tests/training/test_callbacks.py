@@ -69,6 +69,7 @@ def test_a_stop_in_mid_epoch_is_validated_and_final(quick, tmp_path):
     assert [epoch["step"] for epoch in keras_nli.read_metrics(run)["epochs"]] == [4]
 
 
+@pytest.mark.slow
 def test_a_pruned_run_resumes_exactly_with_the_rate_that_a_callback_set(quick, tmp_path):
     def halving():
         return keras.callbacks.LearningRateScheduler(lambda epoch, rate: rate / 2)

@@ -41,6 +41,7 @@ def test_our_recurrent_layer_takes_cudnn_except_under_xla(gpu, cell):
     assert takes_cudnn(layer, x)
 
 
+@pytest.mark.slow
 def test_a_stock_lstm_trains_under_xla(gpu):
     words = keras.Input([None], dtype="int32", name="premise_words")
     state = keras.layers.LSTM(2)(keras.layers.Embedding(3, 2)(words))

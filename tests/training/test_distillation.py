@@ -40,7 +40,7 @@ def test_labelling_resumes_and_never_asks_twice(teacher, monkeypatch):
         return score(self, pairs)
 
     expected = predictor.probabilities(PAIRS)
-    monkeypatch.setattr(distillation, "_SAVED_EVERY", 4)
+    monkeypatch.setattr(distillation, "_PAIRS_PER_CACHE_FILE", 4)
     monkeypatch.setattr(Predictor, "probabilities", failing_once)
     with pytest.raises(KeyboardInterrupt):
         distillation.soft_labels(predictor, "resumes", PAIRS, None)

@@ -13,6 +13,7 @@ ROWS = list(toy.rows())
 TRAIN, DEV = ROWS[: toy.TRAINING_PAIRS], ROWS[toy.TRAINING_PAIRS :]
 
 
+@pytest.mark.slow
 def test_they_train_and_resume_as_their_file_does(quick, tmp_path, monkeypatch):
     from_files = keras_nli.fit(quick, out=tmp_path / "files")
     tuples = [(row["premise"], row["hypothesis"], row["label"]) for row in DEV]

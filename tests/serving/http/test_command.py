@@ -73,6 +73,7 @@ def test_the_port_opens_only_after_the_warm_up():
             server.should_exit = True
 
 
+@pytest.mark.slow
 def test_sigterm_closes_the_port_and_finishes_the_requests():
     options = ["run", "--name", "my.model", "--max-rows", 2]
     with (

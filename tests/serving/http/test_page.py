@@ -126,6 +126,7 @@ def test_the_answer_stays_when_the_explanation_fails(visit):
         expect(page.locator("#answer h2")).to_have_text("contradiction")
 
 
+@pytest.mark.slow
 def test_the_api_documentation_sends_its_example_with_no_other_host(client, visit):
     page = visit(client, "/docs")
     page.locator(".opblock-summary-control", has_text="nli:predict").click()

@@ -115,6 +115,7 @@ def test_a_graph_that_disagrees_is_not_kept(tuned, tmp_path, monkeypatch):
     assert not any(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_int8_that_is_far_off_is_not_kept(teacher, corpus, tmp_path, monkeypatch):
     monkeypatch.setattr(quantization, "_LARGEST_WEIGHT", 0.4)  # Every weight rounds to zero.
     options = ["--format", "onnx", "--int8", "--validation", corpus / "dev.jsonl"]

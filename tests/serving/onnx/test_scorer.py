@@ -23,6 +23,7 @@ for command in json.loads(sys.argv[1]):
 """
 
 
+@pytest.mark.slow
 def test_the_commands_run_without_tensorflow(tuned, exported, corpus, tmp_path):
     file, folder = str(corpus / "dev.jsonl"), str(exported)
     pair = ["--premise", "A dog runs.", "--hypothesis", "It is red."]
@@ -32,7 +33,9 @@ def test_the_commands_run_without_tensorflow(tuned, exported, corpus, tmp_path):
         ["evaluate", folder, file, "--json", "--report", str(tmp_path / "report.html")],
     ]
     output = toy.output_of(toy.python("-c", _WITHOUT_TENSORFLOW, json.dumps(commands)))
-    prediction, figures = map(json.loads, output.split("\n", 1))
+    prediction, page, figures = output.split("\n", 2)
+    prediction, figures = json.loads(prediction), json.loads(figures)
+    assert page == str(tmp_path / "why.html")
     expected = tuned.predict("A dog runs.", "It is red.").probabilities
     assert prediction["probabilities"] == pytest.approx(expected, abs=1e-5)
     assert figures[file]["confusion"] == keras_nli.evaluate(tuned, file)[file]["confusion"]
