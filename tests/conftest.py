@@ -1,7 +1,9 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from tests import toy
 from tests.encoders import tiny
@@ -74,3 +76,11 @@ def encoder(tmp_path_factory):
 def teacher(tmp_path_factory):
     """The same, with a head for the three classes."""
     return tiny.write_encoder(tmp_path_factory.mktemp("teacher") / "bert", head=True)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("neither chromium nor google-chrome is on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

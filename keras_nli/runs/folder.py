@@ -10,11 +10,12 @@ import filelock
 from pydantic import BaseModel, Field, PositiveFloat
 
 from keras_nli import storage
-from keras_nli.errors import UserError, refuse
+from keras_nli.errors import UserError
 from keras_nli.recipe import yaml_files
-from keras_nli.recipe.loading import check, validate
+from keras_nli.recipe.loading import check
 from keras_nli.recipe.resolving import each_member
 from keras_nli.recipe.schema import Ensemble, Recipe
+from keras_nli.runs.manifests import read_manifest
 from keras_nli.version import VERSION
 
 FORMAT = 2
@@ -93,17 +94,7 @@ class RunFolder:
     def manifest(self) -> Manifest:
         if not self.exists():
             raise UserError(f"{self.path} is not a run folder: it has no run.json.")
-        values = storage.read_json(self.manifest_file)
-        found = values.get("format") if isinstance(values, dict) else None
-        if isinstance(found, int) and found > FORMAT:
-            raise UserError(
-                f"{self.path} has run format {found}, and keras-nli {VERSION} reads formats up to "
-                f"{FORMAT}. Upgrade keras-nli to open it."
-            )
-        problems: list[str] = []
-        manifest = validate(Manifest, values, problems)
-        refuse(f"{self.manifest_file} is damaged:", problems)
-        return manifest
+        return read_manifest(self.manifest_file, Manifest, "run", FORMAT)
 
     def recipe(self) -> Recipe | Ensemble:
         values = yaml_files.read_document(self.recipe_file)

@@ -1,14 +1,13 @@
 """Defines the layout of an ONNX folder, and its manifest, nli.json."""
 
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 
 from keras_nli import storage
-from keras_nli.errors import UserError, refuse
-from keras_nli.recipe.loading import validate
+from keras_nli.errors import UserError
 from keras_nli.recipe.schema import Data
+from keras_nli.runs.manifests import read_manifest
 from keras_nli.version import VERSION
 
 FORMAT = 1
@@ -67,17 +66,7 @@ class OnnxFolder:
         return self.manifest_file.exists()
 
     def manifest(self) -> OnnxManifest:
-        values: Any = storage.read_json(self.manifest_file)
-        found = values.get("format") if isinstance(values, dict) else None
-        if isinstance(found, int) and found > FORMAT:
-            raise UserError(
-                f"{self.path} has ONNX folder format {found}, and keras-nli {VERSION} reads "
-                f"formats up to {FORMAT}. Upgrade keras-nli to open it."
-            )
-        problems: list[str] = []
-        manifest = validate(OnnxManifest, values, problems)
-        refuse(f"{self.manifest_file} is damaged:", problems)
-        return manifest
+        return read_manifest(self.manifest_file, OnnxManifest, "ONNX folder", FORMAT)
 
     def write_manifest(self, manifest: OnnxManifest) -> None:
         """Write nli.json, after the graph and its weights."""

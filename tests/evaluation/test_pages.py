@@ -2,14 +2,12 @@
 
 import html
 import json
-import shutil
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from PIL import Image, ImageColor
-from playwright.sync_api import sync_playwright
 
 import keras_nli
 from keras_nli import UserError
@@ -20,14 +18,6 @@ from tests.inference.rules import rule_predictor
 pytestmark = pytest.mark.slow
 
 NASTY = "</script><script>alert(1)</script> \"'$\\frac{1}$ =1+1 狗在跑"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("neither chromium nor google-chrome is on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -1,9 +1,7 @@
 """The page at / and the API documentation, in a real browser that may reach only the server."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.serving.http.fakes import PATIENCE, WordScorer, b64, expected, png, serving, wait_until
 
@@ -11,14 +9,6 @@ NASTY = "</script><img src=x onerror=alert(1)> \"' 狗在跑"
 PHONE = {"width": 360, "height": 640}
 
 expect.set_options(timeout=1000 * PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("neither chromium nor google-chrome is on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
