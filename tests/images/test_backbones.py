@@ -37,7 +37,8 @@ def assert_survives_saving(backbone, photo, folder):
     """The cache and the serving graph of a saved copy give the same features."""
     backbone.save(folder)
     served = Backbone.load(folder).features(tf.constant([photo.read_bytes(), b""])).numpy()
-    np.testing.assert_allclose(served[0], cached(backbone, photo), atol=1e-3)
+    # Both are float16, so a tiny difference before rounding can become one step of 2**-10.
+    np.testing.assert_allclose(served[0], cached(backbone, photo), rtol=2**-10, atol=1e-3)
     assert not served[1].any()
 
 
