@@ -145,15 +145,15 @@ class PairVectorizer:
         Args:
             pairs: Labelled pairs. Those with no gold label or a blank sentence are skipped.
             inputs: The model, or the names of the inputs to make. If the model's outputs are a
-                dictionary, so are the class indices, with a key for each output whose name ends
-                in `probabilities`.
+                dictionary, so are the class indices. They have every key, because Keras's metrics
+                need that. The keys of `compile`'s loss choose the outputs that are trained.
             batch_size: The number of pairs in a batch, which is padded to its own longest.
             shuffle: Batch pairs of similar length together, in a new random order on each pass.
             seed: The seed of those orders.
         """
         if not isinstance(batch_size, int) or batch_size < 1:
             raise UserError(f"batch_size must be a whole number from 1, not {batch_size!r}.")
-        names, heads = self._names(inputs), _heads(inputs)
+        names, outputs = self._names(inputs), _output_names(inputs)
         defaults = Defaults(label_map=self._numbered_labels)
         rows = _read(PairReader(_source(pairs), accepted=self.labels, defaults=defaults))
         gold = np.array([self.labels.index(str(pair.label)) for pair in rows], np.int32)
@@ -161,7 +161,7 @@ class PairVectorizer:
         in_order = cut(np.arange(len(rows)), batch_size)
 
         def targets(classes: Any) -> Any:
-            return dict.fromkeys(heads, classes) if heads else classes
+            return dict.fromkeys(outputs, classes) if outputs else classes
 
         def batches() -> Iterator[tuple[Any, Any]]:
             order = (
@@ -240,10 +240,9 @@ def _read(reader: PairReader) -> list[Pair]:
     return pairs
 
 
-def _heads(inputs: Inputs) -> list[str]:
-    """The outputs that take a label, for a model whose outputs are a dictionary."""
+def _output_names(inputs: Inputs) -> list[str]:
     if isinstance(inputs, keras.Model) and isinstance(inputs.output, dict):
-        return [name for name in inputs.output if name.endswith("probabilities")]
+        return list(inputs.output)
     return []
 
 

@@ -90,7 +90,8 @@ class Steps:
 
     def rate_change(self) -> float:
         """The factor by which callbacks have changed the optimizer's rate from the recipe's."""
-        return float(self.optimizer.learning_rate) / float(np.float32(self.settings.learning_rate))
+        rate = self.optimizer.learning_rate.numpy()  # A mirrored variable cannot go to `float`.
+        return float(rate) / float(np.float32(self.settings.learning_rate))
 
     def validate(self, shards: list[Shard]) -> dict[str, np.ndarray]:
         """The probabilities of each level and of the `PREDICTION`, for all replicas' rows."""

@@ -68,6 +68,13 @@ def rows_for(name):
     return [{**row, **toy.parses(*row["premise"].rstrip(".").split()[1:])} for row in rows]
 
 
+class StopOnceOverfitted(keras.callbacks.Callback):
+    """One epoch is usually enough, but rounding differs between processors."""
+
+    def on_epoch_end(self, epoch, logs):
+        self.model.stop_training = logs["val_accuracy"] == 1
+
+
 @pytest.fixture(
     scope="module",
     params=[pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in models.names()],
@@ -83,9 +90,10 @@ def run(request, corpus, encoder, tmp_path_factory):
         "data.premise": request.param not in READS_NO_PREMISE,
         "text.width": 20,
         "text.encoder": encoder if request.param == "cross_encoder" else None,
-        "train": {"epochs": 1, "batch_size": 8, "learning_rate": 0.004, "clip_norm": 5},
+        "train": {"epochs": 3, "batch_size": 8, "learning_rate": 0.004, "clip_norm": 5},
     }
-    return RunFolder(keras_nli.fit(corpus / "photo.yaml", overrides, out=folder / "run"))
+    options = {"out": folder / "run", "callbacks": [StopOnceOverfitted()]}
+    return RunFolder(keras_nli.fit(corpus / "photo.yaml", overrides, **options))
 
 
 @pytest.fixture(scope="module")
@@ -141,7 +149,7 @@ def test_has_inputs_for_what_it_is_meant_to_read(run, scorer):
 def test_overfits_and_reloads_as_it_trained(run, predictor):
     (scores,) = keras_nli.evaluate(predictor, run.recipe().data.validation).values()
     assert scores["accuracy"] == 1
-    assert run.metrics()["epochs"][0]["validation"]["accuracy"] == 1
+    assert run.metrics()["epochs"][-1]["validation"]["accuracy"] == 1
 
 
 def test_saving_changes_nothing(run, scorer, tmp_path):

@@ -1,4 +1,5 @@
 import base64
+import inspect
 import json
 import shlex
 import shutil
@@ -139,17 +140,19 @@ def test_the_check_uses_no_gpu(exported, photo_run, monkeypatch, tmp_path):
     monkeypatch.setattr(tf.config, "list_logical_devices", lambda kind: ["a GPU"])
     monkeypatch.setattr(tf.compat.v1, "Session", recorded_session)
     monkeypatch.setenv("KERAS_NLI_CACHE", str(tmp_path))
-    scopes, device = [], tf.device
+    scopes, device = set(), tf.device
 
     def recorded_device(name):
-        scopes.append((name, tf.executing_eagerly()))
+        if tf.executing_eagerly():
+            scopes.add((name, inspect.currentframe().f_back.f_globals["__name__"]))
         return device(name)
 
     monkeypatch.setattr(tf, "device", recorded_device)
     verification.verify(exported, predictor)
     assert [dict(config.device_count) for config in configs] == [{"GPU": 0}]
-    # The backbone is traced under the scope, and the model is called under it.
-    assert {("/device:CPU:0", False), ("/device:CPU:0", True)} <= set(scopes)
+    # Both the backbone and the model are called on the CPU.
+    callers = ["keras_nli.images.cache", "keras_nli.inference.keras_scorer"]
+    assert {("/device:CPU:0", caller) for caller in callers} <= scopes
 
 
 @pytest.mark.slow
