@@ -81,7 +81,7 @@ def read(path: Path, content: bytes) -> None:
         with suppress(UserError):
             for pair in reader:
                 # Half of a surrogate pair would fail here, as it would in TensorFlow.
-                f"{pair.id}{pair.premise}{pair.hypothesis}{pair.label}{pair.image}".encode()
+                f"{pair.id}{pair.premise}{pair.hypothesis}{pair.label}{pair.image!s}".encode()
     with suppress(UserError):
         read_captions(path)
 

@@ -57,7 +57,9 @@ class Model:
         """The `probabilities` of at least `count` pairs, their `labels` and their `seconds`."""
         key = storage.fingerprint([(pair.premise, pair.hypothesis) for pair in pairs])
         path = self._folder / f"{key[:12]}.json"
-        kept = storage.read_json(path) if path.exists() else {"probabilities": [], "seconds": 0}
+        kept: dict[str, Any] = {"probabilities": [], "seconds": 0}
+        if path.exists():
+            kept = storage.read_json(path)
         if (done := len(kept["probabilities"])) >= count:
             return kept
         kept["labels"] = self._predictor.labels

@@ -32,8 +32,9 @@ def describe_classes(classes: Any) -> dict[str, str]:
             "The classes must be a list of names, or a mapping from name to description, not "
             f"{reprlib.repr(classes)}."
         )
-    is_described = isinstance(classes, Mapping)
-    return _described(classes.items() if is_described else ((name, None) for name in classes))
+    if isinstance(classes, Mapping):
+        return _described(classes.items())
+    return _described((name, None) for name in classes)
 
 
 def read_classes(path: str | Path) -> dict[str, str]:

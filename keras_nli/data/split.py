@@ -39,7 +39,7 @@ def hold_out(pairs: Sequence[Pair], share: float, seed: int) -> tuple[list[Pair]
 
 def _groups(pairs: Sequence[Pair]) -> list[list[int]]:
     """The positions of pairs that are connected through premises or photos."""
-    first: dict[tuple[str, str], int] = {}
+    first: dict[tuple[str, object], int] = {}
     links = []
     for index, pair in enumerate(pairs):
         shared = {"premise": " ".join(pair.premise.casefold().split()), "photo": pair.image}

@@ -68,7 +68,7 @@ def _photo_summary(pairs: Iterable[Pair], photos: PhotoFolder) -> dict[str, Any]
         if path := photos.find(pair):
             uses[path] += 1
         elif pair.image:
-            missing.add(pair.image)
+            missing.add(str(pair.image))
     corrupt = {}
     with progress("Checking photos", len(uses)) as advance:
         for path in uses:

@@ -88,7 +88,7 @@ class Weights:
     @cached_property
     def _places(self) -> dict[str, tuple[str, str]]:
         """Each tensor's file, and its name in that file."""
-        places = {}
+        places: dict[str, tuple[str, str]] = {}
         for path in hub.weight_files(self.source):
             try:
                 with safetensors.safe_open(path, "numpy") as file:

@@ -132,7 +132,7 @@ class FeatureCache:
         if len(photos) <= _BATCH:
             return self._extract(photos, scratch)
         batches = [photos[start : start + _BATCH] for start in range(0, len(photos), _BATCH)]
-        problems = {}
+        problems: dict[str, str] = {}
         with (
             progress("Extracting photo features", len(photos)) as advance,
             ThreadPoolExecutor(2) as pool,

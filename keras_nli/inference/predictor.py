@@ -137,7 +137,8 @@ class Predictor:
         A photo may be a `Path`, bytes or a Pillow image. `find_photos` turns names into paths.
         """
         empty = np.zeros((0, len(self.labels)))
-        probabilities, logits, truncated, photo_problems = [empty], [empty], set[int](), {}
+        probabilities, logits = [empty], [empty]
+        truncated, photo_problems = set[int](), dict[int, str]()
         settings, start = self._settings_with(Scratch()), 0
         for chunk in self._chunks(pairs):
             scores = self._score_chunk(chunk, settings)

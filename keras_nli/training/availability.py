@@ -81,8 +81,8 @@ class Availability:
         if earlier := recipe.train.init_from:
             yield "train.init_from", earlier, partial(_check_run, earlier)
         if teacher := recipe.train.teacher:
-            check = self._check_encoder if hub.is_encoder(teacher) else _check_run
-            yield "train.teacher", teacher, partial(check, teacher)
+            check_teacher = self._check_encoder if hub.is_encoder(teacher) else _check_run
+            yield "train.teacher", teacher, partial(check_teacher, teacher)
 
     def _check_encoder(self, source: str) -> None:
         self._open_encoder(source)

@@ -4,7 +4,7 @@ import itertools
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import keras
 import numpy as np
@@ -31,7 +31,7 @@ from keras_nli.training.dataset.preparation import in_usual_order
 from keras_nli.training.dataset.text_learning import learn_text
 
 Source = str | Path | Pairs
-Inputs = keras.Model | Sequence[str]
+Inputs: TypeAlias = keras.Model | Sequence[str]
 
 _WORDS = ("premise_words", "hypothesis_words")
 _INPUTS = [f"{side}_{feature}" for feature in FEATURES for side in SIDES]

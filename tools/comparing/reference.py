@@ -19,7 +19,7 @@ def record(job: dict[str, Any]) -> None:
     limit = min(tokenizer.model_max_length, job["max_subwords"])
     premises, hypotheses = map(list, zip(*job["pairs"], strict=True))
     encoded = tokenizer(premises, hypotheses, truncation="longest_first", max_length=limit)
-    arrays = {f"ids_{row}": np.array(ids) for row, ids in enumerate(encoded["input_ids"])}
+    arrays: dict[str, Any] = {f"ids_{row}": ids for row, ids in enumerate(encoded["input_ids"])}
 
     if job["rows"]:
         config = transformers.AutoConfig.from_pretrained(job["name"])

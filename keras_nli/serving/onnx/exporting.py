@@ -44,12 +44,13 @@ def cross_encoder_of(predictor: Predictor) -> SubwordModel:
 def write_folder(predictor: Predictor, target: Path, int8_validation: TestSet | None) -> None:
     """Write the folder in float32, or in int8 if there are pairs to calibrate and measure it on."""
     source, provenance = cross_encoder_of(predictor), predictor.provenance
+    assert source.assets.max_subwords  # Every tokenizer.json comes with its limit.
     manifest = OnnxManifest(
         labels=predictor.labels,
         temperature=predictor.temperature,
         max_subwords=source.assets.max_subwords,
         data=Data(train="unknown", **provenance.data.model_dump(include=_READING)),
-        numbered_labels=provenance.numbered_labels(),
+        numbered_labels=dict(provenance.numbered_labels()),
     )
     graph = convert(source.model, predictor.temperature)
     with storage.atomic(target.resolve()) as scratch:

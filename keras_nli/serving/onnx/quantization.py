@@ -85,10 +85,11 @@ def _bias_additions(graph: OnnxGraph) -> dict[str, onnx.NodeProto]:
     for node in graph.nodes:
         for name in node.input:
             readers[name].append(node)
+    vectors = {name for name, weight in graph.weights.items() if weight.ndim == 1}
     return {
         name: node
         for name, (node, *others) in readers.items()
-        if not others and node.op_type == "Add" and np.ndim(graph.weights.get(node.input[1])) == 1
+        if not others and node.op_type == "Add" and node.input[1] in vectors
     }
 
 

@@ -76,7 +76,8 @@ class GraphTokenizer(tf.Module):
             fragments = pre_tokenizer(fragments)
 
         ids, lengths = subword_ids(fragments, self._model, tf.size(sentences))
-        kept = _longest_first(*tf.split(lengths, 2), self._room)
+        premise_lengths, hypothesis_lengths = tf.split(lengths, 2)
+        kept = _longest_first(premise_lengths, hypothesis_lengths, self._room)
         truncated = (kept < lengths) | (tf.strings.length(sentences) > max_bytes(self._max_length))
         return *padded_rows(ids, lengths, kept, self._special_tokens), truncated
 

@@ -9,7 +9,7 @@ from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.data import corpora
 from keras_nli.data.captions import Caption, read_captions
-from keras_nli.data.pair import Pair
+from keras_nli.data.pair import Pair, PhotoInput
 from keras_nli.data.photos import PhotoFolder
 from keras_nli.errors import UserError
 from keras_nli.recipe.schema import Recipe
@@ -81,7 +81,7 @@ class PhotoSelection:
         return {photo for name in names if (photo := self._folder.locate(name))}
 
     @cached_property
-    def _test_photo_names(self) -> set[str | None]:
+    def _test_photo_names(self) -> set[PhotoInput | None]:
         return {
             pair.image
             for source in self.data.test.values()

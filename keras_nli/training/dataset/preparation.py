@@ -13,7 +13,7 @@ from keras_nli import console, storage
 from keras_nli.console import notice
 from keras_nli.data import corpora
 from keras_nli.data.labels import THREE_CLASSES
-from keras_nli.data.pair import Pair
+from keras_nli.data.pair import Pair, PhotoInput
 from keras_nli.data.photos import PhotoFolder
 from keras_nli.data.reader import PairReader
 from keras_nli.data.split import hold_out
@@ -270,7 +270,7 @@ def _without_premise(pair: Pair) -> Pair:
 
 def _overlaps(data: Data, train: list[Pair], validation: list[Pair]) -> list[str]:
     """A warning for each validation or test set that shares pairs with the training set."""
-    photos: dict[int, set[str | None]] = {}
+    photos: dict[int, set[PhotoInput | None]] = {}
     for pair in train:
         photos.setdefault(_wording(pair, data), set()).add(pair.image)
 
