@@ -213,14 +213,15 @@ def _batches(pairs: Sequence[Pair], text: RaggedInputs, size: int) -> list[np.nd
     """The rows of each batch.
 
     Pairs are sorted by length, to waste little on padding, and then by premise, because a premise
-    that is repeated within a batch is encoded once.
+    that is repeated within a batch is encoded once. The longest batches come first, so that no
+    core is left to finish one of them alone.
     """
     premise_lengths, hypothesis_lengths = text.sentence_lengths()
     first_rows: dict[str, int] = {}
     premises = [first_rows.setdefault(pair.premise, row) for row, pair in enumerate(pairs)]
     order = np.lexsort([hypothesis_lengths, np.array(premises), premise_lengths])
     batches = np.split(order, range(size, len(order), size))
-    return [part for rows in batches for part in divide(rows, text.longest_sides)]
+    return [part for rows in reversed(batches) for part in divide(rows, text.longest_sides)]
 
 
 def _trace(model: keras.Model, all_outputs: bool, cpu_only: bool) -> Callable[[Arrays], Arrays]:
