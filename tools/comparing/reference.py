@@ -5,12 +5,24 @@ Standard input holds a JSON list of jobs, and each job's answers are written to 
 
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
+
+SUBWORDS_IN_A_BATCH = 512
+
+
+def batches(lengths: dict[int, int]) -> Iterator[list[int]]:
+    """Rows of similar length, from the length of each row."""
+    waiting = sorted(lengths, key=lambda row: -lengths[row])
+    while waiting:
+        count = max(1, SUBWORDS_IN_A_BATCH // lengths[waiting[0]])
+        yield waiting[:count]
+        waiting = waiting[count:]
 
 
 def record(job: dict[str, Any]) -> None:
@@ -29,11 +41,14 @@ def record(job: dict[str, Any]) -> None:
         )
         # Some weights are stored in half precision, which Transformers would then compute in.
         model = kind.from_pretrained(job["name"], dtype=torch.float32).eval()
-        for row in job["rows"]:
+        lengths = {row: len(encoded["input_ids"][row]) for row in job["rows"]}
+        for rows in batches(lengths):
+            batch = {name: [x[row] for row in rows] for name, x in encoded.items()}
             with torch.inference_mode():
-                outputs = model(**{name: torch.tensor([x[row]]) for name, x in encoded.items()})
-            answer = outputs.logits.softmax(-1) if has_head else outputs.last_hidden_state
-            arrays[f"output_{row}"] = answer[0].numpy()
+                outputs = model(**tokenizer.pad(batch, return_tensors="pt"))
+            answers = outputs.logits.softmax(-1) if has_head else outputs.last_hidden_state
+            for row, answer in zip(rows, answers.numpy(), strict=True):
+                arrays[f"output_{row}"] = answer if has_head else answer[: lengths[row]]
 
     partial = Path(job["out"]).with_suffix(".partial.npz")
     np.savez(partial, version=transformers.__version__, **arrays)
