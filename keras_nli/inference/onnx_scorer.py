@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +36,14 @@ class OnnxScorer(Scorer):
             max_subwords=manifest.max_subwords,
         )
         self.limit = self._assets.limit
-        try:
-            self._tokenizer = self._assets.subword_tokenizer()
-        except ValueError as error:
-            raise UserError(f"{folder.tokenizer_file} is damaged: {error}") from None
-        self._session = open_session(folder.graph_file)
+        # The graph and a large tokenizer each take half a second to open, so they open together.
+        with ThreadPoolExecutor(1) as pool:
+            opening = pool.submit(open_session, folder.graph_file)
+            try:
+                self._tokenizer = self._assets.subword_tokenizer()
+            except ValueError as error:
+                raise UserError(f"{folder.tokenizer_file} is damaged: {error}") from None
+        self._session = opening.result()
         classes = self._session.get_outputs()[0].shape[-1]
         if classes != len(self.labels):
             raise UserError(

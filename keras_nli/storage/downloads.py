@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pooch
-import requests
 
 from keras_nli import storage
 from keras_nli.console import notice
@@ -15,7 +14,6 @@ from keras_nli.errors import UserError
 from keras_nli.storage import network
 from keras_nli.storage.archives import is_intact
 from keras_nli.storage.cache import is_sealed, seal
-from keras_nli.storage.transfer import probe, transfer
 
 _WRONG_FILE = "what arrived was truncated or had the wrong checksum"
 
@@ -80,14 +78,13 @@ def download_problem(download: Download) -> str | None:
         return None
     if network.is_offline():
         raise network.NotDownloaded(f"{download.name}, from {download.url}")
+    from keras_nli.storage.transfer import probe  # Its libraries would slow every command's start.
+
     causes = []
     for address in download.addresses:
-        try:
-            probe(address.url)
-        except requests.RequestException as error:
-            causes.append(_cause(error))
-        else:
+        if not (cause := probe(address.url)):
             return None
+        causes.append(cause)
     return _by_hand(download, causes)
 
 
@@ -133,22 +130,16 @@ def _download(download: Download, path: Path) -> None:
 
 def _complete(address: Address, unfinished: Path) -> str | None:
     """Download the rest of a file. Returns why that failed, or None."""
+    from keras_nli.storage.transfer import transfer
+
     for _ in range(2):  # If the finished file fails its check, download it again from the start.
         notice(f"Downloading {address.url}")
-        try:
-            transfer(address.url, unfinished)
-        except requests.RequestException as error:
-            return _cause(error)
+        if cause := transfer(address.url, unfinished):
+            return cause
         if _matches(unfinished, [address]):
             return None
         unfinished.unlink()
     return _WRONG_FILE
-
-
-def _cause(error: requests.RequestException) -> str:
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"the server answered {error.response.status_code}"
-    return "the server cannot be reached, or stopped sending"
 
 
 def _by_hand(download: Download, causes: list[str], advice: str = "") -> str:

@@ -26,19 +26,23 @@ _CHUNK_BYTES, _MEGABYTE = 2**16, 2**20
 logging.getLogger("multiurl").setLevel(logging.CRITICAL)
 
 
-def probe(url: str) -> None:
-    """Raise a `requests.RequestException` unless the server offers this file."""
-    answer = requests.head(url, headers=_HEADERS, timeout=_PROBE_SECONDS, allow_redirects=True)
-    # These two come from a server that is up but takes no HEAD requests.
-    if answer.status_code not in (405, 501):
-        answer.raise_for_status()
+def probe(url: str) -> str | None:
+    """Why the server does not offer this file, or None if it does."""
+    try:
+        answer = requests.head(url, headers=_HEADERS, timeout=_PROBE_SECONDS, allow_redirects=True)
+        # These two come from a server that is up but takes no HEAD requests.
+        if answer.status_code not in (405, 501):
+            answer.raise_for_status()
+    except requests.RequestException as error:
+        return _cause(error)
+    return None
 
 
-def transfer(url: str, file: Path) -> None:
+def transfer(url: str, file: Path) -> str | None:
     """Download `url` into `file`, resuming after whatever the file already holds.
 
-    It raises a `requests.RequestException` once five tries have made no progress. The bytes that
-    have arrived are kept.
+    Returns None, or why it failed once five tries have made no progress. The bytes that have
+    arrived are kept.
     """
     retried = multiurl.robust(_attempt, maximum_tries=_TRIES, retry_after=_PAUSES)
     furthest = _size(file)
@@ -48,11 +52,17 @@ def transfer(url: str, file: Path) -> None:
             # A server answers 416 when the file here is already as long as its own.
             if answer.status_code != requests.codes.range_not_satisfiable:
                 answer.raise_for_status()
-            return
-        except requests.RequestException:
+            return None
+        except requests.RequestException as error:
             if _size(file) <= furthest:
-                raise
+                return _cause(error)
             furthest = _size(file)
+
+
+def _cause(error: requests.RequestException) -> str:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"the server answered {error.response.status_code}"
+    return "the server cannot be reached, or stopped sending"
 
 
 def _attempt(url: str, file: Path) -> requests.Response:

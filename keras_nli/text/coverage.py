@@ -8,7 +8,8 @@ entries are in the script.
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
 from weakref import WeakKeyDictionary
 
 from keras_nli.data.pair import Pair
@@ -37,6 +38,8 @@ _ENOUGH_IN_LARGE_SCRIPTS = {CHINESE_OR_JAPANESE_SCRIPT: 5_000, "Hangul": 2_000}
 _MULTILINGUAL_SCRIPTS, _ENOUGH_IF_MULTILINGUAL = 5, 200
 # However small a vocabulary is, it covers a script that has this share of its entries.
 _ENOUGH_SHARE = 0.1
+# The start of a vocabulary is enough to show that it covers its own main script.
+_FIRST_ENTRIES = 5_000
 
 
 class _WordVocabulary:
@@ -56,30 +59,40 @@ class _WordVocabulary:
 
 
 class _SubwordVocabulary:
-    """Covers each script in which it has enough subwords."""
+    """Covers each script in which it has enough subwords.
 
-    def __init__(self, subwords: Iterable[str], name: str) -> None:
-        self._counts, self._name = _count_scripts(subwords), name
-        self._covered = [
-            script
-            for script, count in self._counts.items()
-            if count >= _ENOUGH_IN_LARGE_SCRIPTS.get(script, _ENOUGH)
-        ]
+    Counting a large vocabulary takes a second, so `all_subwords` is called only for text in a
+    script that `first_subwords` do not already cover.
+    """
+
+    def __init__(
+        self,
+        all_subwords: Callable[[], Iterable[str]],
+        name: str,
+        first_subwords: Iterable[str] = (),
+    ) -> None:
+        self._all_subwords, self._name = all_subwords, name
+        self._covered_by_first = _covered_scripts(_count_scripts(first_subwords))
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return _count_scripts(self._all_subwords())
 
     def warning(self, words: Sequence[str]) -> str | None:
         script = _main_script(words)
-        if script is None or script in self._covered:
+        if script is None or script in self._covered_by_first:
             return None
-        if self._counts[script] >= _ENOUGH_SHARE * self._counts.total():
+        covered = _covered_scripts(self._counts)
+        if script in covered or self._counts[script] >= _ENOUGH_SHARE * self._counts.total():
             return None
-        if len(self._covered) < _MULTILINGUAL_SCRIPTS:
+        if len(covered) < _MULTILINGUAL_SCRIPTS:
             return _warning(script, self._name) + _ADVICE
         if self._counts[script] < _ENOUGH_IF_MULTILINGUAL:
             return _warning(script, self._name)
         return None
 
 
-# Counting a large vocabulary takes a second, so it is done once for each run that is open.
+# A vocabulary is counted once for each run that is open.
 _vocabularies: WeakKeyDictionary[TextAssets, _WordVocabulary | _SubwordVocabulary] = (
     WeakKeyDictionary()
 )
@@ -94,7 +107,7 @@ def coverage_warning(assets: TextAssets, pairs: Sequence[Pair]) -> str | None:
 
 def tokenizer_coverage_warning(tokenizer_json: str, pairs: Sequence[Pair], name: str) -> str | None:
     """The same warning for the tokenizer of the encoder `name`, which makes word vectors."""
-    vocabulary = _SubwordVocabulary(entries(json.loads(tokenizer_json)), name)
+    vocabulary = _SubwordVocabulary(partial(_entries_of, tokenizer_json), name)
     return _for_vectors(vocabulary.warning(_sample_words(pairs)))
 
 
@@ -109,11 +122,20 @@ def _for_vectors(warning: str | None) -> str | None:
 
 def _vocabulary_of(assets: TextAssets) -> _WordVocabulary | _SubwordVocabulary:
     if assets.tokenizer_json:
-        return _SubwordVocabulary(entries(json.loads(assets.tokenizer_json)), "the model")
+        first = assets.subword_tokenizer().first_entries(_FIRST_ENTRIES)
+        return _SubwordVocabulary(partial(_entries_of, assets.tokenizer_json), "the model", first)
     if assets.pieces:
-        ids = (i + 1 for i in assets.pieces["ids"].values())
-        return _SubwordVocabulary(spell_legacy(assets.pieces, ids), "the model")
+        ids = [i + 1 for i in assets.pieces["ids"].values()]
+        return _SubwordVocabulary(partial(spell_legacy, assets.pieces, ids), "the model")
     return _WordVocabulary(assets.words, "the model")
+
+
+def _entries_of(tokenizer_json: str) -> list[str]:
+    return entries(json.loads(tokenizer_json))
+
+
+def _covered_scripts(counts: Counter[str]) -> list[str]:
+    return [name for name, n in counts.items() if n >= _ENOUGH_IN_LARGE_SCRIPTS.get(name, _ENOUGH)]
 
 
 def _warning(script: str, name: str) -> str:

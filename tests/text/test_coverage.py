@@ -100,3 +100,13 @@ def test_a_predictor_warns_once(teacher):
             list(predictor.predict_pairs(pairs))
     (warning,) = notices
     assert "in Chinese or Japanese script" in warning
+
+
+def test_a_script_that_comes_late_in_a_large_vocabulary_is_covered():
+    description = tiny.unigram()
+    for letter, count in {"a": 20_000, "ب": 1000}.items():
+        description["model"]["vocab"] += [[word, -9.0] for word in words_from(letter, count)]
+    assets = subword_assets(description)
+    assert coverage_warning(assets, ENGLISH) is None
+    assert coverage_warning(assets, ARABIC) is None
+    assert "in Chinese or Japanese script" in coverage_warning(assets, CHINESE)

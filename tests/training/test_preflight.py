@@ -4,7 +4,6 @@ import huggingface_hub.constants
 import pytest
 import requests
 
-from keras_nli.storage import downloads
 from tests.toy import invoke
 
 ALTERNATIVES = ["text.vectors=hf://", "images.backbone=hf://"]
@@ -31,10 +30,10 @@ def test_a_dry_run_lists_each_download_once_and_asks_no_server(tmp_path):
 
 
 def test_asked_to_a_dry_run_lists_each_failing_download_once(tmp_path, monkeypatch):
-    def probe(url):
+    def head(url, **options):
         raise requests.ConnectionError
 
-    monkeypatch.setattr(downloads, "probe", probe)
+    monkeypatch.setattr(requests, "head", head)
     folder = f"images.folder={tmp_path}"
     result = invoke("fit", "iemlrn_snli", folder, "--dry-run", "--check-downloads")
     assert result.exit_code == 1

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import tokenizers
+from pydantic_core import from_json, to_json
 
 from keras_nli.data.pair import Pair
 from keras_nli.data.scripts import SCRIPTS_WITHOUT_SPACES, script_of
@@ -77,6 +77,11 @@ class SubwordTokenizer:
     def subwords(self, ids: Iterable[int]) -> list[str]:
         """The readable subwords of a row of ids, without its padding."""
         entries = (self._library.id_to_token(int(i) - 1) for i in ids if i)
+        return [readable(entry, self._byte_level) for entry in entries]
+
+    def first_entries(self, count: int) -> list[str]:
+        """The readable subwords at the start of the vocabulary, which are usually the commonest."""
+        entries = filter(None, map(self._library.id_to_token, range(count)))
         return [readable(entry, self._byte_level) for entry in entries]
 
     def split_words(self, sentence: str) -> list[tuple[int, int]]:
@@ -154,7 +159,7 @@ def read_description(tokenizer_json: str) -> dict[str, Any]:
     A Unigram model would find a special token among its ordinary subwords, so there each is renamed
     to start with a space. The model never sees a space.
     """
-    description = json.loads(tokenizer_json) | {"padding": None, "truncation": None}
+    description = from_json(tokenizer_json) | {"padding": None, "truncation": None}
     vocabulary = description["model"]["vocab"]
     if isinstance(vocabulary, list):
         special = [token for token in description.get("added_tokens", []) if token["special"]]
@@ -169,7 +174,8 @@ def read_description(tokenizer_json: str) -> dict[str, Any]:
 
 def compile_tokenizer(description: dict[str, Any]) -> Any:
     """The library's tokenizer for the values of a tokenizer.json."""
-    tokenizer: Any = tokenizers.Tokenizer.from_str(json.dumps(description))
+    # Python's own `json` would take half a second to write a Unigram model's scores.
+    tokenizer: Any = tokenizers.Tokenizer.from_str(to_json(description).decode())
     # Version 1 of the library needs compiling. With Transformers, an older version is installed.
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
