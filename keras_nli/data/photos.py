@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -174,7 +174,7 @@ def photo_checksum(photo: Photo) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def open_photo(photo: Photo) -> BinaryIO:
+def open_photo(photo: Photo) -> io.BufferedReader | io.BytesIO:
     return photo.open("rb") if isinstance(photo, Path) else io.BytesIO(photo)
 
 

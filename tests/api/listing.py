@@ -35,8 +35,9 @@ def public_api():
         for name in module.__all__:
             api |= _python_entries(f"{module.__name__}.{name}", getattr(module, name))
     api |= _commands("keras-nli", main)
-    for kind in (schema.Recipe, schema.Ensemble, results_tables.Table, results_tables.Row):
+    for kind in (schema.Recipe, schema.Ensemble, results_tables.Row):
         api[f"keys of {kind.__name__}"] = _fields(kind)
+    api["keys of Table"] = _fields(results_tables.ResultsTable)
 
     for name in models.names():
         api[f"model.name {name}"] = {}
