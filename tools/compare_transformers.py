@@ -4,8 +4,9 @@
 
 For each checkpoint, every pair must have the same subwords, both in prediction and in the graph of
 a SavedModel. Probabilities must agree within 1e-4. An encoder with no head is compared by its final
-hidden states, which must agree within 1e-4 of the pair's largest value. It prints a table, and
-fails if any checkpoint does.
+hidden states, which must agree within 1e-4 of the pair's largest value. Where they do not, both
+sides run again in float64, which tells rounding from a fault. It prints a table, and fails if any
+checkpoint does.
 
 It needs the `benchmark` extra, here or in the environment of `--python`. Each checkpoint's result
 is kept in `--out`, so a comparison that was stopped continues. Empty that folder to start afresh.
@@ -42,18 +43,24 @@ MAX_SUBWORDS = 1024
 PAIRS = 500
 
 
-def record_references(python: str, jobs: list[dict[str, Any]]) -> None:
-    """Run Transformers, in a process of its own, for the jobs that it has not done yet."""
-    if jobs := [job for job in jobs if not Path(job["out"]).exists()]:
+def measure(job: dict[str, Any], pairs: Sequence[Pair], python: str) -> dict[str, Any]:
+    """The result of a job. Transformers runs in a process of its own, and both results are kept."""
+    reference = Path(job["out"])
+    if not reference.exists():
         script = Path(__file__).with_name("comparing") / "reference.py"
-        subprocess.run([python, "-I", script], input=json.dumps(jobs).encode(), check=True)
+        subprocess.run([python, "-I", script], input=json.dumps(job).encode(), check=True)
+    if not (kept := reference.with_suffix(".json")).exists():
+        with np.load(reference) as arrays:
+            storage.write_json(kept, compare(job, pairs, arrays))
+    return storage.read_json(kept)
 
 
-def compare(name: str, pairs: Sequence[Pair], rows: list[int], reference: Any) -> dict[str, Any]:
-    """How we differ from the `reference`. The networks are compared on those `rows` only."""
-    from comparing.ours import Ours  # TensorFlow has been set up by now.
+def compare(job: dict[str, Any], pairs: Sequence[Pair], reference: Any) -> dict[str, Any]:
+    """How we differ from the `reference`. The networks are compared on the job's `rows` only."""
+    start_tensorflow()
+    from comparing.ours import Ours
 
-    ours = Ours(f"hf://{name}", MAX_SUBWORDS)
+    ours, rows = Ours(f"hf://{job['name']}", MAX_SUBWORDS, job["dtype"]), job["rows"]
     expected = [reference[f"ids_{row}"] for row in range(len(pairs))]
 
     def differing(found: list[np.ndarray]) -> list[int]:
@@ -80,12 +87,16 @@ def _gap(found: np.ndarray, expected: np.ndarray) -> float:
     return float(np.abs(found - expected).max())
 
 
-def problems(result: dict[str, Any], pairs: Sequence[Pair], rows: list[int]) -> list[str]:
+def differing_outputs(result: dict[str, Any], rows: list[int]) -> list[int]:
     gaps = zip(rows, np.divide(result.get("gaps", []), result.get("scales", [])), strict=True)
+    return [row for row, gap in gaps if gap > TOLERANCE]
+
+
+def problems(result: dict[str, Any], pairs: Sequence[Pair], other_outputs: list[int]) -> list[str]:
     failing = {
         "other subwords": result["other_subwords"],
         "other subwords in the graph": result["other_graph_subwords"],
-        "other outputs": [row for row, gap in gaps if gap > TOLERANCE],
+        "other outputs": other_outputs,
     }
     return [
         f"{what} for {len(bad)} pairs, such as {pairs[bad[0]].premise[:200]!r} "
@@ -124,20 +135,22 @@ def main(
     job = {"pairs": texts, "rows": rows, "max_subwords": MAX_SUBWORDS}
     folder = out / storage.fingerprint(job)[:12]
     folder.mkdir(parents=True, exist_ok=True)
-    references = {name: folder / f"{name.replace('/', '--')}.npz" for name in names}
-    record_references(python, [job | {"name": n, "out": str(references[n])} for n in names])
 
-    start_tensorflow()
     print("| Checkpoint | Same subwords | In the graph | Longest | Compared | Largest difference |")
     print("|---|---|---|---|---|---|")
     failures = []
-    for name, reference in references.items():
-        if not (kept := reference.with_suffix(".json")).exists():
-            with np.load(reference) as arrays:
-                storage.write_json(kept, compare(name, pairs, rows, arrays))
-        result = storage.read_json(kept)
+    for name in names:
+        stem = folder / name.replace("/", "--")
+        first = job | {"name": name, "dtype": "float32", "out": f"{stem}.npz"}
+        result = measure(first, pairs, python)
         print(table_row(name, result, len(pairs)), flush=True)
-        failures += [f"{name}: {problem}" for problem in problems(result, pairs, rows)]
+        differing = differing_outputs(result, rows)
+        if differing and result["outputs"] == "hidden states":
+            second = first | {"rows": differing, "dtype": "float64", "out": f"{stem}-float64.npz"}
+            again = measure(second, pairs, python)
+            print(table_row(name, again, len(pairs)).replace("` |", "`, in float64 |"), flush=True)
+            differing = differing_outputs(again, differing)
+        failures += [f"{name}: {problem}" for problem in problems(result, pairs, differing)]
     if failures:
         raise SystemExit("\n".join(failures))
 

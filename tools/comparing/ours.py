@@ -7,6 +7,7 @@ import tensorflow as tf
 
 import keras_nli
 from keras_nli import Pair
+from keras_nli.backend.precision import dtype_policy
 from keras_nli.encoders.families import open_encoder
 from keras_nli.encoders.tokenizers import with_tokenizer
 from keras_nli.text.assets import TextAssets
@@ -17,10 +18,10 @@ _INPUTS = [f"{side}_{SUBWORDS}" for side in SIDES]
 
 
 class Ours:
-    """A pretrained encoder, which reads at most `max_subwords` of a pair."""
+    """A pretrained encoder that reads `max_subwords` of a pair, with hidden states in `dtype`."""
 
-    def __init__(self, source: str, max_subwords: int) -> None:
-        self._source, self._encoder = source, open_encoder(source)
+    def __init__(self, source: str, max_subwords: int, dtype: str) -> None:
+        self._source, self._encoder, self._dtype = source, open_encoder(source), dtype
         positions = min(self._encoder.max_length, max_subwords)
         self._assets = with_tokenizer(TextAssets(positions), source, positions)
         self._tokenizer = self._assets.subword_tokenizer()
@@ -44,7 +45,8 @@ class Ours:
         """Each pair's probabilities, or with no head its `[subwords, width]` final states."""
         if self.has_head:
             return list(keras_nli.load(self._source).probabilities(pairs))
-        network = self._encoder.transformer(dropout=0, return_states=True)
+        with dtype_policy(self._dtype):
+            network = self._encoder.transformer(dropout=0, return_states=True)
 
         @tf.function(input_signature=[tf.TensorSpec([1, None], tf.int32)] * 2, autograph=False)
         def final_states(premise: tf.Tensor, hypothesis: tf.Tensor) -> tf.Tensor:

@@ -1,6 +1,6 @@
 """Records what Transformers makes of some pairs. It imports nothing of ours.
 
-Standard input holds a JSON list of jobs, and each job's answers are written to its `out`.
+Standard input holds a job as JSON, and the answers are written to its `out`.
 """
 
 import json
@@ -40,7 +40,7 @@ def record(job: dict[str, Any]) -> None:
             transformers.AutoModelForSequenceClassification if has_head else transformers.AutoModel
         )
         # Some weights are stored in half precision, which Transformers would then compute in.
-        model = kind.from_pretrained(job["name"], dtype=torch.float32).eval()
+        model = kind.from_pretrained(job["name"], dtype=job["dtype"]).eval()
         lengths = {row: len(encoded["input_ids"][row]) for row in job["rows"]}
         for rows in batches(lengths):
             batch = {name: [x[row] for row in rows] for name, x in encoded.items()}
@@ -58,5 +58,4 @@ def record(job: dict[str, Any]) -> None:
 if __name__ == "__main__":
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    for job in json.load(sys.stdin):
-        record(job)
+    record(json.load(sys.stdin))
