@@ -94,8 +94,9 @@ class ModernBertNetwork(SubwordNetwork):
 
     def _view(self, position: Tensor, base: float, visible: Tensor) -> "View":
         head_width = self.width // self._sizes.heads
-        exponents = np.arange(0, head_width, 2, dtype=np.float32) / np.float32(head_width)
-        angles = ops.cast(position, "float32")[:, None] * (1 / np.float32(base) ** exponents)
+        # NumPy's powers in float32 can be off in the last bit, which a far position multiplies.
+        wavelengths = (base ** (np.arange(0, head_width, 2) / head_width)).astype(np.float32)
+        angles = ops.cast(position, "float32")[:, None] * (1 / wavelengths)
         cos, sin = ops.cos(angles), ops.sin(angles)
         return View(
             ops.cast(ops.concatenate([cos, cos], axis=1), self.compute_dtype),
