@@ -67,10 +67,12 @@ def test_a_pair_and_a_photo_by_keyboard_on_a_phone(client, visit):
     # This model has no attention, so its explanation is by occlusion alone.
     explanation = page.frame_locator("iframe").locator("main")
     expect(explanation).to_contain_text("What the answer depends on")
-    expect(explanation).to_contain_text("photo blanked")
+    expect(explanation.get_by_text("photo blanked")).to_be_visible()
     expect(explanation).to_contain_text(NASTY)
     fits = "() => document.documentElement.scrollWidth <= innerWidth"
     is_whole = "() => document.documentElement.scrollHeight <= innerHeight"
+    expect(page.locator("iframe")).to_have_attribute("sandbox", "allow-scripts")
+    expect(page.locator("iframe")).to_be_in_viewport()
     wait_until(lambda: explanation.evaluate(is_whole))
     assert page.evaluate(fits) and explanation.evaluate(fits)
 
@@ -79,6 +81,8 @@ def test_a_pair_and_a_photo_by_keyboard_on_a_phone(client, visit):
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("Enter")
     assert shown_shares(page) == expected("a dog runs", hypothesis)
+    expect(explanation.get_by_text("What the answer depends on")).to_be_visible()
+    expect(explanation.get_by_text("Probabilities")).to_be_hidden()
 
 
 def test_dropped_photos_and_what_the_page_says_of_bad_input(visit):

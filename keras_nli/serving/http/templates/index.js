@@ -1,6 +1,5 @@
 const form = document.querySelector("form");
 const byId = (id) => document.getElementById(id);
-const frame = byId("explanation");
 const photoInput = byId("photo");
 
 // The chosen photo in base64, or "" for none. It is a promise, since reading a file takes time.
@@ -11,8 +10,7 @@ let current = new AbortController();
 function clearResults() {
   current.abort();
   current = new AbortController();
-  for (const id of ["error", "answer", "status"]) byId(id).replaceChildren();
-  frame.hidden = true;
+  for (const id of ["error", "answer", "status", "explanation"]) byId(id).replaceChildren();
 }
 
 async function post(path, content, signal) {
@@ -59,8 +57,8 @@ async function showExplanation(row, sentences, signal) {
   byId("status").textContent = "Explaining…";
   try {
     const { html, notices } = await post("explain", row, signal);
-    frame.srcdoc = html + byId("frame-additions").innerHTML;
-    frame.hidden = false;
+    const srcdoc = html + byId("frame-additions").innerHTML;
+    add(byId("explanation"), "iframe", { title: "Explanation", sandbox: "allow-scripts", srcdoc });
     byId("status").textContent = notices.join(" ");
   } catch (error) {
     if (!signal.aborted) byId("status").textContent = `There is no explanation. ${error.message}`;
@@ -99,7 +97,8 @@ for (const field of form.querySelectorAll("textarea")) {
 }
 
 addEventListener("message", (event) => {
-  if (event.source === frame.contentWindow) frame.style.height = `${Number(event.data) + 1}px`;
+  const frame = document.querySelector("iframe");
+  if (event.source === frame?.contentWindow) frame.style.height = `${Number(event.data) + 1}px`;
 });
 
 function readPhoto(file) {
