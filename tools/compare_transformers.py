@@ -106,9 +106,9 @@ def problems(result: dict[str, Any], pairs: Sequence[Pair], other_outputs: list[
     ]
 
 
-def table_row(name: str, result: dict[str, Any], count: int) -> str:
+def table_row(title: str, result: dict[str, Any], count: int) -> str:
     same = [count - len(result[key]) for key in ("other_subwords", "other_graph_subwords")]
-    cells = [f"`{name}`", *(f"{n} of {count}" for n in same), f"{result['longest']:,}"]
+    cells = [title, *(f"{n} of {count}" for n in same), f"{result['longest']:,}"]
     if gaps := result.get("gaps"):
         cells += [f"{result['outputs']} of {len(gaps)} pairs", f"{max(gaps):.1e}"]
     return "| " + " | ".join(cells) + " |"
@@ -143,12 +143,12 @@ def main(
         stem = folder / name.replace("/", "--")
         first = job | {"name": name, "dtype": "float32", "out": f"{stem}.npz"}
         result = measure(first, pairs, python)
-        print(table_row(name, result, len(pairs)), flush=True)
+        print(table_row(f"`{name}`", result, len(pairs)), flush=True)
         differing = differing_outputs(result, rows)
         if differing and result["outputs"] == "hidden states":
             second = first | {"rows": differing, "dtype": "float64", "out": f"{stem}-float64.npz"}
             again = measure(second, pairs, python)
-            print(table_row(name, again, len(pairs)).replace("` |", "`, in float64 |"), flush=True)
+            print(table_row(f"`{name}`, in float64", again, len(pairs)), flush=True)
             differing = differing_outputs(again, differing)
         failures += [f"{name}: {problem}" for problem in problems(result, pairs, differing)]
     if failures:
