@@ -26,6 +26,15 @@ def assert_predicts(run, recorded, tolerance=1e-4):
         assert answer.probabilities == pytest.approx(case["probabilities"], abs=tolerance)
 
 
+def assert_second_epochs_agree(metrics, recorded):
+    """The second epoch's losses depend on the optimizer's state, the batch order and dropout."""
+    _, expected = read_json(recorded)["epochs"]
+    _, found = read_json(metrics)["epochs"]
+    for split in ("train", "validation"):
+        losses = {name: value for name, value in expected[split].items() if "loss" in name}
+        assert {name: found[split][name] for name in losses} == pytest.approx(losses, rel=1e-3)
+
+
 @pytest.mark.parametrize("name", ["text", "photo", "wordnet", "transformer"])
 def test_a_run_predicts_as_it_always_has(name):
     assert_predicts(FORMAT_1 / name, f"{name}.json")
@@ -49,13 +58,7 @@ def project(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("project")
 def test_a_photo_run_resumes_to_the_same_result():
     run = keras_nli.fit("recipe.yaml", ["train.epochs=2"], out="resumable", resume=True)
-
-    # The second epoch's losses depend on the optimizer's state, the batch order and dropout.
-    _, expected = read_json(FORMAT_1 / "resumed_metrics.json")["epochs"]
-    _, found = read_json(run / "metrics.json")["epochs"]
-    for split in ("train", "validation"):
-        losses = {name: value for name, value in expected[split].items() if "loss" in name}
-        assert {name: found[split][name] for name in losses} == pytest.approx(losses, rel=1e-3)
+    assert_second_epochs_agree(run / "metrics.json", FORMAT_1 / "resumed_metrics.json")
     # The first epoch stays the best, so these come from the weights that the checkpoint kept.
     assert_predicts(run, "resumed.json")
 
