@@ -11,6 +11,7 @@ from keras_nli.backend.precision import dtype_policy
 from keras_nli.encoders.families import FAMILIES, open_encoder
 from keras_nli.encoders.fine_tuning import pretrained_variables, subword_variables
 from keras_nli.layers.kernels import switch
+from keras_nli.layers.transformers.modernbert import ModernBertNetwork
 from keras_nli.models import CrossEncoderOptions, Task, cross_encoder
 from tests.encoders import recorded
 from tests.layers.cases import close
@@ -55,6 +56,13 @@ def test_probabilities_and_states_are_those_of_transformers(case, encoder):
     states, real = np.concatenate(states, 1), np.concatenate([PREMISES, HYPOTHESES], 1) > 0
     close(recorded.digest(states[real]), np.concatenate(EXPECTED[case]["states"]), 1e-4)
     assert not states[~real].any()
+
+
+def test_modernbert_turns_its_last_position_by_the_angles_of_transformers():
+    network = ModernBertNetwork(pieces=8, blocks=1, heads=1, width=64, inner_width=8)
+    view = network._view(tf.constant([8191]), 160_000.0, tf.constant([[[True]]]))
+    recorded_sines = [-0.76301, 0.28097, 0.29464, -0.55055, -0.01471, 0.289, -0.83427, -0.97082]
+    close(view.sin[0, 32:40], recorded_sines, 1e-5)
 
 
 @pytest.mark.parametrize("case", NETWORKS)
