@@ -9,7 +9,7 @@ from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.recipe.loading import members_of
 from keras_nli.recipe.results_tables import published_for
-from keras_nli.recipe.schema import Data, Images
+from keras_nli.recipe.schema import Data, Images, TextSettings
 from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.onnx_folder import OnnxFolder
 from keras_nli.runs.readers import numbered_labels_of
@@ -56,10 +56,8 @@ class RunProvenance(Provenance):
         photo_members = [(folder, recipe) for folder, recipe in members if folder.backbone.exists()]
         self._member, recipe = (photo_members or members)[0]
         self.data, self.images, self.seed = recipe.data, recipe.images, recipe.seed
-        self.description = (
-            f"Model: {models}. Trained on {recipe.data.train}. "
-            f"Word vectors: {recipe.text.vectors or 'learned in training'}."
-        )
+        origins = dict.fromkeys(_text_origin(member.text) for _, member in members)
+        self.description = f"Model: {models}. Trained on {recipe.data.train}. {' '.join(origins)}"
         if any(other.images.folder != self.images.folder for _, other in photo_members):
             notice(
                 f"The members of {run.path} were trained with different folders of photos. All of "
@@ -92,6 +90,14 @@ class OnnxProvenance(Provenance):
 
     def numbered_labels(self) -> Mapping[str, str]:
         return self._manifest.numbered_labels
+
+
+def _text_origin(text: TextSettings) -> str:
+    vectors = f"Word vectors: {text.vectors or 'learned in training'}."
+    if not text.encoder:
+        return vectors
+    encoder = f"Pretrained encoder: {text.encoder}."
+    return f"{encoder} {vectors}" if text.vectors else encoder
 
 
 def _options_of(model: str) -> type[BaseModel]:
