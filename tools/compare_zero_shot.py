@@ -23,7 +23,7 @@ from keras_nli.data.formats.source import Source
 
 # The pipeline's batch size and `multi_label`. The mode changes only the final softmax, so each
 # pass serves both to time a batch size and to compare a mode.
-PASSES = [(8, False), (16, True), (32, False)]
+PASSES = [(1, False), (2, True), (4, False), (8, False), (16, False), (32, False)]
 
 
 @click.command(help=__doc__)
