@@ -36,3 +36,13 @@ def test_a_run_predicts_as_it_always_has(name):
 def test_a_photo_run_resumes_to_the_same_result():
     run = keras_nli.fit("photo.yaml", ["train.epochs=2"], out="runs/photo", resume=True)
     assert_second_epochs_agree(run / "metrics.json", FORMAT_2 / "resumed_metrics.json")
+
+
+@pytest.mark.parametrize("name", ["visual_entailment", "iemlrn"])
+def test_a_run_with_a_keras_hub_backbone_predicts_as_it_always_has(name):
+    """These runs store keras-hub's own classes: a tiny DINOv2 and a tiny ResNet."""
+    shutil.unpack_archive(FORMAT_2 / "keras_hub.zip")
+    predictor = keras_nli.load(Path("runs", name))
+    for case in read_json(FORMAT_2 / "keras_hub.json")[name]:
+        answer = predictor.predict(**case["pair"])
+        assert answer.probabilities == pytest.approx(case["probabilities"], abs=1e-4)
