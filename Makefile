@@ -41,7 +41,7 @@ $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable ".[dev,pretrained,hub,serve,onnx]"
 	touch $@ $(VENV)/.core
 
-$(SERVER_VENV)/.installed: tests/serving/requirements.txt | $(BIN)/python
+$(SERVER_VENV)/.installed: tests/exporting/requirements.txt | $(BIN)/python
 	$(PYTHON) -m venv $(SERVER_VENV)
 	$(SERVER_VENV)/bin/pip install --quiet --requirement $<
 	touch $@

@@ -12,19 +12,19 @@ from keras_nli.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from keras_nli import layers, models
-    from keras_nli.applications.classifying import Classification, classify
-    from keras_nli.applications.verifying import Verification, verify
+    from keras_nli.classification.classifying import Classification, classify
     from keras_nli.data.pair import Pair
     from keras_nli.data.reader import read_pairs
     from keras_nli.errors import UserError
     from keras_nli.evaluation.evaluating import evaluate
     from keras_nli.explanation.explaining import Explanation, explain
+    from keras_nli.exporting.formats import export
     from keras_nli.inference.loading import load
     from keras_nli.inference.predictor import Prediction, Predictor
     from keras_nli.runs.metrics import read_metrics
-    from keras_nli.serving.formats import export
     from keras_nli.training.fitting import fit
     from keras_nli.training.pair_vectorizer import PairVectorizer
+    from keras_nli.verification.verifying import Verification, verify
 
 __all__ = [
     "Classification",
@@ -51,10 +51,10 @@ __all__ = [
 
 # Imported on first use, because TensorFlow takes seconds to start and some commands never need it.
 _HOMES = {
-    "Classification": "applications.classifying",
-    "classify": "applications.classifying",
-    "Verification": "applications.verifying",
-    "verify": "applications.verifying",
+    "Classification": "classification.classifying",
+    "classify": "classification.classifying",
+    "Verification": "verification.verifying",
+    "verify": "verification.verifying",
     "Pair": "data.pair",
     "read_pairs": "data.reader",
     "UserError": "errors",
@@ -64,7 +64,7 @@ _HOMES = {
     "Prediction": "inference.predictor",
     "Predictor": "inference.predictor",
     "load": "inference.loading",
-    "export": "serving.formats",
+    "export": "exporting.formats",
     "fit": "training.fitting",
     "read_metrics": "runs.metrics",
     "PairVectorizer": "training.pair_vectorizer",

@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 import keras_nli
-from keras_nli.applications.defaults import CLASS_THRESHOLD, SHORTLIST_ENCODER, TEMPLATE
+from keras_nli.classification.defaults import CLASS_THRESHOLD, SHORTLIST_ENCODER, TEMPLATE
 from keras_nli.cli.options import reading_options
 from keras_nli.cli.output import json_text
 from keras_nli.cli.startup import needs_tensorflow

@@ -12,7 +12,7 @@ import keras_nli
 from keras_nli.cli.options import labels_option, reading_options
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import notice
-from keras_nli.serving import FORMATS, SERVING_RELEASE
+from keras_nli.exporting import FORMATS, SERVING_RELEASE
 
 
 @click.command()

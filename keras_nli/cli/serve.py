@@ -9,7 +9,7 @@ import keras_nli
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import notice
 from keras_nli.errors import import_extra
-from keras_nli.serving.http.settings import MEGABYTE, Settings
+from keras_nli.server.settings import MEGABYTE, Settings
 
 
 def _check_name(_: click.Context, __: click.Parameter, name: str) -> str:
@@ -74,8 +74,8 @@ def serve(
     """
     for module in ("fastapi", "fastapi_offline", "uvicorn"):
         import_extra(module, "serve")
-    from keras_nli.serving.http import running
-    from keras_nli.serving.http.service import Service
+    from keras_nli.server import running
+    from keras_nli.server.service import Service
 
     settings = Settings(
         name, max_body_mb * MEGABYTE, max_rows, max_queue, shortlist_encoder=shortlist_encoder

@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 import keras_nli
-from keras_nli.applications.defaults import CLAIM_THRESHOLD, LANGUAGE
 from keras_nli.cli.options import reading_options
 from keras_nli.cli.output import json_text
 from keras_nli.cli.startup import needs_tensorflow
+from keras_nli.verification.defaults import CLAIM_THRESHOLD, LANGUAGE
 
 _PATH = click.Path(path_type=Path, readable=False)
 

@@ -5,7 +5,7 @@ from scipy.special import softmax
 
 import keras_nli
 from tests import toy
-from tests.applications.fakes import fake_model
+from tests.inference.fakes import fake_model
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import pytest
 import keras_nli
 from keras_nli import Pair, UserError
 from keras_nli.encoders.families import open_encoder
+from keras_nli.exporting.saved_model.checking import run_in_session
 from keras_nli.inference.pretrained import open_pretrained
-from keras_nli.serving.verification import run_in_session
 from tests import toy
 from tests.encoders import tiny
 

@@ -9,10 +9,10 @@ import tensorflow as tf
 
 import keras_nli
 from keras_nli import Pair, models
+from keras_nli.exporting.saved_model.checking import operations, run_in_session
 from keras_nli.inference.loading import open_run
 from keras_nli.inference.provenance import RunProvenance
 from keras_nli.runs.folder import RunFolder
-from keras_nli.serving.verification import operations, run_in_session
 from tests import toy
 from tests.blindness import best_accuracy
 

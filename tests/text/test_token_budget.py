@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keras_nli import Pair
-from keras_nli.serving.parts import MAX_ROWS, score_in_parts
+from keras_nli.exporting.saved_model.parts import MAX_ROWS, score_in_parts
 from keras_nli.text.assets import TextAssets
 from keras_nli.text.features import RESERVED
 from keras_nli.text.token_budget import MAX_AREA, MAX_PADDING, divide

@@ -1,1 +1,0 @@
-"""Zero-shot classification and claim checking, over any `Predictor`."""

@@ -1,0 +1,1 @@
+"""Sorts texts into classes with an NLI model."""

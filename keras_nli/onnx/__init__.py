@@ -1,0 +1,1 @@
+"""Converts a Keras model to an ONNX graph, and quantizes it."""

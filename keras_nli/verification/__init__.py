@@ -1,0 +1,1 @@
+"""Checks claims against documents with an NLI model."""

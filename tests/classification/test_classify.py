@@ -1,0 +1,164 @@
+import itertools
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, softmax
+
+from keras_nli import UserError, classify
+from keras_nli.console import recording
+from tests.inference.fakes import MAX_WORDS, THREE, TWO, fake_model
+
+CLASSES = ["cat", "dog", "red fox"]
+ROWS = [("a cat", "cat"), ("a dog", "Dog"), ("a red fox", "red_fox"), ("a dog", "cat")]
+
+
+def answers(texts, classes=CLASSES, labels=THREE, **options):
+    return list(classify(fake_model(labels)[0], texts, classes, **{"template": "{}"} | options))
+
+
+@pytest.mark.parametrize("labels", [THREE, THREE[::-1], TWO, TWO[::-1], ["ENTAILMENT", "other"]])
+def test_classes_compete_by_entailment_logit_or_each_stands_alone(labels):
+    [single] = answers(["a dog"], labels=labels)
+    assert (single.id, single.label, list(single.scores)) == ("1", "dog", ["dog", "cat", "red fox"])
+    np.testing.assert_allclose(list(single.scores.values()), softmax([4, -4, -12]))
+
+    [multi] = answers(["a dog and a cat"], labels=labels, multi_label=True)
+    assert multi.labels == ["cat", "dog"]
+    np.testing.assert_allclose(list(multi.scores.values()), expit([4, 4, -12]))
+
+
+def test_a_class_alone_is_weighed_against_contradiction_and_not_neutral():
+    [result] = answers(["a dog"], ["not dog"])
+    assert result.scores == {"not dog": pytest.approx(expit(4 - 12))}
+
+
+def test_descriptions_fill_the_template_and_names_label_the_scores():
+    model, pairs = fake_model()
+    result = classify(model, "a {dog}", {"A": "a {cat}", "B": "dog", "C": None})
+    assert [(pair.premise, pair.hypothesis) for pair in pairs] == [
+        ("a {dog}", f"This example is {text}.") for text in ("a {cat}", "dog", "C")
+    ]
+    assert result.label == "B"
+
+
+def test_each_text_may_have_its_own_classes():
+    first, second = answers(["a cat", "a dog"], [["hen", "cat"], {"pet": "dog"}])
+    assert (list(first.scores), list(second.scores)) == (["cat", "hen"], ["pet"])
+
+
+def test_a_blank_or_long_text_keeps_its_row_and_is_marked():
+    blank, long, usual = answers([" ", "dog " * (MAX_WORDS + 1), "cat"])
+    assert blank.as_dict() == {"id": "1", "label": None, "scores": dict.fromkeys(CLASSES)}
+    assert (long.label, long.as_dict()["truncated"]) == ("dog", True)
+    assert (usual.label, list(usual.as_dict())) == ("cat", ["id", "label", "scores"])
+
+
+def test_an_endless_input_is_streamed_in_order():
+    results = classify(fake_model()[0], itertools.cycle(CLASSES), CLASSES, template="{}")
+    assert [result.label for result in itertools.islice(results, 300)] == CLASSES * 100
+
+
+class Letters:
+    def __init__(self):
+        self.seen = []
+
+    def encode(self, texts):
+        self.seen += texts
+        return np.array([[text.count(letter) for letter in "cdx"] for text in texts], float)
+
+
+def test_only_the_shortlist_is_scored_and_the_other_classes_have_no_score():
+    (model, pairs), encoder = fake_model(), Letters()
+    texts = ["dog by a box"] * 200
+    results = classify(model, texts, CLASSES, template="{}", shortlist=2, shortlist_encoder=encoder)
+    dog, fox = softmax([4, -12])
+    expected = {"dog": pytest.approx(dog), "red fox": pytest.approx(fox), "cat": None}
+    assert [result.scores for result in results] == [expected] * 200
+    assert len(pairs) == 400
+    assert encoder.seen.count("cat") == 1
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet", "xlsx"])
+def test_a_labelled_file_is_scored_beside_its_baseline(kind, tmp_path):
+    table, path = pd.DataFrame(ROWS, columns=["Text", "label"]), tmp_path / f"texts.{kind}"
+    if kind == "jsonl":
+        table.to_json(path, orient="records", lines=True)
+    else:
+        getattr(table, "to_excel" if kind == "xlsx" else f"to_{kind}")(path, index=False)
+    with recording() as notices:
+        assert [result.label for result in answers(path)] == ["cat", "dog", "red fox", "dog"]
+    assert notices == [
+        f"{path}: accuracy 75.0% on 4 labelled texts. Always answering 'cat' scores 50.0%."
+    ]
+
+
+def test_a_label_that_is_no_class_is_reported_until_it_is_mapped(tmp_path):
+    (path := tmp_path / "t.csv").write_text("id,words,label\nx,a cat,0\ny,a dog,dog\nz,hen,\n")
+    with recording() as notices:
+        assert [result.id for result in answers(path, columns={"text": "words"})] == list("xyz")
+        answers(path, columns={"text": "words"}, label_map={0: "cat"})
+    assert "The first is '0', in line 2" in notices[0]
+    assert "on 1 labelled" in notices[1]
+    assert "100.0% on 2 labelled" in notices[2]
+
+
+def test_several_labels_are_scored_by_micro_f1(tmp_path):
+    rows = [("cat dog", ["cat", "dog"]), ("dog", "cat; dog"), ("dog", []), ("cat", "cat")]
+    path = tmp_path / "texts.jsonl"
+    path.write_text("".join(json.dumps({"text": t, "labels": gold}) + "\n" for t, gold in rows))
+    with recording() as notices:
+        answers(path, multi_label=True)
+    assert "micro-F1 80.0% on 4 labelled texts. Always answering 'cat' scores 66.7%" in notices[0]
+
+
+def test_a_txt_file_is_one_text_a_line(tmp_path):
+    (path := tmp_path / "texts.txt").write_text("a cat, asleep\n\na dog\tbarks\n")
+    assert [result.label for result in answers(path)] == ["cat", None, "dog"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "hypotheses"),
+    [
+        ("c.txt", "no\n\npet\n", ["no", "pet"]),
+        ("c.yaml", "no: a cat, asleep\npet:\n", ["a cat, asleep", "pet"]),
+        ("c.json", '{"no": "cat", "pet": "dog"}', ["cat", "dog"]),
+        ("c.csv", "class,description\nno,cat\npet,\n", ["cat", "pet"]),
+    ],
+)
+def test_classes_are_read_from_a_file(name, content, hypotheses, tmp_path):
+    (tmp_path / name).write_text(content)
+    model, pairs = fake_model()
+    assert set(classify(model, "cat", tmp_path / name, template="{}").scores) == {"no", "pet"}
+    assert [pair.hypothesis for pair in pairs] == hypotheses
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"classes": "cat,dog"}, "must be a list of names"),
+        ({"classes": []}, "no classes"),
+        ({"classes": ["cat", "cat"]}, "given twice"),
+        ({"classes": ["cat", " "]}, "blank"),
+        ({"classes": ["x" * 2001]}, "over the limit"),
+        ({"classes": map(str, itertools.count())}, "more classes than the limit"),
+        ({"classes": [["cat"], ["dog"]]}, "more lists of classes than the 1 rows"),
+        ({"texts": ["cat", None]}, "Text 2 must be text"),
+        ({"texts": pd.DataFrame({"text": ["cat"]})}, "one column of a table"),
+        ({"template": "It is a pet."}, "needs one {}"),
+        ({"threshold": float("nan")}, "from 0 to 1"),
+        ({"multi_label": "false"}, "true or false"),
+        ({"shortlist": 0}, "from 1"),
+        ({"labels": ["LABEL_0", "LABEL_1"]}, ":labels=entailment"),
+    ],
+)
+def test_bad_arguments_are_refused(arguments, message):
+    with pytest.raises(UserError, match=message):
+        answers(**{"texts": ["cat"]} | arguments)
+
+
+def test_a_bad_row_is_refused_before_the_model_reads_any(tmp_path):
+    (path := tmp_path / "texts.jsonl").write_text('{"text": "cat"}\n{"text": ["dog"]}\n')
+    with pytest.raises(UserError, match="line 2: 'text' must be text"):
+        classify(fake_model()[0], path, CLASSES)

@@ -1,0 +1,146 @@
+"""`export --format onnx`: the folder answers as the Keras model does, or does not appear."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+import keras_nli
+from keras_nli import Pair, UserError
+from keras_nli.exporting.onnx import exporting
+from keras_nli.onnx import quantization
+from keras_nli.runs.onnx_folder import OnnxFolder
+from tests import toy
+from tests.encoders import recorded, tiny
+from tests.text import tiny_tokenizers
+
+STORED = toy.ROOT / "tests" / "runs" / "format_1"
+PAIRS = [
+    Pair("The dog runs.", "A dog runs."),
+    Pair("The cat eats, and a man sleeps. " * 20, "It is red."),
+    Pair("", ""),
+    Pair("a", "The café is happy today."),
+]
+# Each class of network, with each kind of tokenizer. The other families differ only in weights.
+FAMILIES = {
+    "roberta": tiny_tokenizers.byte_level,
+    "deberta with a convolution and few distances": tiny_tokenizers.unigram,
+    "bart": tiny_tokenizers.byte_level,
+    "modernbert": tiny_tokenizers.wordpiece,
+}
+
+
+def operators(folder):
+    return {node.op_type for node in onnx.load(folder / "model.onnx").graph.node}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", FAMILIES)
+def test_every_network_is_exported_in_both_precisions(case, corpus, tmp_path):
+    tokenizer = FAMILIES[case]()
+    size = tiny_tokenizers.size(tokenizer)
+    source = tiny.write_encoder(
+        tmp_path / "source", head=True, vocab_size=size, **recorded.CASES[case]
+    )
+    (source / "tokenizer.json").write_text(json.dumps(tokenizer))
+    predictor = keras_nli.load(source)
+    expected = predictor.probabilities(PAIRS)
+
+    folder = keras_nli.export(predictor, tmp_path / "float32", format="onnx")
+    assert keras_nli.load(folder).probabilities(PAIRS) == pytest.approx(expected, abs=1e-5)
+    onnx.checker.check_model(folder / "model.onnx", full_check=True)
+
+    options = {"format": "onnx", "int8": True, "validation": corpus / "dev.jsonl"}
+    quantized = keras_nli.load(keras_nli.export(predictor, tmp_path / "int8", **options))
+    together = quantized.probabilities(PAIRS)
+    assert np.abs(together - expected).mean() < 0.03  # A random network of width 16 is sensitive.
+    alone = np.concatenate([quantized.probabilities([pair]) for pair in PAIRS])
+    assert alone == pytest.approx(together, abs=1e-5)
+
+
+def test_a_fine_tuned_run_keeps_its_answers_temperature_and_truncation(tuned, exported):
+    loaded = keras_nli.load(exported)
+    ours, theirs = loaded.score(PAIRS), tuned.score(PAIRS)
+    assert (loaded.labels, loaded.temperature) == (tuned.labels, tuned.temperature)
+    assert abs(tuned.temperature - 1) > 0.01
+    assert ours.probabilities == pytest.approx(theirs.probabilities, abs=1e-5)
+    assert ours.logits == pytest.approx(theirs.logits, abs=1e-4)
+    assert ours.truncated == theirs.truncated == {1}
+    assert loaded.occlusions("A dog runs.") == tuned.occlusions("A dog runs.")
+
+
+def test_the_folder_has_fused_operators_and_none_of_the_trainers_paths(exported, corpus):
+    names = {file.name for file in exported.iterdir()}
+    assert names == {"model.onnx", "model.onnx.data", "tokenizer.json", "nli.json"}
+    assert {"LayerNormalization", "Gelu"} <= operators(exported)
+    assert not any(str(corpus).encode() in file.read_bytes() for file in exported.iterdir())
+
+
+def test_the_documented_lines_need_only_onnxruntime_and_tokenizers(tuned, exported):
+    page = (toy.ROOT / "docs" / "serving.md").read_text(encoding="utf-8")
+    code = re.search(r"### Without keras-nli\n.*?```python\n(.*?)```", page, re.DOTALL)[1]
+    assert len([line for line in code.splitlines() if line]) <= 10
+    barred = "import sys; sys.modules.update(dict.fromkeys(['keras_nli', 'tensorflow', 'onnx']))\n"
+    output = toy.output_of(
+        toy.python("-c", barred + code + "print(json.dumps(pairs))", cwd=exported.parent)
+    )
+    *answers, pairs = map(json.loads, output.splitlines())
+    for answer, prediction in zip(answers, tuned.predict_pairs(map(tuple, pairs)), strict=True):
+        assert answer == pytest.approx(prediction.probabilities, abs=1e-5)
+
+
+def test_int8_is_measured_on_the_pairs_that_the_run_held_out(tuned, tmp_path, capsys):
+    folder = keras_nli.export(tuned, tmp_path / "int8", format="onnx", int8=True)
+    report = OnnxFolder(folder).manifest().int8
+    best = keras_nli.read_metrics(tuned.name)["best"]["val_accuracy"]
+    assert report.float32_accuracy == pytest.approx(best)
+    assert 0 < report.mean_difference < 0.05 and report.pairs == 60
+    said = capsys.readouterr().err
+    assert f"On {report.pairs} pairs of the run's validation set" in said
+    assert f"{report.int8_accuracy:.1%} against {report.float32_accuracy:.1%}" in said
+    assert "MatMulIntegerToFloat" in operators(folder)
+
+    quantized = keras_nli.load(folder)
+    alone = np.concatenate([quantized.probabilities([pair]) for pair in PAIRS])
+    assert alone == pytest.approx(quantized.probabilities(PAIRS), abs=1e-5)
+
+
+def test_a_graph_that_disagrees_is_not_kept(tuned, tmp_path, monkeypatch):
+    convert = exporting.convert
+    monkeypatch.setattr(exporting, "convert", lambda model, temperature: convert(model, 1.0))
+    with pytest.raises(UserError, match="differs from `predict`"):
+        keras_nli.export(tuned, tmp_path / "out", format="onnx")
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_int8_that_is_far_off_is_not_kept(teacher, corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(quantization, "_LARGEST_WEIGHT", 0.4)  # Every weight rounds to zero.
+    options = ["--format", "onnx", "--int8", "--validation", corpus / "dev.jsonl"]
+    result = toy.invoke("export", teacher, tmp_path / "out", *options)
+    assert result.exit_code == 1 and "Export it without --int8" in result.stderr
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("run", "why"), [("text", "only text"), ("transformer", "earlier")])
+def test_other_models_are_pointed_to_the_saved_model(run, why, tmp_path):
+    with pytest.raises(UserError, match=f"{why}.*Export a SavedModel"):
+        keras_nli.export(STORED / run, tmp_path / "out", format="onnx")
+
+
+def test_int8_asks_for_pairs_when_the_model_has_none(teacher, tuned, tmp_path, monkeypatch):
+    with pytest.raises(UserError, match=r"has none of its own.*--validation"):
+        keras_nli.export(teacher, tmp_path, format="onnx", int8=True)
+    moved = tuned.provenance.data.model_copy(update={"train": "gone.jsonl"})
+    monkeypatch.setattr(tuned.provenance, "data", moved)
+    with pytest.raises(UserError, match=r"(?s)gone\.jsonl.*--validation"):
+        keras_nli.export(tuned, tmp_path, format="onnx", int8=True)
+
+
+def test_a_folder_in_use_is_left_alone(tuned, tmp_path):
+    Path(tmp_path, "notes.txt").write_text("mine")
+    with pytest.raises(UserError, match="not an empty folder"):
+        keras_nli.export(tuned, tmp_path, format="onnx")
