@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from rich import progress as bars
@@ -24,25 +25,25 @@ stderr = _Console(stderr=True, markup=False, highlight=False, emoji=False, soft_
 stdout = _Console(markup=False, highlight=False, emoji=False)
 
 _SECONDS_BETWEEN_LOG_LINES = 30
-_recordings: list[list[str]] = []
+_recorded: ContextVar[list[str] | None] = ContextVar("recorded", default=None)
 
 
 def notice(message: str) -> None:
     """Tell the user something they should know, without stopping."""
-    if _recordings:
-        _recordings[-1].append(message)
+    if (recorded := _recorded.get()) is not None:
+        recorded.append(message)
     else:
         stderr.print(message)
 
 
 @contextmanager
 def recording() -> Iterator[list[str]]:
-    """Collect the notices given inside this block, instead of showing them."""
-    _recordings.append([])
+    """Collect the notices that this thread gives inside this block, instead of showing them."""
+    token = _recorded.set(notices := [])
     try:
-        yield _recordings[-1]
+        yield notices
     finally:
-        _recordings.pop()
+        _recorded.reset(token)
 
 
 @contextmanager

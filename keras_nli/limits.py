@@ -1,4 +1,4 @@
-"""Sizes past which input is refused, so that a wrong or damaged file cannot exhaust memory."""
+"""Limits on input, so that a wrong or damaged file cannot exhaust memory, and on threads."""
 
 # One line, table row or JSON object. The longest in SNLI and MultiNLI are under 20,000.
 MAX_ROW_CHARACTERS = 4_000_000
@@ -15,3 +15,10 @@ MAX_JSON_CHARACTERS = 500_000_000
 # A pipe has a limit because it is copied to a temporary file.
 MAX_PIPE_BYTES = 4 * 2**30
 MAX_PIXELS = 64_000_000
+
+
+def usable_cores() -> int:
+    """How many cores this process can keep busy, given its affinity and its container's quota."""
+    import loky  # It takes a moment, and most commands never need it.
+
+    return loky.cpu_count()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from keras_nli import storage
-from keras_nli.data.csv_writer import CsvWriter
+from keras_nli.data.results.csv_writer import CsvWriter
 from keras_nli.escaping import visible
 from keras_nli.pages.plotting import BLUE, ORANGE, canvas, render
 from keras_nli.reproduction.scoring import VALIDATION

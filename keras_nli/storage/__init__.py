@@ -1,17 +1,22 @@
 """Files on disk and on the web: atomic writes, locks, the cache and downloads."""
 
+from keras_nli.storage.cache import remembered_checksum
 from keras_nli.storage.files import (
-    atomic,
     cache_folder,
     cache_path,
     checksum,
     fingerprint,
-    is_disk_full,
     locked,
     read_json,
+    temporary_twin,
+)
+from keras_nli.storage.overwriting import check_output
+from keras_nli.storage.writing import (
+    atomic,
+    is_disk_full,
     remove,
     remove_partial,
-    temporary_twin,
+    scratch_folder,
     write_bytes,
     write_json,
     write_text,
@@ -21,13 +26,16 @@ __all__ = [
     "atomic",
     "cache_folder",
     "cache_path",
+    "check_output",
     "checksum",
     "fingerprint",
     "is_disk_full",
     "locked",
     "read_json",
+    "remembered_checksum",
     "remove",
     "remove_partial",
+    "scratch_folder",
     "temporary_twin",
     "write_bytes",
     "write_json",

@@ -8,8 +8,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from keras_nli import storage
 from keras_nli.console import notice
+from keras_nli.storage.files import cache_folder, checksum, fingerprint, locked, temporary_twin
+from keras_nli.storage.writing import atomic, remove, write_text
+
+_WORTH_REMEMBERING_BYTES = 2**20
 
 
 def built(path: Path, origin: str, build: Callable[[Path], None]) -> Path:
@@ -20,21 +23,37 @@ def built(path: Path, origin: str, build: Callable[[Path], None]) -> Path:
     if is_sealed(path, origin):
         return path
     if not os.access(path.parent, os.W_OK):
-        path = storage.temporary_twin(path)
-    with storage.locked(path):
+        path = temporary_twin(path)
+    with locked(path):
         if not is_sealed(path, origin):
             if path.exists():
                 notice(f"{path} has changed or is damaged. Building it again.")
-            with storage.atomic(path) as scratch:
+                remove(path)
+            with atomic(path) as scratch:
                 build(scratch)
-                storage.remove(path)
             seal(path, origin)
     return path
 
 
+def remembered_checksum(path: Path) -> str:
+    """Like `checksum`, but a file is hashed once for as long as it stays unchanged."""
+    if path.is_dir():
+        files = filter(Path.is_file, path.rglob("*"))
+        return fingerprint({str(f.relative_to(path)): remembered_checksum(f) for f in files})
+    stat = path.stat()
+    if stat.st_size < _WORTH_REMEMBERING_BYTES:
+        return checksum(path)
+    key = fingerprint([str(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
+
+    def write(entry: Path) -> None:
+        entry.write_text(checksum(path), encoding="ascii")
+
+    return built(cache_folder("checksums") / f"{key[:24]}.sha256", key, write).read_text("ascii")
+
+
 def seal(path: Path, origin: str) -> None:
     """Record the present state of a file or folder, made from or checked against `origin`."""
-    storage.write_text(_seal_of(path), _state(path, origin))
+    write_text(_seal_of(path), _state(path, origin))
 
 
 def is_sealed(path: Path, origin: str) -> bool:
@@ -52,4 +71,4 @@ def _seal_of(path: Path) -> Path:
 def _state(path: Path, origin: str) -> str:
     files = sorted(path.rglob("*.*")) if path.is_dir() else [path]
     stats = [(file.name, (stat := file.stat()).st_size, stat.st_mtime_ns) for file in files]
-    return storage.fingerprint([origin, stats])
+    return fingerprint([origin, stats])

@@ -9,10 +9,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from keras_nli import storage
 from keras_nli.errors import UserError
 from keras_nli.storage import network
-from keras_nli.storage.cache import built
+from keras_nli.storage.cache import remembered_checksum
+from keras_nli.storage.files import fingerprint, read_json
 
 HUB = "hf://"
 CONFIG, TOKENIZER, WEIGHTS = FILES = "config.json", "tokenizer.json", "model.safetensors"
@@ -60,7 +60,7 @@ def locate(source: str, file: str) -> Path:
 
 
 def read(source: str, file: str) -> dict[str, Any]:
-    values = storage.read_json(path := locate(source, file))
+    values = read_json(path := locate(source, file))
     if not isinstance(values, dict):
         raise UserError(f"{path} is damaged: it is not a JSON object.")
     return values
@@ -90,21 +90,7 @@ def weight_files(source: str) -> list[Path]:
 def checksum(source: str) -> str:
     """A checksum of the encoder's config, tokenizer and weights, and of any names for its head."""
     files = [locate(source, CONFIG), locate(source, TOKENIZER), *weight_files(source)]
-    return storage.fingerprint([*map(_remembered_checksum, files), *(given_labels(source) or [])])
-
-
-def _remembered_checksum(file: Path) -> str:
-    """Hash a file once for as long as it stays unchanged, since weights run to gigabytes."""
-    stat = file.stat()
-    key = storage.fingerprint(
-        [str(file.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
-    )
-
-    def write(path: Path) -> None:
-        path.write_text(storage.checksum(file), encoding="ascii")
-
-    entry = built(storage.cache_folder("checksums") / f"{key[:24]}.sha256", key, write)
-    return entry.read_text(encoding="ascii")
+    return fingerprint([*map(remembered_checksum, files), *(given_labels(source) or [])])
 
 
 @functools.cache

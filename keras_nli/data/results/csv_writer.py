@@ -26,7 +26,7 @@ class CsvWriter:
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, list | dict):
+    if isinstance(value, list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
         return value if _NEGATIVE_NUMBER.fullmatch(value) else f"'{value}"

@@ -1,7 +1,7 @@
 import csv
 import io
 
-from keras_nli.data.csv_writer import CsvWriter
+from keras_nli.data.results.csv_writer import CsvWriter
 
 
 def test_text_stays_text_and_numbers_stay_numbers():

@@ -1,0 +1,44 @@
+"""Keeps a command from writing over one of its own inputs."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from keras_nli.errors import UserError
+from keras_nli.storage.hub import without_labels
+
+# No model is stored in such files, so a command's results may be kept in the model's folder.
+_RESULT_SUFFIXES = {".jsonl", ".csv", ".xlsx", ".html", ".png", ".svg", ".resume"}
+
+
+def check_output(
+    out: Path, inputs: Iterable[str | Path | None], model: str | Path | None = None
+) -> None:
+    """Refuse an output that would replace an input, under whatever name or link.
+
+    Args:
+        out: The file or folder that is about to be written.
+        inputs: Files and folders that are read, with `-` for standard input. Anything else, such
+            as None or the name of a corpus, is ignored.
+        model: The model that is read, which may be a folder.
+    """
+    if not (out.is_file() or out.is_dir()):
+        return
+    read = [Path("/dev/stdin" if str(name) == "-" else name) for name in inputs if name]
+    if model:
+        folder = Path(without_labels(str(model)))
+        files = (file for file in folder.rglob("*") if not file.is_dir())
+        read += [file for file in files if file.suffix.lower() not in _RESULT_SUFFIXES]
+    for path in read:
+        # Unlike Path.exists, this does not raise for a name that is too long to be a file's.
+        if os.path.exists(path) and _would_replace(out, path):  # noqa: PTH110
+            raise UserError(
+                f"Writing {out} would overwrite {path}, which this command reads. "
+                "Choose another name for the output."
+            )
+
+
+def _would_replace(out: Path, read: Path) -> bool:
+    if out.is_dir():
+        return read.resolve().is_relative_to(out.resolve())
+    return any(file.is_file() and out.samefile(file) for file in [read, *read.rglob("*")])
