@@ -49,6 +49,9 @@ def recording() -> Iterator[list[str]]:
 @contextmanager
 def progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[..., None]]:
     """Show a progress bar, or an occasional line in a log. Yields `advance(amount, note="")`."""
+    if _recorded.get() is not None:
+        yield lambda amount=1, note="": None
+        return
     bar = bars.Progress(
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),

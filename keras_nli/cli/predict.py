@@ -1,20 +1,16 @@
 """`keras-nli predict`: print a run's predictions for one pair or a file of them."""
 
-import itertools
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
-from click.core import ParameterSource
 
 import keras_nli
 from keras_nli.cli.options import cache_photos_option, reading_options
-from keras_nli.cli.prediction_output import FORMATS, PredictionWriter
+from keras_nli.cli.output import result_options
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.data.reader import PairReader
-from keras_nli.errors import UserError
+from keras_nli.data.results import Job, Output, Result
 from keras_nli.runs.readers import reader_for
 
 if TYPE_CHECKING:
@@ -66,18 +62,7 @@ def rows_for(predictor: "Predictor", file: str, reading: dict[str, Any]) -> Pair
 
 @click.command()
 @pair_options
-@click.option(
-    "--format",
-    type=click.Choice(FORMATS),
-    default="jsonl",
-    help="csv and xlsx keep the input's columns and add the prediction's.",
-)
-@click.option(
-    "--out",
-    metavar="FILE",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write this file, in the format of its extension, instead of printing.",
-)
+@result_options("images", "cache_photos")
 @cache_photos_option
 @reading_options
 @needs_tensorflow
@@ -88,8 +73,7 @@ def predict(
     hypothesis: str | None,
     image: str | None,
     images: str | None,
-    format: str,
-    out: Path | None,
+    output: Output,
     cache_photos: bool,
     **reading: Any,
 ) -> None:
@@ -98,52 +82,41 @@ def predict(
     A FILE of - is standard input.
     """
     check_input(file, premise, hypothesis, image)
-    if out:
-        format = _format_of(out, format)
-        if file and out.resolve() == Path(file).resolve():
-            raise click.UsageError("--out would overwrite FILE. Give it another name.")
-    elif format == "xlsx" and sys.stdout.isatty():
-        raise click.UsageError("A workbook cannot be printed. Give --out FILE.xlsx.")
+    output.check([file, image], model=run)
     predictor = load_for(run, file, premise, cache_photos)
-    writer = PredictionWriter(format, out, predictor.labels)
     if file:
-        _predict_file(predictor, rows_for(predictor, file, reading), images, writer)
+        reader = rows_for(predictor, file, reading)
+
+        class Rows:
+            def __iter__(self) -> Any:
+                return (Row(*row) for row in reader.rows())
+
+        def answer(rows: list[Row]) -> Any:
+            return map(_result, predictor.predict_pairs([row.pair for row in rows], images))
+
+        output.write(Job(Rows(), answer, _columns(predictor.labels), block_rows=2048))
     else:
         given = {"premise": premise, "hypothesis": hypothesis}
-        row = {name: text for name, text in given.items() if text is not None}
-        writer.survey(lambda: [row])
-        writer.write([(predictor.predict(premise, hypothesis, image), row)])
+        row = Row(None, {name: text for name, text in given.items() if text is not None})
+        result = _result(predictor.predict(premise, hypothesis, image))
+        output.write(Job([row], lambda _: [result], _columns(predictor.labels)))
 
 
-def _format_of(out: Path, format: str) -> str:
-    """The format that the file's extension names. --format must agree, or else take its place."""
-    source = click.get_current_context().get_parameter_source("format")
-    is_given, extension = source != ParameterSource.DEFAULT, out.suffix.lower().removeprefix(".")
-    if extension not in FORMATS:
-        if not is_given:
-            raise click.UsageError("--out must end in .jsonl, .csv or .xlsx, or needs --format.")
-        return format
-    if is_given and format != extension:
-        raise click.UsageError(f"--format is {format}, but --out ends in .{extension}.")
-    return extension
+class Row(NamedTuple):
+    pair: Any
+    cells: dict[str, Any]
 
 
-def _predict_file(
-    predictor: "Predictor", reader: PairReader, images: str | None, writer: PredictionWriter
-) -> None:
-    """Write a prediction for every row, and then fail if any row has an error in place of one."""
-    failures, first_error = 0, None
+def _result(prediction: "Prediction") -> Result:
+    always = ("id", "label", "probabilities")
+    return {name: value for name, value in vars(prediction).items() if name in always or value}
 
-    def counting_errors(predictions: Iterable["Prediction"]) -> Iterator["Prediction"]:
-        nonlocal failures, first_error
-        for prediction in predictions:
-            failures += bool(prediction.error)
-            first_error = first_error or prediction.error
-            yield prediction
 
-    writer.survey(lambda: (row for _, row in reader.rows()))
-    to_score, to_write = itertools.tee(reader.rows())
-    predictions = predictor.predict_pairs((pair for pair, _ in to_score), images)
-    writer.write(zip(counting_errors(predictions), (row for _, row in to_write), strict=True))
-    if failures:
-        raise UserError(f"Rows with no answer: {failures:,}. The first: {first_error}")
+def _columns(labels: list[str]) -> dict[str, Callable[[Result], Any]]:
+    return {
+        "predicted_label": lambda r: r["label"],
+        **{f"probability_{x}": lambda r, x=x: (r["probabilities"] or {}).get(x) for x in labels},
+        "prediction_error": lambda r: r.get("error"),
+        "prediction_truncated": lambda r: r.get("truncated", False),
+        "prediction_blank": lambda r: r.get("blank", False),
+    }

@@ -31,7 +31,7 @@ def atomic(path: Path) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     try:
         with scratch_folder(None if streams else target.parent) as folder:
-            scratch = folder / path.name
+            scratch = folder / (path.name or target.name)
             yield scratch
             if streams:
                 with scratch.open("rb") as content, path.open("ab") as stream:

@@ -109,7 +109,6 @@ def test_a_failure_midway_leaves_the_earlier_file_as_it_was(name, tmp_path, scor
     [
         ("--out answers.tsv", "must end in .jsonl, .csv or .xlsx"),
         ("--out answers.xlsx --format csv", "--format is csv, but --out ends in .xlsx"),
-        ("--out ./pairs.jsonl", "would overwrite FILE"),
     ],
 )
 def test_a_doubtful_output_is_refused(options, message):

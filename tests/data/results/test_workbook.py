@@ -7,12 +7,12 @@ import pytest
 from openpyxl.utils.escape import unescape
 
 from keras_nli import UserError
-from keras_nli.data import xlsx_writer
-from keras_nli.data.xlsx_writer import check_fits, write_xlsx
+from keras_nli.data.results.workbook import check_fits, open_workbook
 
 
 def written(row):
-    write_xlsx(content := io.BytesIO(), [row], "sheet")
+    with open_workbook(content := io.BytesIO()) as write_row:
+        write_row(row)
     return content
 
 
@@ -20,6 +20,9 @@ def test_text_stays_text():
     texts = [
         "=1+1",
         '=HYPERLINK("x")',
+        "{=1+1}",
+        "https://example.com",
+        "<r>a & b</r>",
         "#N/A",
         "+44 20",
         "007",
@@ -39,6 +42,8 @@ def test_other_values_keep_their_type_if_excel_has_it():
     kept = [None, 3, -0.5, True, noon]
     as_text = {
         "12345678901234567": 12345678901234567,
+        "1850-01-02": datetime.date(1850, 1, 2),
+        "a\\ud800": "a\ud800",
         "nan": float("nan"),
         "2020-01-02 12:00:00+00:00": noon.replace(tzinfo=datetime.UTC),
         '["é"]': ["é"],
@@ -47,13 +52,17 @@ def test_other_values_keep_their_type_if_excel_has_it():
     assert list(values) == [*kept, *as_text]
 
 
-def test_what_excel_would_cut_is_refused(monkeypatch):
-    monkeypatch.setattr(xlsx_writer, "MAX_ROWS", 3)
-    check_fits([["name"], ["x" * 32_767], [1]])
-    for rows, message in [
-        ([["name"], [1], ["x" * 32_768]], "Row 2 has a cell of over 32,767 characters"),
-        ([["name"] * 16_385], "The header has over 16,384 columns"),
-        ([["name"], [1], [2], [3]], "There are over 2 rows"),
-    ]:
-        with pytest.raises(UserError, match=message):
-            check_fits(rows)
+@pytest.mark.parametrize(
+    ("number", "cells", "message"),
+    [
+        (2, ["x" * 32_768], "Row 2 has a cell of over 32,767 characters"),
+        (2, ["😀" * 16_384], "Row 2 has a cell of over 32,767 characters"),
+        (0, ["name"] * 16_385, "The header has over 16,384 columns"),
+        (1_048_576, [1], "There are over 1,048,575 rows"),
+    ],
+    ids=["text", "emoji", "columns", "rows"],
+)
+def test_what_excel_would_cut_is_refused(number, cells, message):
+    check_fits(1_048_575, ["x" * 32_767])
+    with pytest.raises(UserError, match=message):
+        check_fits(number, cells)
