@@ -58,6 +58,8 @@ def export(run: str, directory: str, format: str, **options: Any) -> None:
 
 
 def _print_serving_commands(predictor: "keras_nli.Predictor", target: Path) -> None:
+    from keras_nli.inference.loading import engine_of
+
     base = target.parent.resolve()
     name = re.sub(r"[^A-Za-z0-9_-]", "_", base.name) or "model"
     instance: dict[str, object] = {"premise": "A dog runs.", "hypothesis": "An animal moves."}
@@ -68,7 +70,7 @@ def _print_serving_commands(predictor: "keras_nli.Predictor", target: Path) -> N
     mount = f"{base}:/models/{name}:ro"
     docker = ["docker", "run", "--rm", "-p", "8501:8501", "-v", mount, "-e", f"MODEL_NAME={name}"]
     # With no pretrained network, operations are small, and splitting one among threads slows it.
-    large = predictor.graph().has_large_operations
+    large = engine_of(predictor).scorer.has_pretrained_network
     flags = [] if large else ["--tensorflow_intra_op_parallelism=1"]
     click.echo(shlex.join([*docker, f"tensorflow/serving:{SERVING_RELEASE}", *flags]))
     address = f"http://localhost:8501/v1/models/{name}:predict"

@@ -3,9 +3,8 @@
 Each format's code is imported only when it is chosen, since not all of them need TensorFlow.
 """
 
-import reprlib
 from collections.abc import Mapping, Sequence
-from os import PathLike
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +12,14 @@ from keras_nli.backend.root_logger import root_logger_left_alone
 from keras_nli.errors import UserError, import_extra
 from keras_nli.evaluation.test_sets import Source
 from keras_nli.exporting import FORMATS
-from keras_nli.inference.loading import as_predictor
+from keras_nli.inference.engine import Engine
+from keras_nli.inference.loading import engine_of, open_in_keras
 from keras_nli.inference.predictor import Predictor
+from keras_nli.inference.provenance import provenance_of
 from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.onnx_folder import OnnxFolder
+from keras_nli.runs.resolving import Checkpoint, resolve_model
 from keras_nli.runs.sharing import copy_run
-from keras_nli.storage import hub
 
 
 def export(
@@ -59,49 +60,72 @@ def export(
         raise UserError(f"format must be one of {', '.join(FORMATS)}, not {format!r}.")
     if version is not None and format != "saved_model":
         raise UserError("Only a SavedModel has a version. The other formats write DIR itself.")
+    if version is not None and (not _is_whole_number(version) or version < 0):
+        raise UserError(f"version must be a whole number from 0, not {version!r}.")
     if int8 and format != "onnx":
         raise UserError("--int8 needs --format onnx.")
     if validation is not None and not int8:
         raise UserError("--validation is read only with --int8.")
     if validation is None and any(reading.values()):
         raise UserError("The options for reading a file are for the one given with --validation.")
-    name = run.name if isinstance(run, Predictor) else run
-    if not isinstance(name, str | PathLike):
-        raise UserError(f"A run is a folder or an hf:// name, not {reprlib.repr(run)}.")
-    if OnnxFolder(name).exists():
-        raise UserError(f"{name} is an ONNX export. Export the model that it was made from.")
 
+    target = Path(directory)
+    if format != "saved_model" and target.exists() and (target.is_file() or any(target.iterdir())):
+        raise UserError(f"{target} exists and is not an empty folder. Choose another.")
     if format == "run":
-        return _copy(name, directory)
-    if format == "onnx":
-        return _export_onnx(run, Path(directory), int8, validation, reading)
-    from keras_nli.exporting.saved_model import exporting
+        return _copy(run, target)
+    with root_logger_left_alone():
+        if format == "onnx":
+            return _export_onnx(run, target, int8, validation, reading)
+        engine = _in_keras(run)
+        from keras_nli.exporting.saved_model.exporting import write_version
 
-    return exporting.export(run, directory, version=version)
+        return write_version(engine, target, version)
 
 
-def _copy(run: str | Path, directory: str | Path) -> Path:
-    if not RunFolder(run).exists() and hub.is_encoder(run):
-        raise UserError(f"{run} is a pretrained model, not a run. It can be shared as it is.")
-    return copy_run(run, directory)
+def _is_whole_number(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def _stored(run: str | Path | Predictor) -> RunFolder | Checkpoint:
+    stored = engine_of(run).provenance.stored if isinstance(run, Predictor) else resolve_model(run)
+    if isinstance(stored, OnnxFolder):
+        raise UserError(f"{stored.path} is an ONNX export. Export the model that it was made from.")
+    if stored is None:
+        raise UserError("Only a model that `load` opens can be exported.")
+    return stored
+
+
+def _in_keras(run: str | Path | Predictor) -> Engine:
+    """The model in Keras. A predictor's is open already, and its files may since have moved."""
+    stored = _stored(run)
+    if isinstance(run, Predictor):
+        return engine_of(run)
+    return Engine(open_in_keras(stored), provenance_of(stored))
+
+
+def _copy(run: str | Path | Predictor, target: Path) -> Path:
+    stored = _stored(run)
+    if isinstance(stored, Checkpoint):
+        raise UserError(
+            f"{stored.source} is a pretrained model, not a run. It can be shared as it is."
+        )
+    return copy_run(stored.path, target)
 
 
 def _export_onnx(
     run: str | Path | Predictor,
-    directory: Path,
+    target: Path,
     int8: bool,
     validation: Source | None,
     reading: dict[str, Any],
 ) -> Path:
-    if directory.exists() and (directory.is_file() or any(directory.iterdir())):
-        raise UserError(f"{directory} exists and is not an empty folder. Choose another.")
-    with root_logger_left_alone():
-        for module in ("onnx", "onnxruntime", "tf2onnx"):
-            import_extra(module, "onnx")
-        from keras_nli.exporting.onnx import exporting, samples
+    for module in ("onnx", "onnxruntime", "tf2onnx"):
+        import_extra(module, "onnx")
+    from keras_nli.exporting.onnx import exporting, samples
 
-        predictor = as_predictor(run)
-        exporting.cross_encoder_of(predictor)
-        pairs = samples.read_validation(predictor, validation, **reading) if int8 else None
-        exporting.write_folder(predictor, directory, pairs)
-    return directory
+    engine = _in_keras(run)
+    exporting.cross_encoder_of(engine)
+    pairs = samples.read_validation(engine, validation, **reading) if int8 else None
+    exporting.write_folder(engine, target, pairs)
+    return target

@@ -1,15 +1,13 @@
 """Scores pairs with the average of several scorers."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from keras_nli.data.pair import Pair
 from keras_nli.inference.calibration import scale
-from keras_nli.inference.graph import Graph
 from keras_nli.inference.inspection import Inspection
-from keras_nli.inference.scorer import Scorer, Scores, Settings
+from keras_nli.inference.scorer import Scorer, Scores
 from keras_nli.text.occlusion import Occlusions
 
 
@@ -22,17 +20,21 @@ class EnsembleScorer(Scorer):
     """
 
     def __init__(self, members: Mapping[str, Scorer], temperature: float = 1.0) -> None:
-        self._names, self._members = list(members), list(members.values())
+        self.members, self._members = dict(members), list(members.values())
         self.labels, self.temperature = self._members[0].labels, temperature
-        self.uses_photos = any(member.uses_photos for member in self._members)
-        self.uses_premise = any(member.uses_premise for member in self._members)
+        self.inputs = tuple(
+            name
+            for name in ("premise", "hypothesis", "image")
+            if any(name in member.inputs for member in self._members)
+        )
         self.uses_parses = any(member.uses_parses for member in self._members)
+        self.has_pretrained_network = any(each.has_pretrained_network for each in self._members)
         self.limit = " or ".join(dict.fromkeys(member.limit for member in self._members))
 
-    def score(self, pairs: Sequence[Pair], settings: Settings) -> Scores:
+    def score(self, pairs: Sequence[Pair], batch_size: int) -> Scores:
         calibrated, truncated, photo_problems = [], frozenset[int](), dict[int, str]()
         for member in self._members:
-            scores = member.score(pairs, settings)
+            scores = member.score(pairs, batch_size)
             calibrated.append(scale(scores.probabilities.astype(float), member.temperature))
             truncated |= scores.truncated
             photo_problems.update(scores.photo_problems)
@@ -48,22 +50,20 @@ class EnsembleScorer(Scorer):
     def occlusions(self, sentence: str) -> Occlusions:
         return self._members[0].occlusions(sentence)
 
-    def inspect(self, pair: Pair, settings: Settings) -> dict[str, Inspection]:
+    def inspect(self, pair: Pair) -> dict[str, Inspection]:
         return {
             f"{name} {inner_name}".strip(): inspection
-            for name, member in zip(self._names, self._members, strict=True)
-            for inner_name, inspection in member.inspect(pair, settings).items()
+            for name, member in self.members.items()
+            for inner_name, inspection in member.inspect(pair).items()
         }
 
-    def graph(self) -> Graph:
-        graphs = [member.graph().scaled(member.temperature) for member in self._members]
+    def remembering_photos(self) -> Scorer:
+        return self.map(lambda member: member.remembering_photos())
 
-        def average(*inputs: Any) -> Any:
-            return sum(graph.probabilities(*inputs) for graph in graphs) / len(graphs)
+    def with_given_parses(self) -> Scorer:
+        return self.map(lambda member: member.with_given_parses())
 
-        return Graph(
-            average,
-            resources=[graph.resources for graph in graphs],
-            ops=graphs[0].ops,
-            has_large_operations=any(graph.has_large_operations for graph in graphs),
-        )
+    def map(self, change: Callable[[Scorer], Scorer]) -> Scorer:
+        """The same average of the changed members."""
+        members = {name: change(member) for name, member in self.members.items()}
+        return EnsembleScorer(members, self.temperature)

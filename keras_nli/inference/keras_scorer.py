@@ -1,10 +1,9 @@
 """Scores pairs with one Keras model, its text preprocessing and its image backbone."""
 
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from functools import cached_property
+from copy import copy
 
 import keras
 import numpy as np
@@ -16,40 +15,26 @@ from keras_nli.data.pair import Pair
 from keras_nli.data.photos import photo_of
 from keras_nli.errors import UserError
 from keras_nli.images.backbone import Backbone
-from keras_nli.images.cache import FeatureCache
-from keras_nli.images.scratch import Scratch
 from keras_nli.inference.bracket_f1 import bracket_f1
-from keras_nli.inference.calibration import log_probabilities
-from keras_nli.inference.graph import Graph, SubwordModel
 from keras_nli.inference.inspection import Inspection
-from keras_nli.inference.scorer import Scorer, Scores, Settings
+from keras_nli.inference.photo_inputs import PhotoInputs
+from keras_nli.inference.scorer import Scorer, Scores
 from keras_nli.inference.tokens import tokens_of, tree_of
 from keras_nli.layers.kernels import switch
 from keras_nli.layers.kernels.cudnn import without_cudnn
-from keras_nli.layers.kernels.threading import CPU, on_one_thread
+from keras_nli.layers.kernels.threading import CPU
+from keras_nli.layers.kernels.tracing import input_specs, logits_behind, tracing_lock
 from keras_nli.recipe.loading import members_of
 from keras_nli.runs.folder import RunFolder
 from keras_nli.text.assets import TextAssets
 from keras_nli.text.coverage import coverage_warning
 from keras_nli.text.features import SIDES, SUBWORDS, features_of
 from keras_nli.text.occlusion import Occlusions
-from keras_nli.text.preprocessor import Preprocessor
 from keras_nli.text.ragged import RaggedInputs
 from keras_nli.text.token_budget import divide
 from keras_nli.text.vectorizer import Vectorizer
 
 Arrays = dict[str, np.ndarray]
-
-# The layers' tracing mode is global, so only one thread at a time may trace a model.
-tracing_lock = threading.Lock()
-
-
-def input_specs(model: keras.Model) -> dict[str, tf.TensorSpec]:
-    """The tensor specs of this model's inputs. Photo features are passed as float16."""
-    return {
-        name: tf.TensorSpec(x.shape, tf.float16 if name == "image" else x.dtype)
-        for name, x in model.input.items()
-    }
 
 
 class KerasScorer(Scorer):
@@ -60,7 +45,9 @@ class KerasScorer(Scorer):
         assets: What turns text into the model's inputs.
         labels: The class names, in the order of the model's outputs.
         backbone: What computes the features of photos, for a model that reads them.
-        temperature, uses_premise: As for any `Scorer`.
+        temperature: As for any `Scorer`.
+        sentences: The sentences among its `inputs`.
+        cache_photos: Add the features of new photos to the cache on disk.
     """
 
     def __init__(
@@ -70,18 +57,21 @@ class KerasScorer(Scorer):
         labels: Sequence[str],
         backbone: Backbone | None = None,
         temperature: float = 1.0,
-        uses_premise: bool = True,
+        sentences: tuple[str, ...] = SIDES,
+        cache_photos: bool = False,
     ) -> None:
         self.model, self.assets, self.backbone = model, assets, backbone
         self.labels, self.temperature = list(labels), temperature
         self.vectorizer = Vectorizer(assets, features_of(model.input))
-        self.uses_photos, self.uses_premise = backbone is not None, uses_premise
+        self.inputs = (*sentences, "image") if backbone else sentences
         self.uses_parses, self.limit = self.vectorizer.reads_trees, assets.limit
+        self.has_pretrained_network = bool(backbone) or SUBWORDS in self.vectorizer.features
         self._functions: dict[tuple[bool, bool], Callable[[Arrays], Arrays]] = {}
-        self._caches: dict[bool, FeatureCache] = {}
+        self._photos = PhotoInputs(backbone, cache_photos)
+        self._given_parses = self._cpu_only = False
 
     @classmethod
-    def open(cls, run: RunFolder) -> "KerasScorer":
+    def open(cls, run: RunFolder, cache_photos: bool = False) -> "KerasScorer":
         """Load the model of a run folder."""
         share_cores()
         run.check_tables()
@@ -92,18 +82,19 @@ class KerasScorer(Scorer):
             manifest.labels,
             Backbone.load(run.backbone) if "image" in model.input else None,
             manifest.temperature,
-            recipe.data.premise,
+            SIDES if recipe.data.premise else ("hypothesis",),
+            cache_photos,
         )
 
-    def score(self, pairs: Sequence[Pair], settings: Settings) -> Scores:
-        text, truncated = self.vectorizer(pairs, settings.given_parses)
-        photo_inputs, photo_problems = self._prepare_photos(pairs, settings)
-        forward = self._function(all_outputs=False, cpu_only=settings.cpu_only)
+    def score(self, pairs: Sequence[Pair], batch_size: int) -> Scores:
+        text, truncated = self.vectorizer(pairs, self._given_parses)
+        photo_inputs, photo_problems = self._photos.prepare(pairs)
+        forward = self._function(all_outputs=False)
 
         def score_batch(rows: np.ndarray) -> Arrays:
             return forward(text.batch(rows) | photo_inputs(rows))
 
-        batches = _batches(pairs, text, settings.batch_size)
+        batches = _batches(pairs, text, batch_size)
         if len(batches) == 1:
             outputs = [score_batch(batches[0])]
         else:
@@ -128,10 +119,10 @@ class KerasScorer(Scorer):
     def occlusions(self, sentence: str) -> Occlusions:
         return self.vectorizer.occlusions(sentence)
 
-    def inspect(self, pair: Pair, settings: Settings) -> dict[str, Inspection]:
-        text, _ = self.vectorizer([pair], settings.given_parses)
-        photo_inputs, _ = self._prepare_photos([pair], settings)
-        forward, rows = self._function(all_outputs=True, cpu_only=settings.cpu_only), np.arange(1)
+    def inspect(self, pair: Pair, _: None = None) -> dict[str, Inspection]:
+        text, _ = self.vectorizer([pair], self._given_parses)
+        photo_inputs, _ = self._photos.prepare([pair])
+        forward, rows = self._function(all_outputs=True), np.arange(1)
         batch = text.batch(rows) | photo_inputs(rows)
         outputs = {name: x[0].astype(float) for name, x in forward(batch).items()}
 
@@ -141,63 +132,29 @@ class KerasScorer(Scorer):
         trees = {side: tree for side in SIDES if (tree := tree_of(inputs, side))}
         return {"": Inspection(words, tokens, outputs, photo_of(pair), trees)}
 
-    def graph(self) -> Graph:
-        preprocessor = self._preprocessor
+    def remembering_photos(self) -> "KerasScorer":
+        other = copy(self)
+        other._photos = self._photos.remembering()
+        return other
 
-        def probabilities(premise: tf.Tensor, hypothesis: tf.Tensor, image: tf.Tensor) -> tf.Tensor:
-            inputs = on_one_thread(preprocessor, premise, hypothesis)
-            if self.backbone:
-                inputs["image"] = self.backbone.features(image)
-            inputs = {name: inputs[name] for name in self.model.input}
-            with without_cudnn(self.model):
-                return self.model(inputs, training=False)["probabilities"]
+    def with_given_parses(self) -> "KerasScorer":
+        other = copy(self)
+        other._given_parses = True
+        return other
 
-        resources = [preprocessor, _trackable(self.model)]
-        if self.backbone:
-            resources.append(_trackable(self.backbone.network))
-        pretrained = self.uses_photos or SUBWORDS in self.vectorizer.features
-        return Graph(probabilities, resources, keras.ops, has_large_operations=pretrained)
+    def on_cpu(self) -> "KerasScorer":
+        """A scorer of the same model that computes as a machine without a GPU would."""
+        other = copy(self)
+        other._cpu_only, other._photos = True, PhotoInputs(self.backbone, cache=False, device=CPU)
+        return other
 
-    def subword_model(self) -> SubwordModel | None:
-        if set(self.model.input) != {f"{side}_{SUBWORDS}" for side in SIDES}:
-            return None
-        return SubwordModel(self.model, self.assets)
-
-    @cached_property
-    def _preprocessor(self) -> Preprocessor:
-        return Preprocessor(self.assets, self.vectorizer.features)
-
-    def _prepare_photos(
-        self, pairs: Sequence[Pair], settings: Settings
-    ) -> tuple[Callable[[np.ndarray], Arrays], dict[int, str]]:
-        """Extract the photos' features.
-
-        Returns a function from a batch's rows to its photo inputs, and the problem of each row
-        whose photo cannot be used.
-        """
-        if not self.backbone:
-            return (lambda rows: {}), {}
-        with tracing_lock:
-            if settings.cpu_only not in self._caches:
-                device = CPU if settings.cpu_only else None
-                self._caches[settings.cpu_only] = FeatureCache(self.backbone, device)
-        cache = self._caches[settings.cpu_only]
-        scratch = None if settings.cache_photos else settings.scratch or Scratch()
-        photos = {row: photo for row, pair in enumerate(pairs) if (photo := photo_of(pair))}
-        keys, problems = cache.add(photos.values(), scratch)
-        row_keys = {row: keys[photo] for row, photo in photos.items() if photo in keys}
-
-        def photo_inputs(rows: np.ndarray) -> Arrays:
-            return {"image": cache.read([row_keys.get(row, "") for row in rows], scratch)}
-
-        return photo_inputs, {row: problems[x] for row, x in photos.items() if x in problems}
-
-    def _function(self, all_outputs: bool, cpu_only: bool) -> Callable[[Arrays], Arrays]:
+    def _function(self, all_outputs: bool) -> Callable[[Arrays], Arrays]:
         """The model as a traced function: to all its outputs, or to probabilities and logits."""
-        with tracing_lock:
-            if (all_outputs, cpu_only) not in self._functions:
-                self._functions[all_outputs, cpu_only] = _trace(self.model, all_outputs, cpu_only)
-        return self._functions[all_outputs, cpu_only]
+        key = all_outputs, self._cpu_only
+        if key not in self._functions:  # Otherwise there is no need to wait for another's tracing.
+            with tracing_lock:
+                self._functions[key] = self._functions.get(key) or _trace(self.model, *key)
+        return self._functions[key]
 
 
 def _load_model(run: RunFolder) -> keras.Model:
@@ -247,20 +204,3 @@ def _trace(model: keras.Model, all_outputs: bool, cpu_only: bool) -> Callable[[A
         return {name: x.numpy() for name, x in outputs.items()}
 
     return run
-
-
-def logits_behind(probabilities: tf.Tensor) -> tf.Tensor:
-    """The input of the softmax that made these traced probabilities, or else their logarithms."""
-    operation = probabilities.op
-    while operation.type == "Identity":
-        operation = operation.inputs[0].op
-    if operation.type == "Softmax":
-        return operation.inputs[0]
-    return log_probabilities(probabilities, keras.ops)
-
-
-def _trackable(network: object) -> object:
-    """What a SavedModel must track of a Keras model or of a loaded SavedModel."""
-    if isinstance(network, keras.Model):
-        return [variable.value for variable in network.variables]
-    return network

@@ -1,16 +1,14 @@
 """Scores pairs with an ONNX folder, in ONNX Runtime. It never imports TensorFlow."""
 
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from keras_nli.data.pair import Pair
-from keras_nli.errors import UserError, import_extra
-from keras_nli.inference.scorer import Scorer, Scores, Settings
+from keras_nli.errors import UserError
+from keras_nli.inference.scorer import Scorer, Scores
+from keras_nli.onnx.sessions import open_session, thread_count
 from keras_nli.runs.onnx_folder import IDS, MASK, SEGMENTS, OnnxFolder
 from keras_nli.text.assets import TextAssets
 from keras_nli.text.coverage import coverage_warning
@@ -25,11 +23,13 @@ _SUBWORDS_PER_THREAD = 320
 class OnnxScorer(Scorer):
     """Scores pairs with the graph and the tokenizer that `export --format onnx` wrote."""
 
+    has_pretrained_network = True
+
     def __init__(self, folder: OnnxFolder) -> None:
         folder.check_whole()
         manifest = folder.manifest()
         self.labels, self.temperature = manifest.labels, manifest.temperature
-        self.uses_premise = manifest.data.premise
+        self.inputs = SIDES if manifest.data.premise else ("hypothesis",)
         self._assets = TextAssets(
             manifest.max_subwords,
             tokenizer_json=folder.tokenizer_file.read_text(encoding="utf-8", errors="replace"),
@@ -50,10 +50,10 @@ class OnnxScorer(Scorer):
                 f"{folder.manifest_file} has {len(self.labels)} labels for {classes} outputs."
             )
 
-    def score(self, pairs: Sequence[Pair], settings: Settings) -> Scores:
+    def score(self, pairs: Sequence[Pair], batch_size: int) -> Scores:
         subwords, truncated = self._tokenizer(pairs)
         logits = np.empty((len(pairs), len(self.labels)))
-        for rows, inputs in batches(subwords, settings.batch_size):
+        for rows, inputs in batches(subwords, batch_size):
             (logits[rows],) = self._session.run(["logits"], inputs)
         weights = np.exp(logits - logits.max(axis=1, keepdims=True))
         probabilities = weights / weights.sum(axis=1, keepdims=True)
@@ -64,31 +64,6 @@ class OnnxScorer(Scorer):
 
     def occlusions(self, sentence: str) -> Occlusions:
         return occlude_spans(sentence, self._tokenizer.split_words(sentence))
-
-
-def open_session(graph_file: Path) -> Any:
-    """An ONNX Runtime session on the CPU."""
-    onnxruntime = import_extra("onnxruntime", "onnx")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = thread_count()
-    options.log_severity_level = 4  # Whatever it would log as an error, it also raises.
-    # Between batches, its threads would otherwise keep the cores from a server's event loop.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    try:
-        return onnxruntime.InferenceSession(graph_file, options, ["CPUExecutionProvider"])
-    except Exception as error:  # Its exceptions have no base class of their own.
-        raise UserError(f"ONNX Runtime cannot open {graph_file}: {error}") from None
-
-
-def thread_count() -> int:
-    """OMP_NUM_THREADS, or else the cores that this process may use, which ONNX Runtime ignores."""
-    if chosen := os.environ.get("OMP_NUM_THREADS"):
-        if not chosen.isdecimal() or not int(chosen):
-            raise UserError(f"OMP_NUM_THREADS must be a whole number from 1, not {chosen!r}.")
-        return int(chosen)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def batches(

@@ -44,14 +44,14 @@ class PhotoSearch:
         self._pairs = self._without_photo = 0
 
     def locate(self, pair: Pair) -> Pair:
-        """The pair with its photo's name replaced by the file, or by None if that is missing."""
+        """The pair with its photo's name replaced by the file, if there is such a file."""
         if isinstance(pair.image, str | bytes) and not pair.image:
             pair = replace(pair, image=None)
         if isinstance(pair.image, str) or (pair.image is None and self._links):
             self._folder = self._folder or open_folder(self._source, self._links)
-            pair = replace(pair, image=self._folder.find(pair))
+            pair = replace(pair, image=self._folder.find(pair) or pair.image)
         self._pairs += 1
-        self._without_photo += pair.image is None
+        self._without_photo += pair.image is None or isinstance(pair.image, str)
         if self._folder and self._pairs % _MAX_REMEMBERED_PAIRS == 0:
             self._first_missing = self._first_missing or self._folder.missing
             self._folder = PhotoFolder(self._folder.folder, self._links)

@@ -1,5 +1,6 @@
 """Describes where a model comes from, and so how to read and find the data that it is given."""
 
+import zipfile
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -13,6 +14,8 @@ from keras_nli.recipe.schema import Data, Images, TextSettings
 from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.onnx_folder import OnnxFolder
 from keras_nli.runs.readers import numbered_labels_of
+from keras_nli.runs.resolving import Checkpoint, StoredModel
+from keras_nli.storage import hub
 
 
 class Provenance:
@@ -20,15 +23,20 @@ class Provenance:
 
     Attributes:
         name: What to call the model in messages: a path, or an `hf://` name.
+        stored: Where the model is stored, unless it was made in memory.
         description: A few sentences on the model and its training, for a report.
         data: How its files are read, and its validation and test sets. `train` may be unset.
         images: Where its photos are, and whether they are required or shuffled.
         seed: The seed with which photos are shuffled.
     """
 
-    def __init__(self, name: str) -> None:
-        self.name, self.description = name, ""
+    def __init__(self, name: str, stored: StoredModel | None = None) -> None:
+        self.name, self.stored, self.description = name, stored, ""
         self.data, self.images, self.seed = Data.model_construct(), Images(), 0
+
+    def identity(self) -> str:
+        """A quick checksum that changes with the model's answers, and not with its place."""
+        return storage.fingerprint(self.name)
 
     def numbered_labels(self) -> Mapping[str, str]:
         """The class of each integer label in the training file."""
@@ -47,7 +55,7 @@ class RunProvenance(Provenance):
     """The provenance that a run folder records."""
 
     def __init__(self, run: RunFolder) -> None:
-        super().__init__(str(run.path))
+        super().__init__(str(run.path), run)
         self._run, self._recipe = run, run.recipe()
         members = list(zip(run.members(), members_of(self._recipe), strict=True))
         models = " + ".join(recipe.model.name for _, recipe in members)
@@ -63,6 +71,15 @@ class RunProvenance(Provenance):
                 f"The members of {run.path} were trained with different folders of photos. All of "
                 f"them are shown the photos in {self.images.folder}, or else in --images."
             )
+
+    def identity(self) -> str:
+        runs = [self._run, *self._run.members()]
+        parts: list[object] = [storage.read_json(run.manifest_file) for run in runs]
+        for member in self._run.members():
+            # A .keras file is a zip archive, which lists a checksum of each of its parts.
+            with zipfile.ZipFile(member.model_file) as archive:
+                parts.append([part.CRC for part in archive.infolist()])
+        return storage.fingerprint(parts)
 
     def numbered_labels(self) -> Mapping[str, str]:
         return numbered_labels_of(self._run)
@@ -82,14 +99,33 @@ class OnnxProvenance(Provenance):
     """The provenance that an ONNX folder records: how to read files, but no file's name."""
 
     def __init__(self, folder: OnnxFolder) -> None:
-        super().__init__(str(folder.path))
-        self._manifest = folder.manifest()
+        super().__init__(str(folder.path), folder)
+        self._folder, self._manifest = folder, folder.manifest()
         self.data = self._manifest.data
         precision = "int8" if self._manifest.int8 else "float32"
         self.description = f"Model: a cross-encoder, exported to ONNX in {precision}."
 
+    def identity(self) -> str:
+        manifest = storage.read_json(self._folder.manifest_file)
+        return storage.fingerprint([manifest, self._manifest.checksums or self._folder.checksums()])
+
     def numbered_labels(self) -> Mapping[str, str]:
         return self._manifest.numbered_labels
+
+
+class CheckpointProvenance(Provenance):
+    """The provenance of a pretrained model, which says nothing of its data."""
+
+    def identity(self) -> str:
+        if commit := hub.commit(self.name):
+            return storage.fingerprint([commit, hub.given_labels(self.name)])
+        return hub.checksum(self.name)
+
+
+def provenance_of(stored: StoredModel) -> Provenance:
+    if isinstance(stored, Checkpoint):
+        return CheckpointProvenance(stored.source, stored)
+    return RunProvenance(stored) if isinstance(stored, RunFolder) else OnnxProvenance(stored)
 
 
 def _text_origin(text: TextSettings) -> str:

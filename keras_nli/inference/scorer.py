@@ -1,4 +1,4 @@
-"""Defines `Scorer`, the interface between a `Predictor` and whatever computes its probabilities."""
+"""Defines `Scorer`, the interface between an `Engine` and whatever computes its probabilities."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,9 +9,6 @@ import numpy as np
 
 from keras_nli.data.pair import Pair
 from keras_nli.data.scripts import CHINESE_OR_JAPANESE
-from keras_nli.errors import UserError
-from keras_nli.images.scratch import Scratch
-from keras_nli.inference.graph import Graph, SubwordModel
 from keras_nli.inference.inspection import Inspection
 from keras_nli.text.occlusion import Occlusions, occlude_spans
 
@@ -19,25 +16,6 @@ BATCH_SIZE = 64
 
 _WORD = re.compile(f"[^\\W{CHINESE_OR_JAPANESE}]+|\\S")
 _MAX_OCCLUDED_WORDS = 256
-
-
-@dataclass(frozen=True)
-class Settings:
-    """How pairs are to be scored. A scorer ignores whatever does not apply to it.
-
-    Attributes:
-        batch_size: How many pairs the model reads at once.
-        given_parses: Use the pairs' own parses in place of the parser's.
-        cpu_only: Compute as a machine without a GPU would.
-        cache_photos: Add the features of new photos to the cache on disk.
-        scratch: Where those features are kept otherwise, so that several calls can share them.
-    """
-
-    batch_size: int = BATCH_SIZE
-    given_parses: bool = False
-    cpu_only: bool = False
-    cache_photos: bool = False
-    scratch: Scratch | None = None
 
 
 @dataclass(frozen=True)
@@ -65,21 +43,23 @@ class Scorer(Protocol):
 
     Attributes:
         labels: The class names, in the order of the probabilities.
-        temperature: The calibration that the `Predictor` applies to the probabilities.
-        uses_photos: Whether the model reads photos.
-        uses_premise: If false, every pair arrives with an empty premise.
-        uses_parses: Whether the model reads syntactic trees, so that `given_parses` applies.
+        temperature: The calibration that the `Engine` applies to the probabilities.
+        inputs: The fields of a `Pair` that the model reads, from "premise", "hypothesis" and
+            "image", in that order. The others arrive empty.
+        uses_parses: Whether the model reads syntactic trees, so that given parses would count.
+        has_pretrained_network: Whether it holds an encoder or a backbone, whose operations are
+            large enough to split among threads.
         limit: The length past which text is cut, in words for a notice.
     """
 
     labels: list[str]
     temperature: float = 1.0
-    uses_photos: bool = False
-    uses_premise: bool = True
+    inputs: tuple[str, ...] = ("premise", "hypothesis")
     uses_parses: bool = False
+    has_pretrained_network: bool = False
     limit: str = "the model's length"
 
-    def score(self, pairs: Sequence[Pair], settings: Settings) -> Scores:
+    def score(self, pairs: Sequence[Pair], batch_size: int) -> Scores:
         """Score at least one pair, without temperature scaling."""
 
     def warning(self, pairs: Sequence[Pair]) -> str | None:
@@ -95,14 +75,18 @@ class Scorer(Protocol):
         spans = [word.span() for word in _WORD.finditer(sentence)]
         return occlude_spans(sentence, spans[:_MAX_OCCLUDED_WORDS])
 
-    def inspect(self, pair: Pair, settings: Settings) -> dict[str, Inspection]:
+    def inspect(self, pair: Pair) -> dict[str, Inspection]:
         """The tokens and all the outputs for one pair: under "", or by name for several models."""
         return {}
 
-    def graph(self) -> Graph:
-        """The same computation as `score`, in TensorFlow operations, for a SavedModel."""
-        raise UserError("This model holds no TensorFlow graph, so it cannot be exported as one.")
+    def remembering_photos(self) -> "Scorer":
+        """A scorer of the same model whose calls share the features of their photos."""
+        return self
 
-    def subword_model(self) -> SubwordModel | None:
-        """The model and its tokenizer, if `score` needs nothing else, for an ONNX export."""
-        return None
+    def with_given_parses(self) -> "Scorer":
+        """A scorer of the same model that reads a pair's own parses in place of the parser's."""
+        return self
+
+
+def Settings(cache_photos: bool) -> None:  # SHIM
+    return None

@@ -11,8 +11,8 @@ import onnx
 import tensorflow as tf
 import tf2onnx
 
-from keras_nli.inference.keras_scorer import logits_behind, tracing_lock
 from keras_nli.layers.kernels import switch
+from keras_nli.layers.kernels.tracing import logits_behind, tracing_lock
 from keras_nli.onnx import operators
 from keras_nli.onnx.graph import OnnxGraph
 from keras_nli.runs.onnx_folder import INPUTS

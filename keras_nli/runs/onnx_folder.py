@@ -1,7 +1,9 @@
 """Defines the layout of an ONNX folder, and its manifest, nli.json."""
 
+import hashlib
 from pathlib import Path
 
+import xxhash
 from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 
 from keras_nli import storage
@@ -40,6 +42,8 @@ class OnnxManifest(BaseModel):
         data: How the run read its files. It names none of them.
         numbered_labels: The class of each integer label in the run's training file.
         sizes: The bytes of the graph and of its weights, which reveal an interrupted copy.
+        checksums: The XXH3 checksum of the graph, its weights and the tokenizer, by file name. A
+            folder of keras-nli 0.2.0 has none.
         int8: What quantization changed, or None for a graph in float32.
     """
 
@@ -51,6 +55,7 @@ class OnnxManifest(BaseModel):
     data: Data
     numbered_labels: dict[str, str] = {}
     sizes: dict[str, int] = {}
+    checksums: dict[str, str] = {}
     int8: Int8Report | None = None
 
 
@@ -69,13 +74,25 @@ class OnnxFolder:
         return read_manifest(self.manifest_file, OnnxManifest, "ONNX folder", FORMAT)
 
     def write_manifest(self, manifest: OnnxManifest) -> None:
-        """Write nli.json, after the graph and its weights."""
+        """Write nli.json, after the other files."""
         sizes = {file.name: file.stat().st_size for file in (self.graph_file, self.weights_file)}
-        storage.write_json(self.manifest_file, manifest.model_dump() | {"sizes": sizes})
+        contents = {"sizes": sizes, "checksums": self.checksums()}
+        storage.write_json(self.manifest_file, manifest.model_dump() | contents)
+
+    def checksums(self) -> dict[str, str]:
+        """XXH3 is for damage, not forgery. It is many times as fast as SHA-256."""
+        # Git on Windows may change the line endings of a text file.
+        tokenizer = self.tokenizer_file.read_bytes().replace(b"\r\n", b"\n")
+        checksums = {self.tokenizer_file.name: xxhash.xxh3_64_hexdigest(tokenizer)}
+        for path in (self.graph_file, self.weights_file):
+            with path.open("rb") as file:
+                checksums[path.name] = hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+        return checksums
 
     def check_whole(self) -> None:
-        """Refuse a folder that lacks a file or part of one, as an interrupted copy leaves it."""
-        sizes = self.manifest().sizes
+        """Refuse a folder that lacks a file, or holds one that is not as it was exported."""
+        manifest = self.manifest()
+        sizes = manifest.sizes
         for file in (self.graph_file, self.weights_file, self.tokenizer_file):
             if not file.is_file():
                 raise UserError(f"{file} is missing.")
@@ -84,4 +101,10 @@ class OnnxFolder:
                 raise UserError(
                     f"{file} has {size:,} bytes, but was exported with {sizes[file.name]:,}. "
                     "Copy the folder again."
+                )
+        for name, checksum in self.checksums().items() if manifest.checksums else []:
+            if checksum != manifest.checksums.get(name):
+                raise UserError(
+                    f"{self.path / name} is not the file that was exported: it is damaged or "
+                    "edited, or comes from another model. Copy the folder again."
                 )

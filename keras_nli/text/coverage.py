@@ -48,6 +48,7 @@ class _WordVocabulary:
     def __init__(self, words: Iterable[str], name: str) -> None:
         self._words, self._name = set(words), name
         self._script = _main_script(self._words)
+        self.covers_latin = self._script == "Latin"
 
     def warning(self, words: Sequence[str]) -> str | None:
         script = _main_script(words)
@@ -73,6 +74,7 @@ class _SubwordVocabulary:
     ) -> None:
         self._all_subwords, self._name = all_subwords, name
         self._covered_by_first = _covered_scripts(_count_scripts(first_subwords))
+        self.covers_latin = "Latin" in self._covered_by_first
 
     @cached_property
     def _counts(self) -> Counter[str]:
@@ -102,7 +104,13 @@ def coverage_warning(assets: TextAssets, pairs: Sequence[Pair]) -> str | None:
     """A warning, if most of the pairs' text is in a script that the model hardly knows."""
     if assets not in _vocabularies:
         _vocabularies[assets] = _vocabulary_of(assets)
-    return _vocabularies[assets].warning(_sample_words(pairs))
+    vocabulary = _vocabularies[assets]
+    # This is asked about every pair that is answered, so the usual case must cost nothing.
+    if vocabulary.covers_latin and all(
+        x.premise.isascii() and x.hypothesis.isascii() for x in pairs
+    ):
+        return None
+    return vocabulary.warning(_sample_words(pairs))
 
 
 def tokenizer_coverage_warning(tokenizer_json: str, pairs: Sequence[Pair], name: str) -> str | None:

@@ -13,15 +13,15 @@ class RuleScorer(Scorer):
     """Gives one class 0.8, and the others 0.1 each.
 
     The class is contradiction if the hypothesis has "not", entailment if the premise has all of its
-    words, and otherwise neutral. `calls` holds the pairs and settings of each call.
+    words, and otherwise neutral. `calls` holds the pairs and batch_size of each call.
     """
 
     def __init__(self, temperature=1.0):
         self.labels, self.temperature, self.calls = toy.LABELS, temperature, []
         self.limit = f"{MAX_WORDS} words"
 
-    def score(self, pairs, settings):
-        self.calls.append((pairs, settings))
+    def score(self, pairs, batch_size):
+        self.calls.append((pairs, batch_size))
         classes = [self.labels.index(_label(pair)) for pair in pairs]
         too_long = (row for row, pair in enumerate(pairs) if len(pair.premise.split()) > MAX_WORDS)
         return Scores(0.1 + 0.7 * np.eye(3)[classes], truncated=frozenset(too_long))

@@ -9,7 +9,6 @@ from PIL import Image
 
 import keras_nli
 from keras_nli import Pair, UserError
-from keras_nli.images import scratch
 from tests import toy
 
 STORED = toy.ROOT / "tests" / "runs" / "format_1"
@@ -70,7 +69,6 @@ def test_a_bad_photo_costs_its_own_row_only(predictor):
 
 def test_scoring_leaves_nothing_on_disk(predictor, disk, monkeypatch):
     before = set(disk.rglob("*"))
-    monkeypatch.setattr(scratch, "_MAX_BYTES_IN_MEMORY", 1)  # As when there are many photos.
     pairs = [Pair(*SENTENCES, "entailment", image=png(color)) for color in ("lime", "navy")]
     predictor.predict(*SENTENCES, png("teal"))
     list(predictor.predict_pairs(pairs))

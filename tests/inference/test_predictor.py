@@ -5,6 +5,7 @@ import pytest
 
 import keras_nli
 from keras_nli import Pair, Prediction, Predictor, UserError
+from keras_nli.inference.loading import engine_of
 from tests import toy
 from tests.inference.rules import FORMS, RuleScorer, rule_predictor
 
@@ -69,7 +70,7 @@ def test_long_and_blank_pairs_are_marked_and_counted(capsys):
 
 def test_a_missing_premise_is_not_blank_to_a_model_that_reads_none():
     scorer = RuleScorer()
-    scorer.uses_premise = False
+    scorer.inputs = ("hypothesis",)
     assert not Predictor(scorer).predict(hypothesis="a dog").blank
 
 
@@ -79,12 +80,12 @@ def test_an_endless_stream_is_scored_a_chunk_at_a_time():
     answers = list(itertools.islice(Predictor(scorer).predict_pairs(endless, batch_size=7), 5000))
     assert [answer.id for answer in answers] == list(map(str, range(5000)))
     assert [answer.id for answer in answers if answer.truncated] == ["4100"]
-    assert [(len(pairs), used.batch_size) for pairs, used in scorer.calls] == [(4096, 7)] * 2
+    assert [(len(pairs), used) for pairs, used in scorer.calls] == [(4096, 7)] * 2
 
 
 def test_rows_keep_their_numbers_across_chunks():
     pairs = [Pair("a", "a")] * 4100 + [Pair("word " * 9, "not")]
-    scores = rule_predictor().score(pairs)
+    scores = engine_of(rule_predictor()).score(pairs)
     assert (scores.truncated, scores.probabilities[-1].argmax()) == ({4100}, 2)
 
 

@@ -8,9 +8,10 @@ from keras_nli.console import progress
 from keras_nli.errors import UserError
 from keras_nli.evaluation.test_sets import TestSet
 from keras_nli.exporting.onnx.samples import awkward_pairs
-from keras_nli.exporting.saved_model.checking import TOLERANCE
-from keras_nli.inference.onnx_scorer import OnnxScorer, open_session
-from keras_nli.inference.predictor import Predictor
+from keras_nli.exporting.reference import TOLERANCE, on_cpu
+from keras_nli.inference.engine import Engine
+from keras_nli.inference.onnx_scorer import OnnxScorer
+from keras_nli.onnx.sessions import open_session
 from keras_nli.runs.onnx_folder import IDS, MASK, SEGMENTS, Int8Report, OnnxFolder
 from keras_nli.text.subwords.tokenizer import compile_tokenizer
 
@@ -19,12 +20,11 @@ _LARGEST_MEAN_DIFFERENCE = 0.1
 _PAIRS_AT_ONCE = 1024
 
 
-def check_float32(folder: OnnxFolder, predictor: Predictor) -> None:
+def check_float32(folder: OnnxFolder, engine: Engine) -> None:
     """Compare `predict` with the folder, as `load` runs it and as it runs without keras-nli."""
-    pairs = list(map(predictor.as_scored, awkward_pairs()))
-    # From Ampere on, a GPU rounds products to TF32, which moves probabilities past the tolerance.
-    expected = predictor.using(cpu_only=True).probabilities(pairs)
-    loaded = Predictor(OnnxScorer(folder)).probabilities(pairs)
+    pairs = list(map(engine.as_scored, awkward_pairs()))
+    expected = on_cpu(engine).probabilities(pairs)
+    loaded = Engine(OnnxScorer(folder)).probabilities(pairs)
 
     ordinary = [(pair.premise, pair.hypothesis) for pair in pairs[:2]]
     tokenizer = compile_tokenizer(json.loads(folder.tokenizer_file.read_bytes()))
@@ -41,23 +41,23 @@ def check_float32(folder: OnnxFolder, predictor: Predictor) -> None:
         raise UserError(f"The export differs from `predict` by {gap:.2g}, so it was not kept.")
 
 
-def compare_int8(folder: OnnxFolder, predictor: Predictor, validation: TestSet) -> Int8Report:
+def compare_int8(folder: OnnxFolder, engine: Engine, validation: TestSet) -> Int8Report:
     """Score the validation set with both, and refuse a folder whose answers are far off."""
-    quantized, pairs = Predictor(OnnxScorer(folder)), validation.pairs
+    quantized, pairs = Engine(OnnxScorer(folder)), validation.pairs
     parts = []
     with progress("Comparing int8 with float32", len(pairs)) as advance:
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
             part = pairs[start : start + _PAIRS_AT_ONCE]
-            parts.append([predictor.probabilities(part), quantized.probabilities(part)])
+            parts.append([engine.probabilities(part), quantized.probabilities(part)])
             advance(len(part))
     before, after = (
-        validation.in_classes(np.concatenate(each), predictor.labels)
+        validation.in_classes(np.concatenate(each), engine.labels)
         for each in zip(*parts, strict=True)
     )
     difference = np.abs(after - before).max(axis=1).mean()
     if not difference <= _LARGEST_MEAN_DIFFERENCE:
         raise UserError(
-            f"In int8, the probabilities of {predictor.name} move by {difference:.2f} on average, "
+            f"In int8, the probabilities of {engine.name} move by {difference:.2f} on average, "
             "so the export was not kept. Export it without --int8."
         )
     return Int8Report(

@@ -9,63 +9,65 @@ from keras_nli.errors import UserError
 from keras_nli.evaluation.test_sets import TestSet
 from keras_nli.exporting.onnx import checking
 from keras_nli.exporting.onnx.samples import calibration_pairs
-from keras_nli.inference.graph import SubwordModel
+from keras_nli.inference.engine import Engine
+from keras_nli.inference.keras_scorer import KerasScorer
 from keras_nli.inference.onnx_scorer import batches
-from keras_nli.inference.predictor import Predictor
 from keras_nli.inference.scorer import BATCH_SIZE
 from keras_nli.onnx.conversion import convert
 from keras_nli.onnx.quantization import quantize
 from keras_nli.recipe.schema import Data
 from keras_nli.runs.onnx_folder import Int8Report, OnnxFolder, OnnxManifest
 from keras_nli.text.assets import TextAssets
+from keras_nli.text.features import SIDES, SUBWORDS
 from keras_nli.text.subwords.tokenizer import read_description
 
 # What an ONNX folder keeps of a recipe's `data`. The rest names the trainer's files.
 _READING = {"columns", "labels", "label_map", "encoding", "premise"}
 
 
-def cross_encoder_of(predictor: Predictor) -> SubwordModel:
-    """The predictor's model, if it is one that can be exported to ONNX."""
-    found = predictor.subword_model()
+def cross_encoder_of(engine: Engine) -> KerasScorer:
+    """The engine's model, if it is one that can be exported to ONNX."""
+    found = engine.scorer
     instead = "Export a SavedModel instead, by leaving out --format onnx."
-    if found is None:
+    subwords = {f"{side}_{SUBWORDS}" for side in SIDES}
+    if not isinstance(found, KerasScorer) or set(found.model.input) != subwords:
         raise UserError(
-            f"ONNX export is for one cross-encoder that reads only text, and {predictor.name} is "
+            f"ONNX export is for one cross-encoder that reads only text, and {engine.name} is "
             f"not that: its preprocessing or its photos need TensorFlow's operations. {instead}"
         )
     if not found.assets.tokenizer_json:
         raise UserError(
-            f"{predictor.name} was trained by an earlier keras-nli, with a tokenizer that only "
+            f"{engine.name} was trained by an earlier keras-nli, with a tokenizer that only "
             f"TensorFlow can run. {instead}"
         )
     return found
 
 
-def write_folder(predictor: Predictor, target: Path, int8_validation: TestSet | None) -> None:
+def write_folder(engine: Engine, target: Path, int8_validation: TestSet | None) -> None:
     """Write the folder in float32, or in int8 if there are pairs to calibrate and measure it on."""
-    source, provenance = cross_encoder_of(predictor), predictor.provenance
+    source, provenance = cross_encoder_of(engine), engine.provenance
     assert source.assets.max_subwords  # Every tokenizer.json comes with its limit.
     manifest = OnnxManifest(
-        labels=predictor.labels,
-        temperature=predictor.temperature,
+        labels=engine.labels,
+        temperature=engine.temperature,
         max_subwords=source.assets.max_subwords,
         data=Data(train="unknown", **provenance.data.model_dump(include=_READING)),
         numbered_labels=dict(provenance.numbered_labels()),
     )
-    graph = convert(source.model, predictor.temperature)
+    graph = convert(source.model, engine.temperature)
     with storage.atomic(target.resolve()) as scratch:
         folder = OnnxFolder(scratch)
         graph.write(folder)
         _write_tokenizer(source.assets, folder)
         folder.write_manifest(manifest)
-        checking.check_float32(folder, predictor)
+        checking.check_float32(folder, engine)
         if int8_validation:
-            pairs = list(map(predictor.as_scored, calibration_pairs(int8_validation.pairs)))
+            pairs = list(map(engine.as_scored, calibration_pairs(int8_validation.pairs)))
             subwords, _ = source.assets.subword_tokenizer()(pairs)
             samples = (inputs for _, inputs in batches(subwords, BATCH_SIZE))
             quantize(graph, samples, folder).write(folder)
             folder.write_manifest(manifest)
-            manifest.int8 = checking.compare_int8(folder, predictor, int8_validation)
+            manifest.int8 = checking.compare_int8(folder, engine, int8_validation)
             folder.write_manifest(manifest)
     if int8_validation and manifest.int8:
         notice(_describe(manifest.int8, int8_validation.name))

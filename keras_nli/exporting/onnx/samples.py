@@ -8,7 +8,7 @@ from keras_nli.data.pair import Pair
 from keras_nli.data.split import hold_out
 from keras_nli.errors import UserError
 from keras_nli.evaluation.test_sets import Source, TestSet, read_test_sets
-from keras_nli.inference.predictor import Predictor
+from keras_nli.inference.engine import Engine
 from keras_nli.runs.readers import training_reader
 
 _CALIBRATION_PAIRS = 128
@@ -37,27 +37,27 @@ def calibration_pairs(validation: Sequence[Pair]) -> list[Pair]:
     return [*awkward_pairs(), *validation[:: -(-len(validation) // _CALIBRATION_PAIRS)]]
 
 
-def read_validation(predictor: Predictor, source: Source | None, **reading: Any) -> TestSet:
+def read_validation(engine: Engine, source: Source | None, **reading: Any) -> TestSet:
     """The labelled pairs of `source`, or else those that the run was validated on."""
     if source is not None:
         name = str(source) if isinstance(source, str | PathLike) else "the given pairs"
-        return next(read_test_sets(predictor, {name: source}, **reading))
+        return next(read_test_sets(engine, {name: source}, **reading))
 
     advice = "Name a file of labelled pairs with --validation, such as --validation snli:dev."
-    provenance = predictor.provenance
+    provenance = engine.provenance
     data = provenance.data
     if not hasattr(data, "train"):
-        raise UserError(f"--int8 needs pairs, and {predictor.name} has none of its own. {advice}")
+        raise UserError(f"--int8 needs pairs, and {engine.name} has none of its own. {advice}")
     try:
         numbers = provenance.numbered_labels()
         file = data.validation or data.train
-        pairs = list(training_reader(file, data, predictor.labels, data.premise, numbers))
+        pairs = list(training_reader(file, data, engine.labels, data.premise, numbers))
         if not data.validation:
             _, pairs = hold_out(pairs, data.validation_share, provenance.seed)
     except UserError as error:
         raise UserError(
-            f"The validation pairs of {predictor.name} cannot be read. {error}\n{advice}"
+            f"The validation pairs of {engine.name} cannot be read. {error}\n{advice}"
         ) from None
     if not pairs:
         raise UserError(f"{file} holds no labelled pairs. {advice}")
-    return TestSet("the run's validation set", None, pairs, predictor.labels, skipped=0)
+    return TestSet("the run's validation set", None, pairs, engine.labels, skipped=0)

@@ -13,9 +13,8 @@ from keras_nli.backend.paths import literal_path
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import photo_bytes, photo_of
 from keras_nli.errors import UserError, refuse
-from keras_nli.inference.predictor import Predictor
-
-TOLERANCE = 1e-4
+from keras_nli.exporting.reference import TOLERANCE, on_cpu
+from keras_nli.inference.engine import Engine
 
 # The tensorflow-text operations that we use. TensorFlow Serving links these, but not all others.
 _TEXT_OPS = {
@@ -40,30 +39,20 @@ def sample_pairs() -> list[Pair]:
     ]
 
 
-def input_names(predictor: Predictor) -> list[str]:
-    """The inputs of the serving signature."""
-    names = ["premise", "hypothesis"] if predictor.uses_premise else ["hypothesis"]
-    if predictor.uses_photos:
-        names.append("image")
-    return names
-
-
-def sample_request(predictor: Predictor) -> dict[str, list[bytes]]:
+def sample_request(engine: Engine) -> dict[str, list[bytes]]:
     pairs = sample_pairs()
     request = {
         "premise": [pair.premise.encode() for pair in pairs],
         "hypothesis": [pair.hypothesis.encode() for pair in pairs],
         "image": [photo_bytes(photo_of(pair) or b"") for pair in pairs],
     }
-    return {name: request[name] for name in input_names(predictor)}
+    return {name: request[name] for name in engine.inputs}
 
 
-def verify(saved_model: Path, predictor: Predictor) -> None:
+def verify(saved_model: Path, engine: Engine) -> None:
     refuse("TensorFlow Serving lacks these operations of the model:", unservable(saved_model))
-    # From Ampere on, a GPU rounds products to TF32, which moves probabilities past the tolerance.
-    reference = predictor.using(cpu_only=True, cache_photos=False)
-    expected = reference.probabilities(sample_pairs())
-    served = run_in_session(saved_model, sample_request(predictor))["probabilities"]
+    expected = on_cpu(engine).probabilities(sample_pairs())
+    served = run_in_session(saved_model, sample_request(engine))["probabilities"]
     gap = np.abs(served - expected).max()
     if not gap <= TOLERANCE:
         raise UserError(f"The export differs from `predict` by {gap:.2g}, so it was not kept.")

@@ -1,0 +1,78 @@
+"""Turns the photos of pairs into a Keras model's `image` input."""
+
+import math
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from keras_nli.data.pair import Pair
+from keras_nli.data.photos import photo_of
+from keras_nli.images.backbone import Backbone
+from keras_nli.images.features import FeatureStore
+
+# Calls share their photos' features until those take this much temporary space.
+_MAX_SHARED_BYTES = 2 * 2**30
+
+
+class _TemporaryFeatures:
+    """A folder that is made on first use, and deleted with this object."""
+
+    def __init__(self) -> None:
+        self.files: set[Path] = set()
+
+    @cached_property
+    def folder(self) -> Path:
+        folder = tempfile.mkdtemp(prefix="keras-nli-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)
+
+
+class PhotoInputs:
+    """Computes photos' features, unless the cache has them.
+
+    Args:
+        backbone: What computes them. Without one, there is no `image` input.
+        cache: Add new features to the cache. Otherwise they are deleted after use.
+        device: The device on which the backbone must run, if any.
+    """
+
+    def __init__(self, backbone: Backbone | None, cache: bool, device: str | None = None) -> None:
+        self._store, self._cache = backbone and FeatureStore(backbone, device), cache
+        self._shared: _TemporaryFeatures | None = None
+
+    def remembering(self) -> "PhotoInputs":
+        """A twin whose calls share their features, for as long as it lives."""
+        if self._shared:
+            return self
+        other = copy(self)
+        other._shared = _TemporaryFeatures()
+        return other
+
+    def prepare(
+        self, pairs: Sequence[Pair]
+    ) -> tuple[Callable[[np.ndarray], dict[str, np.ndarray]], dict[int, str]]:
+        """A function from a batch's rows to its inputs, and why any row's photo is unusable."""
+        if not (store := self._store):
+            return (lambda rows: {}), {}
+        photo_bytes = 2 * math.prod(store.backbone.shape)
+        if self._shared and len(self._shared.files) * photo_bytes > _MAX_SHARED_BYTES:
+            self._shared = _TemporaryFeatures()
+        temporary = self._shared or _TemporaryFeatures()
+
+        photos = {row: photo for row, pair in enumerate(pairs) if (photo := photo_of(pair))}
+        folder = temporary.folder if photos and not self._cache else None
+        files, problems = store.add(photos.values(), folder)
+        temporary.files.update(files.values())
+        row_files = {row: files.get(photo) for row, photo in photos.items()}
+
+        # The default argument keeps the folder for as long as this function may be called.
+        def inputs(rows: np.ndarray, _: object = temporary) -> dict[str, np.ndarray]:
+            return {"image": store.read([row_files.get(row) for row in rows])}
+
+        return inputs, {row: problems[photo] for row, photo in photos.items() if photo in problems}
