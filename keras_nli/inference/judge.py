@@ -1,6 +1,6 @@
 """Asks an NLI model about the pairs of many rows at once, and returns its answers row by row."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -10,13 +10,14 @@ import numpy as np
 from keras_nli.data.labels import meaning
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
-from keras_nli.inference.loading import as_predictor
+from keras_nli.inference.loading import engine_of
 from keras_nli.inference.predictor import Predictor
 
 Row = TypeVar("Row")
 
-# Small chunks give the first answers soon, and large ones make batches of more even lengths.
-_FIRST_CHUNK, _LARGEST_CHUNK = 32, 1024
+# Enough pairs to make batches of even lengths, and few enough that the first answers come soon.
+PAIRS_AT_ONCE = 512
+_CHARACTERS_AT_ONCE = 2**24
 
 
 @dataclass(frozen=True)
@@ -33,18 +34,19 @@ class Answers:
 
 
 class Judge:
-    """A predictor whose classes include entailment.
+    """A model of premises and hypotheses whose classes include entailment.
 
     Attributes:
+        engine: The model.
         entailment: The position of entailment among the model's labels.
         contradiction: That of contradiction, or None if the model has no such class.
         opposite: That of contradiction, or else of the only other class.
     """
 
     def __init__(self, run: str | Path | Predictor) -> None:
-        self._predictor = as_predictor(run)
-        labels = self._predictor.labels
-        if not self._predictor.uses_premise:
+        self.engine = engine_of(run)
+        labels = self.engine.labels
+        if "premise" not in self.engine.inputs:
             raise UserError("This run was trained without premises, so it cannot read a text.")
         places = {meaning(label): place for place, label in enumerate(labels)}
         if "entailment" not in places or (len(labels) != 2 and "contradiction" not in places):
@@ -60,30 +62,35 @@ class Judge:
         self, questions: Iterable[tuple[Row, Sequence[Pair]]]
     ) -> Iterator[tuple[Row, Answers]]:
         """Yield each row with the answers to its pairs, in order and in constant memory."""
-        truncated = 0
-        for chunk in _chunks(questions):
-            pairs = [pair for _, own in chunk for pair in own]
-            if pairs:
-                self._predictor.warn_if_unsuited(pairs)
-            scores, start = self._predictor.score(pairs), 0
-            assert scores.logits is not None
-            truncated += len(scores.truncated)
+        for chunk in bounded_chunks(questions, PAIRS_AT_ONCE, _size):
+            if pairs := [pair for _, own in chunk for pair in own]:
+                self.engine.warn_if_unsuited(pairs)
+            scores, end = self.engine.score(pairs), 0
             for row, own in chunk:
-                rows = list(range(start, start + len(own)))
-                start += len(own)
-                is_cut = not scores.truncated.isdisjoint(rows)
-                yield row, Answers(scores.logits[rows], is_cut)
-        self._predictor.tell_truncated(truncated)
+                start, end = end, end + len(own)
+                is_cut = not scores.truncated.isdisjoint(range(start, end))
+                yield row, Answers(scores.logits[start:end], is_cut)
 
 
-def _chunks(
-    questions: Iterable[tuple[Row, Sequence[Pair]]],
-) -> Iterator[list[tuple[Row, Sequence[Pair]]]]:
-    chunk, size, wanted = [], 0, _FIRST_CHUNK
-    for row, pairs in questions:
-        chunk.append((row, pairs))
-        size += max(len(pairs), 1)
-        if size >= wanted:
+def bounded_chunks(
+    rows: Iterable[Row], most: int, size: Callable[[Row], tuple[int, int]]
+) -> Iterator[list[Row]]:
+    """Group whole rows, until they count for `most` or hold too much text.
+
+    `size` gives what a row counts for, and its characters.
+    """
+    chunk, count, characters = [], 0, 0
+    for row in rows:
+        chunk.append(row)
+        own_count, own_characters = size(row)
+        count, characters = count + own_count, characters + own_characters
+        if count >= most or characters >= _CHARACTERS_AT_ONCE:
             yield chunk
-            chunk, size, wanted = [], 0, min(2 * wanted, _LARGEST_CHUNK)
-    yield chunk
+            chunk, count, characters = [], 0, 0
+    if chunk:
+        yield chunk
+
+
+def _size(question: tuple[object, Sequence[Pair]]) -> tuple[int, int]:
+    _, pairs = question
+    return max(len(pairs), 1), sum(len(pair.premise) + len(pair.hypothesis) for pair in pairs)
