@@ -2,9 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 SERVER_VENV := $(VENV)/server
+LOWEST_VENV := $(VENV)/lowest
 DEMO_RUN := runs/iemlrn_demo
+LOWEST_TESTS := $(addprefix tests/,data recipe storage server runs inference classification verification encoders/test_files.py)
 
-.PHONY: demo test test-slow test-wheel lint format
+.PHONY: demo test test-slow test-wheel test-lowest lint format
 
 demo: $(VENV)/.core  ## Train, evaluate and try a small IEMLRN on synthetic scenes
 	$(BIN)/keras-nli fit iemlrn_demo --resume
@@ -19,6 +21,9 @@ test-slow: $(VENV)/.dev $(SERVER_VENV)/.installed  ## Clusters, kills, pretraine
 
 test-wheel: $(VENV)/.dev  ## Install the wheel elsewhere, with no extras, and run the demo there
 	PYTHON=$(abspath $(BIN))/python sh tools/check_wheel.sh
+
+test-lowest: $(LOWEST_VENV)/.installed  ## Read, serve and load with the lowest allowed versions
+	$(LOWEST_VENV)/bin/pytest -n 2 --dist loadfile -m "not slow" $(LOWEST_TESTS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -38,10 +43,18 @@ $(VENV)/.core: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[dev,pretrained,hub,serve,onnx]"
+	$(BIN)/pip install --quiet --editable ".[dev,pretrained,hub,serve,onnx,documents]"
 	touch $@ $(VENV)/.core
 
 $(SERVER_VENV)/.installed: tests/exporting/requirements.txt | $(BIN)/python
 	$(PYTHON) -m venv $(SERVER_VENV)
 	$(SERVER_VENV)/bin/pip install --quiet --requirement $<
+	touch $@
+
+$(LOWEST_VENV)/.installed: $(VENV)/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST_VENV)
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct pyproject.toml \
+		--extra pretrained --extra serve --extra onnx --extra documents --output-file $(LOWEST_VENV)/versions.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST_VENV) --requirement $(LOWEST_VENV)/versions.txt \
+		--editable . datasets hypothesis pandas playwright psutil pytest pytest-xdist
 	touch $@

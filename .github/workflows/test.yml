@@ -12,7 +12,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, test-slow, test-wheel]
+        target: [test, test-slow, test-lowest, test-wheel]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

@@ -1,0 +1,41 @@
+# The public API. Type checkers read this file, and so does `__init__.py`.
+
+from . import layers, models
+from .classification.classifying import Classification, classify
+from .data.pair import Pair
+from .data.reader import read_pairs
+from .errors import UserError
+from .evaluation.evaluating import evaluate
+from .explanation.explaining import Explanation, explain
+from .exporting.formats import export
+from .inference.loading import load
+from .inference.predictor import Prediction, Predictor
+from .runs.metrics import read_metrics
+from .training.fitting import fit
+from .training.pair_vectorizer import PairVectorizer
+from .verification.verifying import Verification, verify
+
+__version__: str
+
+__all__ = [
+    "Classification",
+    "Explanation",
+    "Pair",
+    "PairVectorizer",
+    "Prediction",
+    "Predictor",
+    "UserError",
+    "Verification",
+    "__version__",
+    "classify",
+    "evaluate",
+    "explain",
+    "export",
+    "fit",
+    "layers",
+    "load",
+    "models",
+    "read_metrics",
+    "read_pairs",
+    "verify",
+]
