@@ -5,6 +5,8 @@ from contextlib import suppress
 
 import tensorflow as tf
 
+from keras_nli.limits import usable_cores
+
 
 def share_cores(ways: int = 2) -> None:
     """Give each operation its share of the cores, unless a number has been chosen already.
@@ -15,6 +17,10 @@ def share_cores(ways: int = 2) -> None:
     threading = tf.config.threading
     if threading.get_intra_op_parallelism_threads() or "TF_NUM_INTRAOP_THREADS" in os.environ:
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = usable_cores()
     with suppress(RuntimeError):  # TensorFlow has already started, with its own default.
-        threading.set_intra_op_parallelism_threads(max(1, (cores or 1) // ways))
+        threading.set_intra_op_parallelism_threads(max(1, cores // ways))
+        if not threading.get_inter_op_parallelism_threads():
+            # Its own default is the host's cores, whatever the container's quota.
+            chosen = os.environ.get("TF_NUM_INTEROP_THREADS")
+            threading.set_inter_op_parallelism_threads(0 if chosen else cores)

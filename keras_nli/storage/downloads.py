@@ -1,12 +1,11 @@
 """Downloads files into the cache, and verifies their checksums."""
 
 import glob
+import hashlib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-
-import pooch
 
 from keras_nli import storage
 from keras_nli.console import notice
@@ -28,7 +27,7 @@ class Address:
 
 @dataclass(frozen=True)
 class Download:
-    """A file on the web. `checksum` is in pooch's form, `ALGORITHM:HEX`.
+    """A file on the web. `checksum` has the form `ALGORITHM:HEX`.
 
     Attributes:
         mirror: A second address from the same publisher, which is tried when the first fails.
@@ -78,11 +77,11 @@ def download_problem(download: Download) -> str | None:
         return None
     if network.is_offline():
         raise network.NotDownloaded(f"{download.name}, from {download.url}")
-    from keras_nli.storage.transfer import probe  # Its libraries would slow every command's start.
+    from keras_nli.storage.transfer import start_problem  # multiurl is slow to import.
 
     causes = []
     for address in download.addresses:
-        if not (cause := probe(address.url)):
+        if not (cause := start_problem(address.url)):
             return None
         causes.append(cause)
     return _by_hand(download, causes)
@@ -101,8 +100,9 @@ def _matches(path: Path, addresses: Iterable[Address]) -> bool:
     for address in addresses:
         if address.checksum:
             algorithm, digest = address.checksum.split(":")
-            if pooch.file_hash(str(path), algorithm) == digest:
-                return True
+            with path.open("rb") as file:
+                if hashlib.file_digest(file, algorithm).hexdigest() == digest:
+                    return True
         elif is_intact(path):
             notice(
                 f"No checksum is on record for the copy at {address.url}, "

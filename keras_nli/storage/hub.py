@@ -4,15 +4,19 @@ A source is `hf://OWNER/NAME`, `hf://OWNER/NAME@REVISION` or a folder. Any of th
 `:labels=A,B,C`, which names the classes of its head.
 """
 
+import errno
 import functools
+import os
 import re
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from keras_nli.errors import UserError
 from keras_nli.storage import network
 from keras_nli.storage.cache import remembered_checksum
 from keras_nli.storage.files import fingerprint, read_json
+from keras_nli.storage.writing import is_disk_full
 
 HUB = "hf://"
 CONFIG, TOKENIZER, WEIGHTS = FILES = "config.json", "tokenizer.json", "model.safetensors"
@@ -21,7 +25,7 @@ LABELS = ":labels="
 
 
 class MissingFile(UserError):
-    """The encoder has no such file, or the Hub would not give it."""
+    """The encoder has no such file."""
 
 
 def is_encoder(source: str | Path) -> bool:
@@ -100,26 +104,68 @@ def _resolve(repository: str, revision: str) -> str:
     return _download(repository, revision, CONFIG).parent.name
 
 
-def _download(repository: str, revision: str, file: str) -> Path:
-    # Imported here, since it takes a moment and most commands never need it.
-    import huggingface_hub
-    from huggingface_hub.errors import EntryNotFoundError
+def client() -> ModuleType:
+    """`huggingface_hub`, with its telemetry off unless the user has said otherwise."""
+    wanted = os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    import huggingface_hub.constants  # It takes a moment, and most commands never need it.
 
-    source = HUB + repository
+    if wanted == "1":  # It reads the variable once, and may have been imported already.
+        huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    return huggingface_hub
+
+
+def _download(repository: str, revision: str, file: str) -> Path:
+    hub, source = client(), HUB + repository
     try:
         is_commit = re.fullmatch("[0-9a-f]{40}", revision)
         if is_commit or network.is_offline():
-            cached = huggingface_hub.try_to_load_from_cache(repository, file, revision=revision)
+            cached = hub.try_to_load_from_cache(repository, file, revision=revision)
             if isinstance(cached, str):
                 return Path(cached)
             if is_commit and cached is not None:  # The cache also remembers what a commit lacks.
                 raise MissingFile(f"{source} has no {file}.")
         if network.is_offline():
             raise network.NotDownloaded(source)
-        return Path(huggingface_hub.hf_hub_download(repository, file, revision=revision))
+        return Path(hub.hf_hub_download(repository, file, revision=revision))
     except UserError:
         raise
     except Exception as error:  # The Hub's client raises many unrelated kinds.
-        reason = " ".join(str(error).split())[:300]
-        kind = MissingFile if isinstance(error, EntryNotFoundError) else UserError
-        raise kind(f"Could not download {file} from {source}: {reason}") from None
+        if is_disk_full(error):
+            raise OSError(
+                errno.ENOSPC, os.strerror(errno.ENOSPC), hub.constants.HF_HUB_CACHE
+            ) from None
+        raise download_error(error, repository, file) from None
+
+
+def download_error(error: Exception, repository: str, file: str) -> UserError:
+    """The user's error for one of the Hub client's: its real cause, and what to do."""
+    from huggingface_hub import constants, errors
+
+    # The client reports every failure to ask the Hub as "not in the cache", with the cause inside.
+    is_uncached = isinstance(error, errors.LocalEntryNotFoundError)
+    cause = (is_uncached and error.__cause__) or error
+    status = getattr(getattr(cause, "response", None), "status_code", None)
+    said = " ".join(str(cause).split()) or type(cause).__name__
+    page, log_in = f"{constants.ENDPOINT}/{repository}", "set HF_TOKEN to a token of your account"
+    if isinstance(error, errors.EntryNotFoundError) and not is_uncached:
+        return MissingFile(f"{HUB}{repository} has no {file}.")
+    if isinstance(cause, errors.GatedRepoError):
+        why = f"it is gated. Ask for access at {page}, and {log_in}."
+    elif isinstance(cause, errors.RevisionNotFoundError):
+        why = f"it has no such revision. See {page}/commits for those that it has."
+    elif isinstance(cause, errors.RepositoryNotFoundError):
+        why = f"there is no such model, or it is private. Check the name, or {log_in}."
+    elif isinstance(cause, errors.OfflineModeIsEnabled):
+        why = "it is not in the cache, and HF_HUB_OFFLINE forbids downloads. Unset that."
+    elif status in (401, 403):
+        why = f"{constants.ENDPOINT} refused ({status}). Check any proxy, and {log_in}."
+    elif status:
+        why = f"{constants.ENDPOINT} answered {status}. Try again later."
+    elif is_uncached:
+        why = (
+            f"{constants.ENDPOINT} cannot be reached ({said}). Check the connection and any proxy, "
+            "or name a folder that holds a copy of the model."
+        )
+    else:
+        why = said
+    return UserError(f"Could not download {file} from {HUB}{repository}: {why}")

@@ -1,6 +1,7 @@
 import hashlib
 import io
 import threading
+import time
 import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -38,11 +39,6 @@ PIECE = 20  # The bytes that arrive before a stall or a dropped connection.
 class Handler(BaseHTTPRequestHandler):
     """Serves ARCHIVE. Each of `server.faults` spoils one download: other bytes, or a mishap."""
 
-    def do_HEAD(self):
-        self.server.agents.append(self.headers["User-Agent"])
-        self.send_response(404 if "gone" in self.path else self.server.status)
-        self.end_headers()
-
     def do_GET(self):
         server = self.server
         server.downloads += 1
@@ -50,6 +46,10 @@ class Handler(BaseHTTPRequestHandler):
         fault = server.faults.pop(0) if server.faults else None
         start = int(self.headers.get("Range", "bytes=0-")[6:-1])
         server.starts.append(start)
+        if fault == "hang up":
+            return
+        if fault == "slow":
+            time.sleep(6)
         start = start if server.takes_ranges else 0
         body = (fault if isinstance(fault, bytes) else ARCHIVE)[start:]
         if "gone" in self.path or server.status != 200 or fault == "busy" or not body:
@@ -74,7 +74,7 @@ def server(monkeypatch, tmp_path):
     monkeypatch.setenv("KERAS_NLI_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(transfer, "_PAUSES", 0)
-    monkeypatch.setattr(transfer, "_CHUNK_BYTES", 10)
+    monkeypatch.setitem(transfer._OPTIONS, "chunk_size", 10)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.status, server.downloads, server.faults = 200, 0, []
         server.takes_ranges, server.starts, server.agents = True, [], []
@@ -91,8 +91,6 @@ def server(monkeypatch, tmp_path):
 
 
 def test_one_download_serves_every_split(server, tmp_path):
-    assert source_problem("toy:all") is None
-    assert server.downloads == 0
     assert [pair.premise for pair in read_pairs("toy:all")] == ["a", "c"]
     assert [pair.premise for pair in read_pairs("toy:test")] == ["c"]
     assert server.downloads == 1
@@ -122,15 +120,14 @@ def test_a_bad_download_is_tried_again_and_never_kept(server, fault):
 
 
 def test_a_stalled_or_dropped_download_resumes(server, monkeypatch):
-    monkeypatch.setattr(transfer, "_STALL_SECONDS", 1)
-    server.faults = ["stall", "busy", *["drop"] * 7]
+    monkeypatch.setitem(transfer._OPTIONS, "timeout", 1)
+    server.faults = ["stall", "busy", "drop", "drop"]
     assert fetch(server.file).read_bytes() == ARCHIVE
-    assert sorted(set(server.starts)) == list(range(0, 9 * PIECE, PIECE))
-    assert server.starts == sorted(server.starts)
+    assert server.starts == [0, PIECE, PIECE, 2 * PIECE, 3 * PIECE]
 
 
 def test_a_failed_download_is_kept_for_the_next_command(server):
-    server.faults = ["drop", *["busy"] * 9]
+    server.faults = ["drop", *["busy"] * 4]
     with pytest.raises(UserError, match=r"answered 503\.\nWhat arrived is kept"):
         fetch(server.file)
     assert (fetch(server.file).read_bytes(), server.starts[-1]) == (ARCHIVE, PIECE)
@@ -148,10 +145,25 @@ def test_a_leftover_that_is_whole_or_wrong(server, left, starts):
 
 
 def test_a_server_that_ignores_ranges(server):
-    server.takes_ranges, server.faults = False, ["drop"] * 10
-    with pytest.raises(UserError, match="stopped sending"):
-        fetch(server.file)
-    assert (fetch(server.file).read_bytes(), server.starts[10:]) == (ARCHIVE, [PIECE])
+    server.takes_ranges, server.faults = False, ["drop"]
+    assert (fetch(server.file).read_bytes(), server.starts) == (ARCHIVE, [0, PIECE, 0])
+
+
+@pytest.mark.parametrize("fault", ["busy", pytest.param("slow", marks=pytest.mark.slow)])
+def test_a_busy_or_slow_server_passes_the_check_and_gives_the_file(server, fault):
+    server.faults = [fault]
+    assert source_problem("toy:all") is None
+    assert not cache_path(server.file).exists()
+    server.faults = [fault]
+    assert fetch(server.file).read_bytes() == ARCHIVE
+
+
+def test_what_arrived_survives_a_server_that_is_down(server):
+    server.faults = ["drop", *["busy"] * 4, *["hang up"] * 5]
+    for cause in ("503", "cannot be reached"):
+        with pytest.raises(UserError, match=cause):
+            fetch(server.file)
+    assert (fetch(server.file).read_bytes(), server.starts[-1]) == (ARCHIVE, PIECE)
 
 
 def test_requests_name_this_program(server):
