@@ -38,6 +38,9 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except UserError as error:
             raise click.ClickException(str(error)) from None
+        except click.ClickException as error:
+            error.message = visible(error.message)  # It may quote an argument.
+            raise
         except KeyboardInterrupt as stop:
             notice(str(stop) or "Interrupted.")
             ctx.exit(getattr(stop, "exit_code", 130))

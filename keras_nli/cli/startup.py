@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 from keras_nli.errors import UserError
+from keras_nli.limits import usable_cores
 
 
 def needs_tensorflow(command: Callable[..., None]) -> Callable[..., None]:
@@ -48,6 +49,8 @@ def prepare_for_tensorflow() -> None:
     Its log messages are hidden, unless TF_CPP_MIN_LOG_LEVEL is set.
     """
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # keras-hub and plug-ins use it too.
+    os.environ.setdefault("RAYON_NUM_THREADS", str(usable_cores()))  # The tokenizers' threads.
     # TensorFlow would otherwise take all of every GPU's memory at once.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if "TF_CPP_MIN_LOG_LEVEL" not in os.environ and "tensorflow" not in sys.modules:
@@ -59,10 +62,7 @@ class _QuietImport:
     """An import hook that hides TensorFlow's first lines, which ignore TF_CPP_MIN_LOG_LEVEL."""
 
     def find_spec(self, name: str, *_: Any, **__: Any) -> ModuleSpec | None:
-        if name != "tensorflow":
-            return None
-        others = (finder for finder in sys.meta_path if finder is not self)
-        spec = next(filter(None, (finder.find_spec(name, None) for finder in others)), None)
+        spec = PathFinder.find_spec(name) if name == "tensorflow" else None
         if spec and spec.origin:
             spec.loader = _QuietLoader(name, spec.origin)
         return spec

@@ -8,6 +8,7 @@ import numpy as np
 
 from keras_nli.escaping import visible
 from keras_nli.explanation.attention import outputs_by_level
+from keras_nli.explanation.direction import direction, left_to_right
 from keras_nli.explanation.layout import shorten
 from keras_nli.inference.inspection import Inspection
 from keras_nli.pages.plotting import BLUE, SHADES
@@ -41,6 +42,8 @@ def paint_alignment(figure: Any, inspection: Inspection) -> None:
     premise, hypothesis = (
         [shorten(token, 100, 9) for token in inspection.tokens[side][:MAX_TOKENS]] for side in SIDES
     )
+    across = left_to_right(hypothesis)
+    hypothesis = [hypothesis[i] for i in across]
     titles = {
         "premise": "Premise to hypothesis: rows sum to 1",
         "hypothesis": "Hypothesis to premise: columns sum to 1",
@@ -48,7 +51,7 @@ def paint_alignment(figure: Any, inspection: Inspection) -> None:
     for axes, (side, weights) in zip(
         figure.subplots(1, len(sides), squeeze=False)[0], sides.items(), strict=True
     ):
-        matrix = (weights if side == "premise" else weights.T)[: len(premise), : len(hypothesis)]
+        matrix = (weights if side == "premise" else weights.T)[: len(premise), across]
         image = axes.imshow(matrix, cmap=SHADES, vmin=0, vmax=1, aspect="auto")
         axes.set_yticks(range(len(premise)), premise)
         axes.set_xticks(
@@ -66,6 +69,8 @@ def paint_trees(figure: Any, inspection: Inspection) -> None:
         words = list(map(visible, inspection.words[side]))
         widths = np.array(list(map(_cell_width, words)))
         centres = (np.cumsum(widths) - widths / 2) / widths.sum()
+        if direction(words) == "rtl":
+            centres = 1 - centres
         x = np.array([(centres[first] + centres[last]) / 2 for first, last in spans])
         y = sign * (0.3 + (tree[: len(spans), 3] - 1) / tree[:, 3].max())
         places[side] = np.stack([x, y], 1)

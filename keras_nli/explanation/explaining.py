@@ -42,8 +42,7 @@ class Explanation:
         """
         path, format = Path(path), check_format(path, len(self.cases))
         content = self.html().encode() if format == "html" else draw_cases(self.cases, format)
-        with storage.atomic(path) as scratch:
-            scratch.write_bytes(content)
+        storage.write_bytes(path, content)
         return path
 
     def _repr_html_(self) -> str:

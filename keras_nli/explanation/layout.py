@@ -16,12 +16,15 @@ from matplotlib.patches import Rectangle
 from PIL import Image
 
 from keras_nli.escaping import visible
+from keras_nli.explanation.direction import direction, left_to_right
 from keras_nli.pages.plotting import FONT, GREY, SHADES, ink_on
 
 POINTS_PER_INCH = 72
 _MARGIN = 2
 _GAP = 3
 _SMALL = 0.88  # The size of notes and labels, relative to the text's.
+# Without these marks, an SVG's viewer would put a line's last full stop at its right.
+_RIGHT_TO_LEFT = "\N{RIGHT-TO-LEFT EMBEDDING}{}\N{POP DIRECTIONAL FORMATTING}"
 
 
 @dataclass(frozen=True)
@@ -68,27 +71,38 @@ class Sheet:
 
     def paragraph(self, label: str, text: str, max_lines: int) -> None:
         self._label(label, self.height)
+        is_right_to_left = direction([text]) == "rtl"
         for line in wrap(text, self._right - self.indent, self.size, max_lines):
-            self._text(line, self.indent, self.height)
+            if is_right_to_left:
+                self._text(_RIGHT_TO_LEFT.format(line), self._right, self.height, ha="right")
+            else:
+                self._text(line, self.indent, self.height)
             self.height += self._line
 
     def strip(self, label: str, tokens: Sequence[str], colors: Any, max_lines: int) -> None:
         """Tokens on their colours. An ellipsis stands for those past `max_lines`."""
         self._label(label, self.height + _GAP / 2)
-        end = self._right - self.size  # This leaves room for the ellipsis.
-        left, lines = self.indent, 1
+        base = direction(tokens)
+        room = self._right - self.indent - 2 * self.size  # This leaves room for the ellipsis.
+        lines: list[list[tuple[str, float, Any]]] = [[]]
         for token, color in zip(tokens, colors, strict=True):
-            text = shorten(token, end - self.indent - 2 * _GAP, self.size)
+            text = shorten(token, room - 2 * _GAP, self.size)
             width = text_width(text, self.size) + 2 * _GAP
-            if left + width > end:
-                if lines == max_lines:
-                    self._text("…", left, self.height + _GAP / 2)
+            if width + sum(taken + 1 for _, taken, _ in lines[-1]) > room:
+                if len(lines) == max_lines:
+                    lines[-1].append(("…", self.size, (1, 1, 1)))
                     break
-                self.height += self._line + _GAP + 1
-                left, lines = self.indent, lines + 1
-            self._cell(text, left, width, color)
-            left += width + 1
-        self.height += self._line + 2 * _GAP
+                lines.append([])
+            lines[-1].append((text, width, color))
+        for line in lines:
+            used = sum(width + 1 for _, width, _ in line)
+            left = self._right - used if base == "rtl" else self.indent
+            for i in left_to_right([text for text, _, _ in line], base):
+                text, width, color = line[i]
+                self._cell(text, left, width, color)
+                left += width + 1
+            self.height += self._line + _GAP + 1
+        self.height += _GAP - 1
 
     def table(self, columns: Sequence[str], rows: dict[str, Sequence[float]]) -> None:
         """Probabilities, shaded from 0 to 1."""
@@ -108,6 +122,8 @@ class Sheet:
         self, rows: Sequence[str], columns: Sequence[str], values: np.ndarray, bottom: float
     ) -> None:
         """Values shaded from 0 to 1, which with their labels fill the sheet down to `bottom`."""
+        order = left_to_right(columns)
+        columns, values = [columns[i] for i in order], values[:, order]
         size = _SMALL * self.size
         room = 5 * size  # For the columns' labels, which slant at 45 degrees.
         top, foot = self.height, bottom - _MARGIN - 0.71 * (room + size)

@@ -10,6 +10,7 @@ from PIL import Image
 from keras_nli.data.pair import Photo
 from keras_nli.explanation import alignment_plots, overlays
 from keras_nli.explanation.attention import outputs_by_level, tokens_of_output
+from keras_nli.explanation.direction import direction, runs
 from keras_nli.explanation.occlusion import Case
 from keras_nli.explanation.sections import STRIPS
 from keras_nli.inference.inspection import Inspection
@@ -37,6 +38,8 @@ def render_cases(run: str, cases: Sequence[Case]) -> str:
         run=run,
         cases=cases,
         pink=PINK,
+        direction=direction,
+        runs=runs,
         photo_uri=_photo_uri,
         word_pictures=_word_pictures,
         strips=_strips,

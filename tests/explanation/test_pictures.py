@@ -10,6 +10,7 @@ from PIL import Image
 from keras_nli.data.pair import Pair
 from keras_nli.explanation import overlays, tensorboard_images
 from keras_nli.explanation.attention import attention_shades
+from keras_nli.explanation.direction import left_to_right
 from keras_nli.explanation.figure import draw_cases
 from keras_nli.explanation.occlusion import Case
 from keras_nli.explanation.page import render_cases
@@ -144,3 +145,27 @@ def test_long_sentences_stay_inside_tensorboards_card(photo, word):
         assert pixels.shape == (2 * tensorboard_images.HEIGHT, 2 * tensorboard_images.WIDTH, 3)
         edges = [pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]
         assert min(edge.min() for edge in edges) > 250
+
+
+HEBREW = "הכלב רץ אל New York ."
+
+
+@pytest.mark.parametrize(
+    ("sentence", "from_the_left"),
+    [
+        ("[CLS] كلب يجري [SEP]", "[SEP] يجري كلب [CLS]"),
+        (HEBREW, ". New York אל רץ הכלב"),
+        ("She always said שלום , עולם .", "She always said עולם , שלום ."),
+        ("1 + 2", "1 + 2"),
+    ],
+    ids=["arabic", "english inside", "hebrew inside", "no letters"],
+)
+def test_tokens_stand_in_their_scripts_order(sentence, from_the_left):
+    tokens = sentence.split()
+    assert [tokens[i] for i in left_to_right(tokens)] == from_the_left.split()
+
+
+def test_a_picture_runs_right_to_left():
+    svg = ElementTree.fromstring(draw_cases([case_of(sample_of("", HEBREW, None))], "svg"))
+    x = {text.text: float(text.get("x", 0)) for text in svg.findall(".//{*}text")}
+    assert sorted(HEBREW.split(), key=x.get) == [".", "New", "York", "אל", "רץ", "הכלב"]

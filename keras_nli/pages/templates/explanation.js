@@ -22,12 +22,15 @@ for (const section of document.querySelectorAll(".case")) {
       ? `Where “${chosen.firstChild.textContent}” looks (${chosen.dataset.row}). The strongest region has ` +
         `${chosen.dataset.peak} times an even share. Arrow keys move; Escape clears.`
       : prompt;
+    if (!chosen) return;
+    for (const part of [chosen, canvas]) part.scrollIntoView({ block: "nearest" });
   };
 
   words.forEach((word, i) => {
     word.addEventListener("click", () => show(word.ariaPressed === "true" ? null : word));
     word.addEventListener("keydown", (event) => {
-      const next = words[i + { ArrowLeft: -1, ArrowRight: 1 }[event.key]];
+      const right = word.closest("td").dir === "rtl" ? -1 : 1;
+      const next = words[i + { ArrowLeft: -right, ArrowRight: right }[event.key]];
       if (event.key === "Escape") show(null);
       if (next) {
         next.focus();
