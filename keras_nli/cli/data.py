@@ -1,6 +1,5 @@
 """`keras-nli data`: fetch, check and convert files of pairs."""
 
-import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import Any
 import click
 
 from keras_nli.cli.options import encoding_option, labels_option, reading_options
-from keras_nli.cli.output import json_text
 from keras_nli.console import notice
 from keras_nli.data import corpora
 from keras_nli.data.caption_pairs import pairs_from_captions
@@ -17,9 +15,10 @@ from keras_nli.data.captions import read_captions
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import PhotoFolder
 from keras_nli.data.reader import PairReader
+from keras_nli.data.source import Source
 from keras_nli.data.summary import summarise
 from keras_nli.errors import UserError, did_you_mean
-from keras_nli.escaping import visible
+from keras_nli.escaping import json_text, visible
 
 _PRINTED = ("id", "premise", "hypothesis", "label", "image")
 
@@ -57,7 +56,7 @@ def check(file: str, images: str | None, as_json: bool, **reading: Any) -> None:
     photos = PhotoFolder(_folder(images)) if images else None
     summary = summarise(_reader(file, reading), photos)
     if as_json:
-        click.echo(json.dumps(summary, indent=2))
+        _print(json_text(summary, indent=2))
     else:
         for heading, text in _report(summary):
             _print(visible(f"{heading:<18}{text}"))
@@ -105,7 +104,7 @@ def from_captions(file: str, premise: str, seed: int, encoding: str | None) -> N
 
 def _reader(file: str, reading: dict[str, Any]) -> PairReader:
     """A reader that accepts a file with no labels or no premises, since no model is named."""
-    return PairReader(file, labelled=None, needs_premise=None, **reading)
+    return PairReader(Source(file, **reading), labelled=None, inputs=None)
 
 
 def _print_pairs(pairs: Iterable[Pair], fields: Sequence[str]) -> None:

@@ -8,9 +8,9 @@ from rich.table import Table
 
 import keras_nli
 from keras_nli.cli.options import cache_photos_option, labels_option, reading_options
-from keras_nli.cli.output import json_text
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import notice, stdout
+from keras_nli.escaping import json_text
 from keras_nli.runs.folder import RunFolder
 
 
@@ -58,6 +58,10 @@ def _show(name: str, figures: dict[str, Any]) -> None:
     low, high = figures["interval"]
     coverage = figures.get("photo_coverage")
     photos = "" if coverage is None else f", {coverage:.1%} with a photo"
+    if missing := figures.get("missing_photos"):
+        photos += f", {missing:,} scored without the photo that they name"
+    if skipped := figures["skipped"]:
+        photos += f" ({skipped:,} rows left out)"
     stdout.print(f"{name}: {figures['count']:,} pairs{photos}", style="bold", soft_wrap=True)
     stdout.print(f"  Accuracy  {figures['accuracy']:.1%}  (95% interval {low:.1%} to {high:.1%})")
     stdout.print(f"  Majority  {figures['majority']:.1%}")

@@ -6,8 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from keras_nli.data.columns import fold_name
-from keras_nli.data.labels import is_class_word, looks_like_label
+from keras_nli.data.labels import fold_name, is_class_word, looks_like_label
 
 PHOTO_NAME = re.compile(r"(.+\.(?:jpe?g|png|webp|gif|bmp)(?:\.\d)?)(?:#\w+)?", re.IGNORECASE)
 
@@ -27,10 +26,12 @@ def photo_name(value: str, column: str) -> str | None:
     return caption[1] if caption else value
 
 
-def is_scitail(path: Path, labels: Collection[str]) -> bool:
+def is_scitail(path: Path, labels: Collection[str], header: Collection[str]) -> bool:
     """Whether a file is SciTail's, in which `neutral` stands for `not_entailment`."""
     in_its_folder = path.parent.name in _SCITAIL_FOLDERS and "scitail" in str(path).lower()
-    return "entails" in labels or "scitail" in path.name.lower() or in_its_folder
+    # In SNLI's layout, it has a binary parse of the premise alone.
+    has_its_columns = "sentence1_binary_parse" in header and "sentence2_binary_parse" not in header
+    return "entails" in labels or has_its_columns or "scitail" in path.name.lower() or in_its_folder
 
 
 def quotes_are_text(header: list[str]) -> bool:

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from keras_nli.data.columns import fold_name
 from keras_nli.data.labels import (
     INITIALS,
     NO_GOLD,
     THREE_CLASSES,
     TWO_CLASSES,
+    fold_name,
     is_class_word,
     is_number,
     meaning,
@@ -31,6 +31,18 @@ def comparable_columns(names: Sequence[str], head: Sequence[Mapping[str, Any]]) 
 
     alike = [name for name in names if is_like_first(name)]
     return sorted(alike, key=lambda name: not fold_name(name).startswith("gold"))
+
+
+def other_labellings(
+    chosen: str, others: Sequence[str], compared: Sequence[str], head: Sequence[Mapping[str, Any]]
+) -> list[str]:
+    """Those of the other label columns that do not just give the chosen one's classes new names."""
+
+    def differs(name: str) -> bool:
+        both = {(meaning(row.get(chosen)), meaning(row.get(name))) for row in head}
+        return len(both) > min(len({x for x, _ in both}), len({y for _, y in both}))
+
+    return [name for name in others if name not in (chosen, *compared) and differs(name)]
 
 
 def disagree(first: Any, second: Any) -> bool:

@@ -1,32 +1,30 @@
 """Maps the labels of one file, however it writes them, to class names."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from keras_nli.data import conventions
 from keras_nli.data.cells import CellError, cell_text
-from keras_nli.data.formats.source import Origin
 from keras_nli.data.labels import (
     INITIALS,
     MISSING_WORDS,
     NO_GOLD,
+    SKIP,
     THREE_CLASSES,
     TWO_CLASSES,
-    check_label_list,
+    class_name,
     fold_label,
+    is_class_word,
     is_number,
+    is_supported,
     meaning,
 )
-from keras_nli.errors import UserError
+from keras_nli.data.pair_columns import is_claim
+from keras_nli.data.rows import Row, RowReader
 from keras_nli.limits import MAX_LABELS
 
-HOW_TO_LIST = "--labels, or data.labels in a recipe"
-HOW_TO_MAP = "--label-map VALUE=CLASS, or data.label_map in a recipe"
-_HOW_TO_NUMBER = f"give the order with {HOW_TO_LIST}, or each value's class with {HOW_TO_MAP}"
-# As a class in a label map, this skips the rows.
-_SKIP = "-"
 # A list or an object, as JSON or Python writes it. `[unsure]` is only a name.
 _JSON = re.compile(r"""[\[{](?=.*[,:'"]).*[\]}]|\{\}""")
 
@@ -34,45 +32,35 @@ _JSON = re.compile(r"""[\[{](?=.*[,:'"]).*[\]}]|\{\}""")
 class Labeller:
     """Gives the class name of each label in one file.
 
-    An integer label takes its class from the first of these that defines one: `label_map`, the
-    class names stored in the file, `default_map`, `order`, and the usual order.
+    An integer label takes its class from the first of these that defines one: the label map, the
+    class names stored in the file, the training file's map, the source's `labels`, and the usual
+    order.
 
     Args:
-        source: The file, for notices.
-        order: The user's class names, in the order of integer labels.
+        rows: The source's rows. Its labels are surveyed, which costs a pass over them, only for
+            one whose meaning depends on the others.
         accepted: The only classes allowed, in no order.
-        label_map: The user's class for each value.
-        default_map: The class of each value in the file that a run was trained on.
-        survey: Returns the file's distinct labels, normalised by `fold_label`. It costs a pass over
-            the file, so it is called only for a label whose meaning depends on the others.
 
     Attributes:
         numbers: The class of each integer label met so far, unless the number is the class name.
     """
 
-    def __init__(
-        self,
-        source: Origin,
-        order: Sequence[str] | None,
-        accepted: Collection[str] | None,
-        label_map: Mapping[Any, str],
-        default_map: Mapping[Any, str],
-        survey: Callable[[], set[str]],
-    ) -> None:
-        check_label_list(order)
-        if order is not None and len(set(map(fold_label, order))) < len(order):
-            raise UserError(f"The labels name a class twice: {', '.join(map(str, order))}.")
+    def __init__(self, rows: RowReader, accepted: Collection[str] | None) -> None:
+        source, order = rows.source, rows.source.labels
         self.numbers: dict[str, str] = {}
-        self._source, self._survey = source, survey
+        self._rows = rows
         self._order = None if order is None else [str(name) for name in order]
         self._accepted = None if accepted is None else sorted(accepted)
         self._given = {fold_label(name) for name in (*(order or ()), *(accepted or ()))}
-        self._label_map, self._default_map = _folded(label_map), _folded(default_map)
+        self._label_map = source.folded_map
+        self._default_map = source.defaults.folded_map if source.defaults else {}
         self._known: dict[tuple[str, int], str | None] = {}
         self._classes: set[str] = set()
+        self._advice = "" if source.key is None else f" with {source.how_to('label_map')}"
 
-    def name(self, value: Any, stated: Sequence[str] = ()) -> str | None:
-        """The class, or None for no gold label. `stated` is the file's own names for integers."""
+    def name(self, row: Row) -> str | None:
+        """The row's class, or None for no gold label."""
+        value, stated = row["label"], row.class_names
         key = (repr(value), id(stated))
         if key not in self._known:
             if len(self._known) > 10 * MAX_LABELS:
@@ -90,10 +78,10 @@ class Labeller:
         if name is None:
             return None
         if self._order is None and self._accepted is None:
-            name = meaning(name)
+            name = class_name(name)
         for allowed in (self._order, self._accepted):
             if allowed is not None:
-                name = _spelling(name, text, allowed)
+                name = self._spelling(name, text, allowed)
         if name not in self._classes and len(self._classes) == MAX_LABELS:
             raise CellError(f"there are over {MAX_LABELS:,} different labels.")
         self._classes.add(name)
@@ -116,11 +104,11 @@ class Labeller:
                     self._tell_numbers(
                         "reading", dict(sorted(numbered.items())), ", as in training"
                     )
-                return None if mapping[text] == _SKIP else mapping[text]
-            if is_position and any(is_number(key) and mapping[key] != _SKIP for key in mapping):
+                return None if mapping[text] == SKIP else mapping[text]
+            if is_position and any(is_number(key) and mapping[key] != SKIP for key in mapping):
                 raise CellError(
                     f"the label '{text}' is not one of {', '.join(mapping)}. "
-                    f"Give each value's class with {HOW_TO_MAP}."
+                    f"Give each value's class{self._advice}."
                 )
         if is_position:
             order = self._order or self._usual_order
@@ -141,7 +129,7 @@ class Labeller:
         other names, which means that the classes are being renamed.
         """
         names = {self._label_map.get(name, name) for name in map(fold_label, stated)}
-        names = {self._default_map.get(name, name) for name in names} - {_SKIP}
+        names = {self._default_map.get(name, name) for name in names} - {SKIP}
         if self._order:
             return bool(stated) and _meanings(names) <= _meanings(self._order)
         if any(map(is_number, self._default_map)):
@@ -151,28 +139,31 @@ class Labeller:
     @cached_property
     def _usual_order(self) -> Sequence[str]:
         if not self._all <= {"0", "1", "2"}:
-            self._source.tell(f"numbers are kept as class names. To name them, {_HOW_TO_NUMBER}.")
+            self._rows.tell(f"numbers are kept as class names. Give each a class{self._advice}.")
             return ()
         accepted = _meanings(self._accepted or TWO_CLASSES)
         two = "2" not in self._all and "not_entailment" in accepted
-        order = TWO_CLASSES if two else THREE_CLASSES
+        order: Sequence[str] = TWO_CLASSES if two else THREE_CLASSES
+        if "2" not in self._all and self._holds_claims:
+            # As in `verify`, 1 is supported. GLUE's RTE has the other order.
+            order = ("not_entailment", "entailment")
         self._tell_numbers("assuming", dict(enumerate(order)), "")
         return order
 
     def _tell_numbers(self, verb: str, classes: Mapping[Any, str], reason: str) -> None:
         listing = ", ".join(f"{number} = {name}" for number, name in classes.items())
-        self._source.tell(f"{verb} {listing}{reason}. If that is wrong, {_HOW_TO_NUMBER}.")
+        self._rows.tell(f"{verb} {listing}{reason}. If not, give each value's class{self._advice}.")
 
     def _tell_skipped(self, text: str) -> None:
         if text in MISSING_WORDS:
-            self._source.tell(
-                f"the label '{text}' is taken as missing. If it is a class, list the classes "
-                f"with {HOW_TO_LIST}."
+            self._rows.tell(
+                f"the label '{text}' is taken as missing. If it is a class, give its name"
+                f"{self._advice}."
             )
         elif text == "-1" and self._all in ({"0", "1"}, {"1"}):
-            self._source.tell(
-                "the label -1 is taken as missing. If it is a class, give each value's class "
-                f"with {HOW_TO_MAP}."
+            self._rows.tell(
+                "the label -1 is taken as missing. If it is a class, give each value's class"
+                f"{self._advice}."
             )
 
     def _neutral_is_negative(self) -> bool:
@@ -183,39 +174,51 @@ class Labeller:
             "neutral",
         }:
             return False
-        if conventions.is_scitail(self._source.path, self._all):
-            self._source.tell("this looks like SciTail, so 'neutral' is read as not_entailment.")
+        if conventions.is_scitail(self._rows.path, self._all, self._first.cells):
+            self._rows.tell("this looks like SciTail, so 'neutral' is read as not_entailment.")
             return True
         if given == set(TWO_CLASSES):
-            self._source.tell("there are two classes, so 'neutral' is read as not_entailment.")
+            self._rows.tell("there are two classes, so 'neutral' is read as not_entailment.")
         return given == set(TWO_CLASSES)
 
     @cached_property
     def _all(self) -> set[str]:
         """The file's labels that are neither missing nor mapped."""
-        return self._survey() - NO_GOLD - self._label_map.keys() - self._default_map.keys()
+        seen: set[str] = set()
+        for label in self._rows.cells_of("label"):
+            seen.add(fold_label(label))
+            # Stop early: either finding rules out numbered labels, initials and SciTail.
+            if "contradiction" in seen or len(seen) > MAX_LABELS:
+                break
+        return seen - NO_GOLD - self._label_map.keys() - self._default_map.keys()
 
+    @cached_property
+    def _first(self) -> Row:
+        return next(row for row in self._rows if "label" in row.found)
 
-def _folded(label_map: Mapping[Any, str]) -> dict[str, str]:
-    folded: dict[str, str] = {}
-    for value, name in label_map.items():
-        name = fold_label(name) or _SKIP
-        if folded.setdefault(fold_label(value), name) != name:
-            raise UserError(f"The label map gives '{value}' two classes.")
-    return folded
+    @cached_property
+    def _holds_claims(self) -> bool:
+        """Whether the columns or the classes are named as those of claims are."""
+        found = self._first.found
+        is_named_so = "supported" in (fold_label(found["label"]), *self._given)
+        return is_named_so or is_claim(found.get("hypothesis", ""))
+
+    def _spelling(self, name: str, written: str, allowed: list[str]) -> str:
+        """The allowed class that is the same as `name`."""
+        for same in (fold_label, meaning):
+            for candidate in allowed:
+                if same(candidate) == same(name):
+                    return candidate
+        # A label of claims such as `true` or `hallucinated` means what it does to `verify`.
+        supported = None if is_number(name) or is_class_word(name) else is_supported(name)
+        if supported is not None and self._holds_claims and _meanings(allowed) >= set(TWO_CLASSES):
+            return self._spelling(TWO_CLASSES[not supported], written, allowed)
+        read_as = "" if name == written else f" (read as '{name}')"
+        raise CellError(
+            f"the label '{written[:60]}'{read_as} is not one of {', '.join(allowed)}. "
+            f"Give each value's class{self._advice}."
+        )
 
 
 def _meanings(names: Collection[str]) -> set[str]:
     return set(map(meaning, names))
-
-
-def _spelling(name: str, written: str, allowed: list[str]) -> str:
-    for same in (fold_label, meaning):
-        for candidate in allowed:
-            if same(candidate) == same(name):
-                return candidate
-    read_as = "" if name == written else f" (read as '{name}')"
-    raise CellError(
-        f"the label '{written[:60]}'{read_as} is not one of {', '.join(allowed)}. "
-        f"Give each value's class with {HOW_TO_MAP}."
-    )

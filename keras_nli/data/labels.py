@@ -1,9 +1,10 @@
-"""Defines the usual NLI classes, and normalises the ways in which files write them."""
+"""The vocabulary of labels: the usual classes, and the ways in which files write them."""
 
 import re
 import reprlib
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
 from keras_nli.errors import UserError
@@ -11,6 +12,8 @@ from keras_nli.errors import UserError
 THREE_CLASSES = ("entailment", "neutral", "contradiction")
 TWO_CLASSES = ("entailment", "not_entailment")
 INITIALS = dict(zip("enc", THREE_CLASSES, strict=True))
+# As a class in a label map, this skips the rows.
+SKIP = "-"
 
 # What a spreadsheet shows for a formula that failed.
 FORMULA_ERRORS = frozenset(
@@ -32,8 +35,26 @@ _SYNONYMS = {
         for joint in ("_", "-", " ", "")
     },
 }
+# Other names of the two classes. Unlike a synonym, such a name is kept as the name of its class.
+_CLAIM_CLASSES = {
+    "supported": "entailment",
+    **dict.fromkeys(("unsupported", "not_supported", "not supported"), "not_entailment"),
+}
+# What else a file of claims may call a claim that its document supports, and one that it does not.
+_SUPPORTED = "1 true yes entailment supports consistent faithful"
+_UNSUPPORTED = (
+    "0 false no not_entailment neutral contradiction not_supported partially_supported "
+    "contradicted refuted refutes not_enough_info inconsistent unfaithful hallucinated"
+)
+_IS_SUPPORTED = dict.fromkeys(_SUPPORTED.split(), True) | dict.fromkeys(_UNSUPPORTED.split(), False)
 _INTEGER = re.compile(r"([-+]?[0-9]{1,9})(?:[.,]0+)?(?:e[-+]?0+)?")
 _LIST_OF_ONE = re.compile(r"""\[ ?(?:'([^']*)'|"([^"]*)"|([-+]?[0-9]*)) ?\]""")
+
+
+@lru_cache(maxsize=256)
+def fold_name(name: str) -> str:
+    """A column's name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def fold_label(value: Any) -> str:
@@ -50,16 +71,27 @@ def fold_label(value: Any) -> str:
         text = "".join(listed.groups("")).strip()
     # A usual class typed with a full stop or in full-width letters is not another class.
     plain = unicodedata.normalize("NFKC", text).rstrip(".。")
-    if plain in _SYNONYMS or plain in THREE_CLASSES:
+    if plain in _SYNONYMS or plain in THREE_CLASSES or plain in _CLAIM_CLASSES:
         return plain
     integer = _INTEGER.fullmatch(plain.replace("−", "-"))
     return str(int(integer[1])) if integer else text
 
 
-def meaning(label: Any) -> str:
+def class_name(label: Any) -> str:
     """The normalised label, with a synonym such as `entails` replaced by the usual class name."""
     folded = fold_label(label)
     return _SYNONYMS.get(folded, folded)
+
+
+def meaning(label: Any) -> str:
+    """The usual class that a label stands for, `supported` included, or else its own name."""
+    name = class_name(label)
+    return _CLAIM_CLASSES.get(name, name)
+
+
+def is_supported(label: Any) -> bool | None:
+    """Whether the label of a claim says that it is supported, or None if the label is unknown."""
+    return _IS_SUPPORTED.get(re.sub(r"(?<=\w)[ -]", "_", meaning(label)))
 
 
 def is_number(folded: str) -> bool:
@@ -84,3 +116,5 @@ def check_label_list(labels: object) -> None:
         raise UserError(f"labels must be a list of class names, such as {names}, not a string.")
     if labels is not None and not isinstance(labels, Collection):
         raise UserError(f"labels must be a list of class names, not {reprlib.repr(labels)}.")
+    if labels is not None and len(set(map(fold_label, labels))) < len(labels):
+        raise UserError(f"The labels name a class twice: {', '.join(map(str, labels))}.")

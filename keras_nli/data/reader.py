@@ -1,79 +1,48 @@
-"""Reads pairs from a file of any supported format."""
+"""Reads pairs, from a file of any supported format or from memory."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from itertools import islice
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from keras_nli.console import notice
 from keras_nli.data import label_checks
-from keras_nli.data.cells import CellError, cell_text
-from keras_nli.data.columns import HOW_TO_NAME, PHOTO_AS_PREMISE, Columns, fold_name
-from keras_nli.data.formats.detection import open_table
-from keras_nli.data.formats.source import Source, Table
-from keras_nli.data.in_memory import InMemory, PairRow, Pairs, photo_in
-from keras_nli.data.labelling import HOW_TO_LIST, HOW_TO_MAP, Labeller
-from keras_nli.data.labels import fold_label
+from keras_nli.data.cells import CellError, is_blank
+from keras_nli.data.formats.in_memory import PairCells
+from keras_nli.data.labelling import Labeller
+from keras_nli.data.labels import fold_name
 from keras_nli.data.pair import Pair
-from keras_nli.errors import UserError, check_mappings
-from keras_nli.limits import MAX_LABELS
+from keras_nli.data.pair_columns import PHOTO_AS_PREMISE, SENTENCES, PairColumns, pair_fields
+from keras_nli.data.rows import Row, RowReader
+from keras_nli.data.source import Source
+from keras_nli.errors import UserError
+
+Pairs = Iterable[Any]
 
 NO_GOLD_LABEL = "no gold label"
 BLANK_SENTENCE = "blank sentence"
 
-# How many rows are examined to choose among several label columns.
-_HEAD_ROWS = 200
 _STRAYS_TOLD = 5
 
 
-@dataclass(frozen=True)
-class Defaults:
-    """The reading settings of a run's training file, as defaults for other files.
-
-    Attributes:
-        columns: Column names by field, used only if the file has those columns.
-        label_map: The class of each value, used unless the file stores its own class names.
-        encoding: The text encoding, used unless the file is in Unicode.
-    """
-
-    columns: Mapping[str, str] = field(default_factory=dict)
-    label_map: Mapping[str, str] = field(default_factory=dict)
-    encoding: str | None = None
-
-
-@dataclass(frozen=True)
-class _Match:
-    """How the columns of one header map to the fields of a `Pair`.
-
-    Attributes:
-        found: The column of each field.
-        texts: The (field, column) pairs of `found`, without the label and the photo.
-        others: The columns that hold no field.
-        rivals: Any further label columns, which are compared with the chosen one.
-    """
-
-    found: Mapping[str, str]
-    texts: list[tuple[str, str]]
-    others: list[str]
-    rivals: list[str]
+def Defaults(**settings: Any) -> Source:  # SHIM
+    return Source(None, **settings)
 
 
 class PairReader:
-    """Streams the pairs of a file, as often as it is iterated.
+    """Streams the pairs of a source, as often as it is iterated.
 
     Args:
-        source: A file, a named corpus such as `snli:dev`, `-` for standard input, or `InMemory`.
-        columns, labels, label_map, encoding: As for `read_pairs`.
-        accepted: The only classes allowed. Unlike `labels`, it implies no order.
+        source: A `Source`, or the path of one that needs no settings.
+        accepted: The only classes allowed. Unlike the source's `labels`, it implies no order.
         labelled: If true, rows with no gold label or a blank sentence are skipped and counted.
             If false, every row is yielded, and a label that cannot be used becomes None.
             None is like true, except that a file with no labels at all gives unlabelled pairs.
-        needs_premise: If false, as for a model whose premise is the photo, the premise may be
-            absent or blank. If None, it may be so only in a file that has photos and no premises.
+        inputs: What the model reads. If that is not the premise, the premise may be absent or
+            blank. Given None, it may be so only in a file that has photos and no premises.
 
     Attributes:
         path: The local file.
@@ -84,48 +53,48 @@ class PairReader:
 
     def __init__(
         self,
-        source: str | Path | InMemory,
+        source: Source | str | Path,
         *,
-        columns: Mapping[str, str] | None = None,
-        labels: Sequence[str] | None = None,
-        label_map: Mapping[Any, str] | None = None,
-        encoding: str | None = None,
         accepted: Collection[str] | None = None,
         labelled: bool | None = True,
-        needs_premise: bool | None = True,
-        defaults: Defaults | None = None,
+        inputs: Collection[str] | None = SENTENCES,
+        **old: Any,  # SHIM
     ) -> None:
-        check_mappings(columns=columns, label_map=label_map)
-        defaults = defaults or Defaults()
-        self._columns = Columns(columns, defaults.columns, needs_premise is not False)
-        self._source = (
-            source if isinstance(source, InMemory) else Source(source, encoding, defaults.encoding)
-        )
-        self._labeller = Labeller(
-            self._source, labels, accepted, label_map or {}, defaults.label_map, self._survey_labels
-        )
-        self._labelled, self._needs_premise = labelled, needs_premise
-        self._any_class_goes = labels is None and accepted is None
-        self._mapped_classes = {fold_label(name) for name in (label_map or {}).values()}
-        self._match = lru_cache(maxsize=128)(self._match_header)
-        self.path = self._source.path
+        inputs = inputs if old.pop("needs_premise", True) else ("hypothesis",)  # SHIM
+        source = source if isinstance(source, Source) else Source(source)
+        source = replace(source, **old)  # SHIM
+        # Labels take several passes, so an iterator is read once and kept.
+        path = list(source.path) if isinstance(source.path, Iterator) else source.path
+        self.source = replace(source, path=path, name=source.name or "pairs")
+        self._rows = RowReader(self.source, pair_fields(source, inputs), PairColumns)
+        if labelled is False:
+            self._rows.expected.discard("label")
+        elif labelled:
+            self._rows.expected.add("label")
+        self._labeller = Labeller(self._rows, accepted)
+        self._labelled, self._inputs = labelled, inputs
+        self._any_class_goes = source.labels is None and accepted is None
+        self.path = self._rows.path
         self.numbers = self._labeller.numbers
         self.skipped: Counter[str] = Counter()
         self.strays: dict[str, str] = {}
 
     def __iter__(self) -> Iterator[Pair]:
-        return (pair for pair, _ in self.rows())
+        return (pair for pair, _ in self.with_rows())
 
     def rows(self) -> Iterator[tuple[Pair, dict[str, Any]]]:
-        """Each pair, with its row's original columns in order."""
+        """Each pair, with its row's own cells in order."""
+        return ((pair, row.cells) for pair, row in self.with_rows())
+
+    def with_rows(self) -> Iterator[tuple[Pair, Row]]:
+        """Each pair, with the row from which it was read."""
         self.skipped = Counter()
-        counts: dict[str, int] = defaultdict(int)
-        first_rows: dict[str, int] = {}
-        for position, (number, row, match) in enumerate(self._checked_rows(), 1):
-            try:
-                pair = self._pair(position, row, match)
-            except CellError as error:
-                raise self._error(number, str(error)) from None
+        counts: Counter[str] = Counter()
+        first_rows: dict[str, str] = {}
+        for position, row in enumerate(self._rows):
+            if not position:
+                self._check_first(row)
+            pair = _pair(row, self._label(row))
             if self._labelled is False:
                 yield pair, row
             elif reason := self._reason_to_skip(pair):
@@ -133,12 +102,10 @@ class PairReader:
             else:
                 if pair.label is not None:
                     counts[pair.label] += 1
-                    first_rows.setdefault(pair.label, number)
-                if match.rivals:
-                    self._compare_label_columns(row, match)
+                    first_rows.setdefault(pair.label, row.place)
                 yield pair, row
         if self._any_class_goes:
-            self._tell_strays(Counter(counts), first_rows)
+            self._tell_strays(counts, first_rows)
 
     def tell_skipped(self) -> None:
         """Give a notice of the rows left out in the last pass, if there were any."""
@@ -146,85 +113,19 @@ class PairReader:
             reasons = ", ".join(f"{why} ({rows:,})" for why, rows in self.skipped.items())
             notice(f"{self.path}: skipped rows: {reasons}.")
 
-    @cached_property
-    def _table(self) -> Table:
-        if isinstance(self._source, InMemory):
-            return self._source.table(self._columns)
-        return open_table(self._source, self._columns)
+    def _check_first(self, row: Row) -> None:
+        if "premise" not in row.found and not self._premise_is_optional:
+            _with_premise(row, self._rows)
+        if fold_name(row.found["hypothesis"]) == "question" and not self.source.columns:
+            self._rows.tell("the question is taken as the hypothesis.")
 
-    def _error(self, number: int | None, problem: str) -> UserError:
-        return self._source.error(number, problem, self._table.unit)
-
-    def _matched_rows(self) -> Iterator[tuple[int, dict[str, Any], _Match]]:
-        return ((number, row, self._match(tuple(row))) for number, row in self._table.rows())
-
-    def _match_header(self, header: tuple[str, ...]) -> _Match:
-        found, labels = dict(self._columns.match(header)), self._columns.label_columns(header)
-        if len(labels) > 1:
-            labels = label_checks.comparable_columns(labels, self._head)
-            found["label"] = labels[0]
-        if fold_name(found.get("hypothesis", "")) == "question" and not self._columns.given:
-            self._source.tell("the question is taken as the hypothesis.")
-        texts = [(name, column) for name, column in found.items() if name not in ("label", "image")]
-        others = [name for name in header if name not in found.values()]
-        return _Match(found, texts, others, rivals=labels[1:])
-
-    @cached_property
-    def _head(self) -> list[dict[str, Any]]:
-        return [row for _, row in islice(self._table.rows(), _HEAD_ROWS)]
-
-    def _checked_rows(self) -> Iterator[tuple[int, dict[str, Any], _Match]]:
-        """Yield the rows, and raise an error if the file lacks a column that is needed."""
-        wanted = [*self._columns.given, *self._columns.required]
-        unseen = [name for name in wanted if name != "label" or self._labelled is not False]
-        if self._labelled:
-            unseen.append("label")
-        header: list[str] | None = None
-        for number, row, match in self._matched_rows():
-            header = header or list(row)
-            if unseen:
-                # JSON rows may omit a column, so only its absence from all of them is an error.
-                unseen = [name for name in unseen if name not in match.found]
-                if "premise" in unseen and not self._needs_premise and self._premise_is_optional:
-                    unseen.remove("premise")
-                for name in self._columns.required:
-                    if name in unseen:
-                        raise self._error(number, self._columns.no_column_message(name, row))
-            yield number, row, match
-        if header is None:
-            self._source.tell("the file has no rows.")
-        elif unseen:
-            raise self._error(None, self._columns.no_column_message(unseen[0], header))
-
-    def _pair(self, position: int, row: dict[str, Any], match: _Match) -> Pair:
-        label = self._label(row, match.found["label"]) if "label" in match.found else None
-        if isinstance(row, PairRow):
-            return replace(row.pair, label=label, id=row.pair.id or str(position))
-        text = {name: cell_text(row[column], column) for name, column in match.texts}
-        return Pair(
-            premise=text.get("premise", ""),
-            hypothesis=text.get("hypothesis", ""),
-            label=label,
-            id=text.get("id") or str(position),
-            image=self._photo(row, match.found["image"]) if "image" in match.found else None,
-            premise_parse=text.get("premise_parse") or None,
-            hypothesis_parse=text.get("hypothesis_parse") or None,
-            premise_binary_parse=text.get("premise_binary_parse") or None,
-            hypothesis_binary_parse=text.get("hypothesis_binary_parse") or None,
-            extra={name: row[name] for name in match.others},
-        )
-
-    def _photo(self, row: dict[str, Any], column: str) -> Any:
-        value = row[column] if self._table.holds_photos else cell_text(row[column], column)
-        return photo_in(value, column)
-
-    def _label(self, row: dict[str, Any], column: str) -> str | None:
+    def _label(self, row: Row) -> str | None:
         try:
-            return self._labeller.name(row[column], self._table.class_names.get(column, ()))
-        except CellError:
+            return self._labeller.name(row) if "label" in row.found else None
+        except CellError as error:
             if self._labelled is False:
                 return None
-            raise
+            raise self._rows.error(row, str(error)) from None
 
     def _reason_to_skip(self, pair: Pair) -> str | None:
         if pair.label is None and not self._label_is_optional:
@@ -237,60 +138,36 @@ class PairReader:
     def _label_is_optional(self) -> bool:
         if self._labelled or self._has_any("label"):
             return False
-        self._source.tell(
-            f"the pairs have no labels. If a column holds them, name it with {HOW_TO_NAME}."
-        )
+        how = self.source.how_to("columns", "label")
+        self._rows.tell(f"the pairs have no labels. If a column holds them, name it with {how}.")
         return True
 
     @cached_property
     def _premise_is_optional(self) -> bool:
-        if self._needs_premise is False:
+        if self._inputs is not None and "premise" not in self._inputs:
             return True
-        if "premise" in self._columns.given or self._has_any("premise"):
+        if "premise" in self._rows.columns.given or self._has_any("premise"):
             return False
         if self._has_any("image") and self._has_any("hypothesis"):
-            self._source.tell(f"the pairs have photos but no premises. {PHOTO_AS_PREMISE}")
-            return self._needs_premise is None
+            self._rows.tell(f"the pairs have photos but no premises. {PHOTO_AS_PREMISE}")
+            return self._inputs is None
         return False
 
-    def _has_any(self, name: str) -> bool:
-        """Whether any row has a value for this field."""
-        rows = self._matched_rows()
-        return any(
-            fold_label(row[match.found[name]]) for _, row, match in rows if name in match.found
-        )
+    def _has_any(self, field: str) -> bool:
+        return not all(map(is_blank, self._rows.cells_of(field)))
 
-    def _survey_labels(self) -> set[str]:
-        seen: set[str] = set()
-        for _, row, match in self._matched_rows():
-            if "label" in match.found:
-                seen.add(fold_label(row[match.found["label"]]))
-            # Stop early: either finding rules out numbered labels, initials and SciTail.
-            if "contradiction" in seen or len(seen) > MAX_LABELS:
-                break
-        return seen
-
-    def _compare_label_columns(self, row: dict[str, Any], match: _Match) -> None:
-        for rival in match.rivals:
-            column = match.found["label"]
-            if label_checks.disagree(row[column], row[rival]):
-                self._source.tell(
-                    f"the columns '{column}' and '{rival}' disagree, and '{column}' is used. "
-                    f"To use the other, name it with {HOW_TO_NAME}."
-                )
-
-    def _tell_strays(self, counts: Counter[str], first_rows: Mapping[str, int]) -> None:
-        names = [
-            name for name in label_checks.stray_classes(counts) if name not in self._mapped_classes
-        ]
-        self.strays = {name: f"{self._table.unit} {first_rows[name]}" for name in names}
+    def _tell_strays(self, counts: Counter[str], first_rows: Mapping[str, str]) -> None:
+        mapped = self.source.folded_map.values()
+        names = [name for name in label_checks.stray_classes(counts) if name not in mapped]
+        self.strays = {name: first_rows[name] for name in names}
         for name in names[:_STRAYS_TOLD]:
             intended = label_checks.intended_class(name)
-            self._source.tell(
+            self._rows.tell(
                 f"'{name[:60]}' is read as a class of its own"
                 + (f", not as {intended}" if intended else "")
                 + f" (rows: {counts[name]:,}, from {self.strays[name]}). If that is meant, list "
-                f"the classes with {HOW_TO_LIST}. If not, correct it with {HOW_TO_MAP}."
+                f"the classes with {self.source.how_to('labels')}. If not, correct it with "
+                f"{self.source.how_to('label_map')}."
             )
 
 
@@ -319,15 +196,55 @@ def read_pairs(
             The class `"-"` means no gold label.
         encoding: The encoding of a text file, such as `"cp1250"`. By default it is detected.
     """
-    reader = PairReader(
-        source if isinstance(source, str | os.PathLike) else InMemory(source),
-        columns=columns,
-        labels=labels,
-        label_map=label_map,
-        encoding=encoding,
-        labelled=bool(labelled),
-        needs_premise=None,
-    )
+    given = Source(source, columns, labels, label_map, encoding)
+    reader = PairReader(given, labelled=bool(labelled), inputs=None)
     pairs = list(reader)
     reader.tell_skipped()
     return pairs
+
+
+def stream_pairs(pairs: Pairs, inputs: Collection[str] = SENTENCES) -> Iterator[Pair]:
+    """One `Pair` for each row in memory, in one pass and constant memory. Labels are not read."""
+    source = Source(pairs, name="pairs", key=None)
+    if not source.in_memory:
+        raise UserError("pairs must be pairs, not a path. keras_nli.read_pairs reads a file.")
+    # Not itself a generator, so that an argument of the wrong kind is refused at the call.
+    rows = RowReader(source, pair_fields(source, inputs), PairColumns)
+    if "premise" in inputs:
+        return (_pair(_with_premise(row, rows)) for row in rows)
+    return map(_pair, rows)
+
+
+def is_in_memory(value: Any) -> bool:
+    """Whether an argument holds pairs, rather than naming files or giving test sets by name."""
+    if isinstance(value, Mapping):
+        nothing = Source(None)
+        return PairColumns(nothing, pair_fields(nothing, ())).is_header(map(str, value))
+    if isinstance(value, list | tuple):
+        return not all(isinstance(item, str | os.PathLike) for item in value)
+    return not isinstance(value, str | os.PathLike | None)
+
+
+def _pair(row: Row, label: str | None = None) -> Pair:
+    if isinstance(row.cells, PairCells):
+        return replace(row.cells.pair, label=label, id=row.cells.pair.id or row.id)
+    fields, used = row.fields, row.found.values()
+    return Pair(
+        premise=fields["premise"],
+        hypothesis=fields["hypothesis"],
+        label=label,
+        id=row.id,
+        image=fields["image"],
+        premise_parse=fields["premise_parse"] or None,
+        hypothesis_parse=fields["hypothesis_parse"] or None,
+        premise_binary_parse=fields["premise_binary_parse"] or None,
+        hypothesis_binary_parse=fields["hypothesis_binary_parse"] or None,
+        extra={name: cell for name, cell in row.cells.items() if name not in used},
+    )
+
+
+def _with_premise(row: Row, rows: RowReader) -> Row:
+    if "premise" not in row.found:
+        message = rows.columns.no_column_message("premise", row.cells)
+        raise rows.error(row, f"{message} {PHOTO_AS_PREMISE}")
+    return row

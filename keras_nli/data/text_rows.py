@@ -1,20 +1,18 @@
-"""Reads the rows that the applications work on, from a file of any format or from memory."""
+"""SHIM: reads the rows that the applications work on."""
 
 import re
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 from keras_nli.console import progress
-from keras_nli.data.cells import CellError, cell_text
-from keras_nli.data.columns import Columns, fold_name
-from keras_nli.data.formats.detection import open_table
-from keras_nli.data.formats.source import Source, Table
-from keras_nli.data.labels import fold_label
-from keras_nli.errors import UserError, did_you_mean
+from keras_nli.data.cells import cell_text, cell_value, exact_text
+from keras_nli.data.columns import Field
+from keras_nli.data.rows import RowReader
+from keras_nli.data.source import Source
+from keras_nli.errors import UserError
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _END = object()
@@ -37,130 +35,22 @@ class TextRow:
     place: str = ""
 
 
-class TextColumns(Columns):
-    """Finds the columns of an application's fields.
-
-    Args:
-        required: The usual column names of each field that a file must have.
-        optional: The same for the other fields.
-        given: The user's column name for any field.
-    """
-
-    def __init__(
-        self,
-        required: Mapping[str, str],
-        optional: Mapping[str, str],
-        given: Mapping[str, str] | None = None,
-    ) -> None:
-        super().__init__()
-        self.usual_names = {**required, **optional}
-        self.required = self.texts = tuple(required)
-        self.given = {field: str(name) for field, name in (given or {}).items()}
-        for field in self.given:
-            if field not in self.usual_names:
-                raise UserError(
-                    f"'{field}' is not a field here.{did_you_mean(field, self.usual_names)} "
-                    f"The fields are {', '.join(self.usual_names)}."
-                )
-
-    def _match(self, names: tuple[str, ...]) -> dict[str, str]:
-        free = {fold_name(name): name for name in reversed(names)}
-        found = {}
-        for field, name in self.given.items():
-            column = free.pop(fold_name(name), None)
-            if column is not None:
-                found[field] = name if name in names else column
-        for field, usual in self.usual_names.items():
-            key = next((key for key in usual.split() if key in free), None)
-            if key and field not in self.given:
-                found[field] = free.pop(key)
-        return found
-
-    def is_header(self, cells: Iterable[str]) -> bool:
-        return self.match(cells).keys() >= set(self.required)
-
-    def without_header(self, rows: Sequence[Sequence[str]]) -> list[str] | None:
-        """The columns' numbers, if the user named the columns by number."""
-        numbers = [str(number) for number in range(1, max(map(len, rows)) + 1)]
-        return numbers if self.is_header(numbers) else None
-
-    def no_column_message(self, field: str, header: Iterable[str]) -> str:
-        if field in self.given:
-            return super().no_column_message(field, header)
-        names = ", ".join([repr(name[:40]) for name in header][:30])
-        advice = f"Name it with --column {field}=NAME."
-        if len(self.required) == 1:
-            advice += f" A file named .txt is read as one {field} a line."
-        return f"there is no {field} column. The columns are {names}. {advice}"
+def TextColumns(required, optional, given=None):
+    reads = {"label": cell_value, "id": cell_text}
+    names = {**required, **optional}
+    return [Field(n, x, n in required, reads.get(n, exact_text)) for n, x in names.items()], given
 
 
 class RowFile:
-    """Streams the rows of a file, as often as it is iterated.
+    def __init__(self, path, columns, encoding):
+        self._rows = RowReader(Source(path, columns[1], encoding=encoding), columns[0])
+        self.source, self._count = self._rows._origin, self._rows.count()
 
-    Creating one reads the file through, so that a bad row is refused before the model starts.
-
-    Attributes:
-        source: The file.
-    """
-
-    def __init__(self, path: str | Path, columns: TextColumns, encoding: str | None) -> None:
-        self.source, self._columns = Source(str(path), encoding), columns
-        self._table = self._plain_lines() or open_table(self.source, columns)
-        self._count = sum(1 for _ in self)
-        if not self._count:
-            self.source.tell("the file has no rows.")
-
-    def __len__(self) -> int:
+    def __len__(self):
         return self._count
 
-    def __iter__(self) -> Iterator[TextRow]:
-        columns, unit = self._columns, self._table.unit
-        unseen, header = {*columns.required, *columns.given}, None
-        for position, (number, cells) in enumerate(self._table.rows(), 1):
-            found, header = columns.match(cells), header or list(cells)
-            # A later JSON row may omit a blank cell, but the first must have the required ones.
-            unseen -= found.keys()
-            for field in columns.required:
-                if field in unseen:
-                    raise self.source.error(number, columns.no_column_message(field, cells), unit)
-            try:
-                yield self._row(position, f"{unit} {number}", cells, found)
-            except CellError as error:
-                raise self.source.error(number, str(error), unit) from None
-        if unseen and header:
-            raise self.source.error(None, columns.no_column_message(min(unseen), header))
-
-    def _row(
-        self, position: int, place: str, cells: Mapping[str, Any], found: Mapping[str, str]
-    ) -> TextRow:
-        values = {field: cells[column] for field, column in found.items()}
-        texts = {}
-        for field in self._columns.usual_names.keys() - {"id", "label"}:
-            value = values.get(field)
-            text = cell_text(value, found.get(field, field))
-            # Spaces around the text are kept, because offsets count them.
-            texts[field] = value if text and isinstance(value, str) else text
-        label = values.get("label")
-        if names := self._table.class_names.get(found.get("label", "")):
-            by_number = {str(number): name for number, name in enumerate(names)}
-            label = by_number.get(fold_label(label), label)
-        return TextRow(cell_text(values.get("id"), "id") or str(position), texts, label, place)
-
-    def _plain_lines(self) -> Table | None:
-        """The table of a .txt file that holds one text a line. Any other file gives None."""
-        columns = self._columns
-        if ".txt" not in self.source.path.suffixes or len(columns.required) > 1 or columns.given:
-            return None
-        first = next(self.source.lines(), "")
-        if first.startswith('{"') or columns.is_header(re.split("[\t,;|]", first)):
-            return None
-        [field] = columns.required
-
-        def rows() -> Iterator[tuple[int, dict[str, Any]]]:
-            for number, line in enumerate(self.source.lines(), 1):
-                yield number, {field: line.rstrip("\n")}
-
-        return Table(rows)
+    def __iter__(self):
+        return (TextRow(r.id, r.fields, r.fields.get("label"), r.place) for r in self._rows)
 
 
 def rows_in_memory(field: str, texts: Iterable[Any]) -> Iterator[TextRow]:

@@ -6,14 +6,23 @@ from typing import Any
 
 import numpy as np
 
+from keras_nli import storage
+from keras_nli.data.source import Source
 from keras_nli.errors import UserError
 from keras_nli.evaluation import metrics
 from keras_nli.evaluation.label_order import tell_better_order
 from keras_nli.evaluation.report import write_report
 from keras_nli.evaluation.slices import accuracy_by_slice
-from keras_nli.evaluation.test_sets import PhotoMode, Sources, TestSet, read_test_sets
+from keras_nli.evaluation.test_sets import (
+    PhotoMode,
+    Sources,
+    TestSet,
+    read_test_sets,
+    sources_by_name,
+)
 from keras_nli.inference.calibration import scale
-from keras_nli.inference.loading import as_predictor
+from keras_nli.inference.engine import Engine
+from keras_nli.inference.loading import engine_of
 from keras_nli.inference.predictor import Predictor
 
 MAX_LISTED = 500
@@ -55,58 +64,68 @@ def evaluate(
     Returns:
         The metrics of each test set, keyed by its name. Unnamed pairs in memory are "pairs".
     """
-    predictor = as_predictor(run).remembering_photos().using(given_parses=given_parses)
-    other = as_predictor(against).remembering_photos() if against else None
-    _check_options(predictor, photos, given_parses, report)
+    engine = engine_of(run).remembering_photos()
+    other = engine_of(against).remembering_photos() if against else None
+    _check_options(engine, photos, given_parses, report)
+    if given_parses:
+        engine = engine.with_given_parses()
+    sources = sources_by_name(engine, files, Source(None, columns, labels, label_map, encoding))
+    if report:
+        inputs = [source.path for source in sources.values() if not source.in_memory]
+        for model in filter(None, (engine, other)):
+            storage.check_output(Path(report), inputs, model.name)
 
     results = {}
-    for as_read in read_test_sets(predictor, files, images, columns, labels, label_map, encoding):
-        test = as_read.with_photos(predictor, images)
-        predictor.warn_if_unsuited(test.pairs)
-        scores = predictor.score_all(test.pairs_for(predictor, photos))
-        predictor.tell_truncated(len(scores.truncated))
-        probabilities = test.in_classes(scores.probabilities, predictor.labels)
+    for as_read in read_test_sets(engine, sources, images):
+        if other:
+            as_read = as_read.answerable_by(other, images)
+        test = as_read.with_photos(engine, images)
+        engine.warn_if_unsuited(test.pairs)
+        scores = engine.score_all(test.pairs_for(engine, photos))
+        engine.tell_truncated(len(scores.truncated))
+        probabilities = test.in_classes(scores.probabilities, engine.labels)
         tell_better_order(test, probabilities.argmax(1))
 
-        figures = results[test.name] = _figures(test, predictor, scores.probabilities)
+        figures = results[test.name] = _figures(test, engine, scores.probabilities)
         figures["truncated"] = len(scores.truncated)
-        if photos == "true" and (published := _published(test, predictor)) is not None:
+        if photos == "true" and (published := _published(test, engine)) is not None:
             figures["published"] = published
-        figures |= predictor.metrics(test.pairs)
+        figures |= engine.scorer.metrics(test.pairs)
         if other:
             theirs = as_read.with_photos(other, images).probabilities(other, photos)
             figures["against"] = _compare(test, probabilities, theirs, other.name)
         if report:
-            figures |= _report_figures(test, predictor, probabilities)
+            figures |= _report_figures(test, engine, probabilities)
     if report:
-        write_report(Path(report), predictor.provenance, results)
+        write_report(Path(report), engine.provenance, results)
     return results
 
 
 def _check_options(
-    predictor: Predictor, photos: str, given_parses: bool, report: str | Path | None
+    engine: Engine, photos: str, given_parses: bool, report: str | Path | None
 ) -> None:
     if photos not in ("true", "shuffled", "blank"):
         raise UserError(f"photos must be true, shuffled or blank, not {photos!r}.")
-    if photos != "true" and not predictor.uses_photos:
-        raise UserError(f"{predictor.name} was trained without photos, so none can be {photos}.")
+    if photos != "true" and not engine.uses_photos:
+        raise UserError(f"{engine.name} was trained without photos, so none can be {photos}.")
     if photos != "true" and report:
         raise UserError("A report already scores true, shuffled and blank photos: omit --photos.")
-    if given_parses and not predictor.uses_parses:
-        raise UserError(f"{predictor.name} reads no syntactic trees, so it cannot use parses.")
+    if given_parses and not engine.scorer.uses_parses:
+        raise UserError(f"{engine.name} reads no syntactic trees, so it cannot use parses.")
     if report and Path(report).suffix.lower() not in (".html", ".htm"):
         raise UserError(f"The report is a web page, so its name must end in .html: {report}")
 
 
-def _figures(test: TestSet, predictor: Predictor, own_classes: np.ndarray) -> dict[str, Any]:
-    """The figures of every evaluation, from the probabilities of the predictor's own classes."""
-    gold, probabilities = test.gold, test.in_classes(own_classes, predictor.labels)
-    uncalibrated = test.in_classes(scale(own_classes, 1 / predictor.temperature), predictor.labels)
+def _figures(test: TestSet, engine: Engine, own_classes: np.ndarray) -> dict[str, Any]:
+    """The figures of every evaluation, from the probabilities of the engine's own classes."""
+    gold, probabilities = test.gold, test.in_classes(own_classes, engine.labels)
+    uncalibrated = test.in_classes(scale(own_classes, 1 / engine.temperature), engine.labels)
     figures = {**metrics.summarise(gold, probabilities, test.labels), "skipped": test.skipped}
-    if predictor.uses_photos:
+    if engine.uses_photos:
         figures["photo_coverage"] = sum(bool(pair.image) for pair in test.pairs) / len(gold)
+        figures["missing_photos"] = len(test.missing_photos)
     figures["calibration"] = {
-        "temperature": predictor.temperature,
+        "temperature": engine.temperature,
         "before": metrics.calibration(gold, uncalibrated),
         "after": metrics.calibration(gold, probabilities),
     }
@@ -114,23 +133,21 @@ def _figures(test: TestSet, predictor: Predictor, own_classes: np.ndarray) -> di
     return figures
 
 
-def _published(test: TestSet, predictor: Predictor) -> float | None:
+def _published(test: TestSet, engine: Engine) -> float | None:
     """The published accuracy, if this is a paper's model on one of its recipe's test sets."""
-    provenance = predictor.provenance
+    provenance = engine.provenance
     is_own_set = test.source is not None and provenance.data.test.get(test.name) == test.source
     return provenance.published().get(test.name) if is_own_set else None
 
 
-def _report_figures(
-    test: TestSet, predictor: Predictor, probabilities: np.ndarray
-) -> dict[str, Any]:
+def _report_figures(test: TestSet, engine: Engine, probabilities: np.ndarray) -> dict[str, Any]:
     wrong = probabilities.argmax(1) != test.gold
     figures: dict[str, Any] = {"mistakes": _list_pairs(test, probabilities, wrong)}
-    if predictor.uses_photos:
+    if engine.uses_photos:
         by_mode = {
             "true": probabilities,
-            "shuffled": test.probabilities(predictor, "shuffled"),
-            "blank": test.probabilities(predictor, "blank"),
+            "shuffled": test.probabilities(engine, "shuffled"),
+            "blank": test.probabilities(engine, "blank"),
         }
         figures["photos"] = {
             mode: float((each.argmax(1) == test.gold).mean()) for mode, each in by_mode.items()
@@ -165,6 +182,8 @@ def _list_pairs(
             "label": test.labels[ours[row].argmax()],
             "confidence": float(ours[row].max()),
         }
+        if row in test.missing_photos:
+            entry["photo"] = "missing"
         if theirs is not None:
             entry["other"] = test.labels[theirs[row].argmax()]
         entries.append(entry)

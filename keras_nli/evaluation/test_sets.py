@@ -10,19 +10,23 @@ import numpy as np
 from PIL import Image
 
 from keras_nli.console import notice
-from keras_nli.data.in_memory import InMemory, Pairs, is_in_memory
-from keras_nli.data.labels import TWO_CLASSES, check_label_list
+from keras_nli.data.labels import TWO_CLASSES, meaning
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import UnusablePhoto, as_photo, shuffled
-from keras_nli.errors import UserError, check_mappings
+from keras_nli.data.reader import Pairs, is_in_memory
+from keras_nli.data.source import Source
+from keras_nli.errors import UserError
+from keras_nli.inference.engine import Engine
 from keras_nli.inference.photo_search import open_folder
-from keras_nli.inference.predictor import Predictor
+from keras_nli.recipe.schema import File
 from keras_nli.runs.readers import reader_for
 
 # A file, a named corpus, or pairs in memory.
-Source = str | Path | Pairs
-Sources = Source | Sequence[str | Path] | Mapping[str, Source] | None
+Labelled = str | Path | Pairs | Source | File
+Sources = Labelled | Sequence[str | Path] | Mapping[str, Labelled] | None
 PhotoMode = Literal["true", "shuffled", "blank"]
+
+_SETTINGS = ("columns", "labels", "label_map", "encoding")
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class TestSet:
         source: The file or named corpus, or None for pairs in memory.
         skipped: How many rows were left out.
         assumed_numbers: The class of each integer label, unless the user gave it for this set.
+        missing_photos: The positions of the pairs that name a photo which is not there.
     """
 
     name: str
@@ -42,19 +47,42 @@ class TestSet:
     labels: list[str]
     skipped: int
     assumed_numbers: Mapping[str, str] = field(default_factory=dict)
+    missing_photos: frozenset[int] = frozenset()
 
     @cached_property
     def gold(self) -> np.ndarray:
         return np.array([self.labels.index(str(pair.label)) for pair in self.pairs])
 
-    def with_photos(self, predictor: Predictor, images: str | Path | None = None) -> "TestSet":
-        """This set, ready to be scored by that predictor: each pair holds its photo, or None."""
-        pairs = predictor.find_photos(self.pairs, images, by_premise=True)
-        return replace(self, pairs=list(map(self._with_encoded_photo, pairs)))
+    def with_photos(self, engine: Engine, images: str | Path | None = None) -> "TestSet":
+        """This set, ready to be scored by that engine: each pair holds its photo, or None."""
+        pairs = engine.find_photos(self.pairs, images, by_premise=True)
+        missing = frozenset(
+            row
+            for row, (named, found) in enumerate(zip(self.pairs, pairs, strict=True))
+            if engine.uses_photos and named.image and not found.image
+        )
+        return replace(
+            self, pairs=list(map(self._with_encoded_photo, pairs)), missing_photos=missing
+        )
 
-    def pairs_for(self, predictor: Predictor, photos: PhotoMode) -> list[Pair]:
+    def answerable_by(self, engine: Engine, images: str | Path | None) -> "TestSet":
+        """This set without the pairs that have no photo, if the photo is that model's premise."""
+        if engine.uses_premise or not engine.uses_photos:
+            return self
+        found = engine.find_photos(self.pairs, images, by_premise=True)
+        kept = [pair for pair, located in zip(self.pairs, found, strict=True) if located.image]
+        reason = f"no photo, which is the premise of {engine.name}"
+        if not kept:
+            raise UserError(
+                f"Every pair of {self.name} has {reason}. Name the folder with --images."
+            )
+        if left_out := len(self.pairs) - len(kept):
+            notice(f"{self.name}: left out {left_out:,} of {len(self.pairs):,} pairs for {reason}.")
+        return replace(self, pairs=kept, skipped=self.skipped + left_out)
+
+    def pairs_for(self, engine: Engine, photos: PhotoMode) -> list[Pair]:
         """The pairs with their own photos, with one another's, or with none."""
-        provenance = predictor.provenance
+        provenance = engine.provenance
         if photos == "blank":
             return [replace(pair, image=None) for pair in self.pairs]
         # A run trained on shuffled photos, as a control, is also tested on shuffled photos.
@@ -63,19 +91,20 @@ class TestSet:
             return [replace(pair, image=other.image) for pair, other in others]
         return self.pairs
 
-    def probabilities(self, predictor: Predictor, photos: PhotoMode = "true") -> np.ndarray:
-        """The predictor's probabilities, for this set's classes."""
-        probabilities = predictor.probabilities(self.pairs_for(predictor, photos))
-        return self.in_classes(probabilities, predictor.labels)
+    def probabilities(self, engine: Engine, photos: PhotoMode = "true") -> np.ndarray:
+        """The engine's probabilities, for this set's classes."""
+        probabilities = engine.probabilities(self.pairs_for(engine, photos))
+        return self.in_classes(probabilities, engine.labels)
 
     def in_classes(self, probabilities: np.ndarray, labels: Sequence[str]) -> np.ndarray:
         """Reorder or merge the probabilities of a model's `labels` into this set's classes."""
         if set(labels) == set(self.labels):
             return probabilities[:, [labels.index(label) for label in self.labels]]
-        if "entailment" not in labels or self.labels != list(TWO_CLASSES):
+        theirs, ours = list(map(meaning, labels)), list(map(meaning, self.labels))
+        if "entailment" not in theirs or set(ours) != set(TWO_CLASSES):
             raise UserError(f"A run with the labels {labels} cannot be scored on {self.labels}.")
-        entailment = probabilities[:, labels.index("entailment")]
-        return np.stack([entailment, 1 - entailment], axis=1)
+        entailment = probabilities[:, theirs.index("entailment")]
+        return np.stack([entailment if x == "entailment" else 1 - entailment for x in ours], axis=1)
 
     def _with_encoded_photo(self, pair: Pair) -> Pair:
         """A set is scored several times, so a Pillow image is encoded once beforehand."""
@@ -88,41 +117,42 @@ class TestSet:
 
 
 def read_test_sets(
-    predictor: Predictor,
+    engine: Engine,
     sources: Sources = None,
     images: str | Path | None = None,
-    columns: Mapping[str, str] | None = None,
-    labels: Sequence[str] | None = None,
-    label_map: Mapping[Any, str] | None = None,
-    encoding: str | None = None,
+    reading: Source | None = None,
+    **old: Any,  # SHIM
 ) -> Iterator[TestSet]:
-    """Read each set as the model's training file was read. The arguments are `evaluate`'s."""
-    check_mappings(columns=columns, label_map=label_map)
-    check_label_list(labels)
-    labels = None if labels is None else list(labels)
-    provenance = predictor.provenance
-    numbered_labels = provenance.numbered_labels()
-    for name, source in _by_name(predictor, sources, columns or {}).items():
-        file = source if isinstance(source, str | Path) else None
+    """Read each set as the model's training file was read, but for the settings in `reading`."""
+    reading = reading or Source(None, **old)
+    provenance = engine.provenance
+    numbers = provenance.numbered_labels()
+    for name, source in sources_by_name(engine, sources, reading).items():
         reader = reader_for(
-            InMemory(source, name) if file is None else file,  # type: ignore[arg-type]
-            provenance.data,
-            predictor.labels,
-            columns,
-            labels,
-            label_map=label_map,
-            encoding=encoding,
-            needs_premise=predictor.uses_premise,
-            numbered_labels=numbered_labels,
+            source, provenance.data, engine.labels, inputs=engine.inputs, numbered_labels=numbers
         )
         pairs = list(reader)
         reader.tell_skipped()
-        classes = _classes({str(pair.label) for pair in pairs}, predictor.labels, reader.path)
+        file = None if source.in_memory else source.path
+        classes = _classes({str(pair.label) for pair in pairs}, engine.labels, reader.path)
         if provenance.images.required:
             folder = open_folder(images or provenance.images.folder, links=None)
             pairs = folder.keep_with_photo(pairs, file or name)
-        assumed = {} if labels or label_map else reader.numbers
-        yield TestSet(name, file, pairs, classes, reader.skipped.total(), assumed)
+        assumed = {} if source.labels or source.label_map else reader.numbers
+        test = TestSet(name, file, pairs, classes, reader.skipped.total(), assumed)
+        yield test.answerable_by(engine, images)
+
+
+def sources_by_name(engine: Engine, sources: Any, reading: Source) -> dict[str, Source]:
+    """The sets that `evaluate`'s argument `files` stands for, each with the user's settings."""
+    given = {key: value for key, value in vars(reading).items() if value and key in _SETTINGS}
+    named = {}
+    for name, each in _by_name(engine, sources, reading.columns or {}).items():
+        if isinstance(each, File):
+            each = Source(**each.model_dump())
+        source = each if isinstance(each, Source) else Source(each)
+        named[name] = replace(source, name=name, key=reading.key, **given)
+    return named
 
 
 def _classes(found: set[str], known: list[str], path: Path) -> list[str]:
@@ -136,7 +166,9 @@ def _classes(found: set[str], known: list[str], path: Path) -> list[str]:
     return list(TWO_CLASSES)
 
 
-def _by_name(predictor: Predictor, sources: Any, columns: Mapping[str, str]) -> Mapping[str, Any]:
+def _by_name(engine: Engine, sources: Any, columns: Mapping[str, str]) -> Mapping[str, Any]:
+    if isinstance(sources, Source | File):
+        return {str(sources.path): sources}
     if isinstance(sources, str | Path):
         sources = [sources]
     elif isinstance(sources, Iterator | Set | ValuesView):
@@ -149,10 +181,10 @@ def _by_name(predictor: Predictor, sources: Any, columns: Mapping[str, str]) -> 
     if sources:
         return {str(file): file for file in sources}
 
-    data = predictor.provenance.data
+    data = engine.provenance.data
     if data.test:
         return data.test
     if not data.validation:
-        raise UserError(f"{predictor.name} names no test set. Give a file to evaluate it on.")
+        raise UserError(f"{engine.name} names no test set. Give a file to evaluate it on.")
     notice("The recipe names no test set. This is its validation set, which chose the model.")
     return {"validation": data.validation}

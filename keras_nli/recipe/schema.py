@@ -5,12 +5,14 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    TypeAdapter,
     ValidationInfo,
     field_validator,
 )
@@ -45,16 +47,98 @@ class Section(BaseModel):
         return value
 
 
+def _values_as_text(label_map: Any) -> Any:
+    if not isinstance(label_map, dict):
+        return {} if label_map is None else label_map
+    return {str(k).lower() if isinstance(k, int) else k: name for k, name in label_map.items()}
+
+
+def _numbers_as_text(columns: Any) -> Any:
+    if not isinstance(columns, dict):
+        return columns
+    return {field: str(name) if type(name) is int else name for field, name in columns.items()}
+
+
+def _labels_as_text(labels: Any) -> Any:
+    if not isinstance(labels, list):
+        return labels
+    names = [str(v).lower() if isinstance(v, int) else v for v in labels]
+    if len({str(name).strip().casefold() for name in names}) < len(names):
+        raise ValueError("a label is listed twice")
+    return names
+
+
+ColumnNames = Annotated[dict[Column, Text], BeforeValidator(_numbers_as_text)]
+Labels = Annotated[list[Text], Field(min_length=2), BeforeValidator(_labels_as_text)]
+LabelMap = Annotated[dict[str, Text], BeforeValidator(_values_as_text)]
+
+
+class File(Section):
+    """A file or named corpus with settings of its own. Those that it leaves out are `data`'s."""
+
+    path: Text
+    columns: ColumnNames | None = None
+    labels: Labels | None = None
+    label_map: LabelMap | None = None
+    encoding: Text | None = None
+    weight: PositiveFloat = 1.0
+
+    def __str__(self) -> str:
+        return self.path
+
+
+def _one_file(value: Any) -> Any:
+    """Validate a path or a mapping as just that, so that a mistake is reported only once."""
+    if isinstance(value, dict | File):
+        return File.model_validate(value)
+    return TypeAdapter(Text).validate_python(value)
+
+
+def _training_files(value: Any) -> Any:
+    if not isinstance(value, list):
+        return _one_file(value)
+    if not value:
+        raise ValueError("list at least one file")
+    files = [each if isinstance(each, dict | File) else {"path": each} for each in value]
+    return TypeAdapter(list[File]).validate_python(files)
+
+
+def _scored_file(value: Any) -> Any:
+    file = _one_file(value)
+    if isinstance(file, File) and file.weight != 1:
+        raise ValueError("only a source of data.train has a weight")
+    return file
+
+
+ScoredFile = Annotated[Text | File, BeforeValidator(_scored_file)]
+
+
 class Data(Section):
-    train: Text
-    validation: Text | None = None
+    """`runs.readers` turns these keys into sources. A plain path stays a string."""
+
+    train: Annotated[Text | File | list[File], BeforeValidator(_training_files)]
+    validation: ScoredFile | None = None
     validation_share: float = Field(default=0.1, gt=0, lt=1)
-    test: dict[str, Text] = {}
-    columns: dict[Column, Text] = {}
-    labels: list[Text] | None = Field(default=None, min_length=2)
-    label_map: dict[str, Text] = {}
+    test: dict[str, ScoredFile] = {}
+    columns: ColumnNames = {}
+    labels: Labels | None = None
+    label_map: LabelMap = {}
     encoding: Text | None = None
     premise: bool = True
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The sentences that the model reads."""
+        return ("premise", "hypothesis") if self.premise else ("hypothesis",)
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The settings for other files: these, under those of the only training file."""
+        keys = {"columns", "labels", "label_map", "encoding"}
+        train = getattr(self, "train", None)
+        only = train[0] if isinstance(train, list) and len(train) == 1 else train
+        own = only.model_dump(include=keys, exclude_none=True) if isinstance(only, File) else {}
+        return self.model_dump(include=keys) | own
 
     @field_validator("test", mode="before")
     @classmethod
@@ -64,23 +148,6 @@ class Data(Section):
         if isinstance(value, dict):
             return {name: source for name, source in value.items() if source is not None}
         return {} if value is None else value
-
-    @field_validator("label_map", mode="before")
-    @classmethod
-    def _label_values_are_text(cls, value: Any) -> Any:
-        if not isinstance(value, dict):
-            return {} if value is None else value
-        return {str(k).lower() if isinstance(k, int) else k: name for k, name in value.items()}
-
-    @field_validator("labels", mode="before")
-    @classmethod
-    def _labels_are_names(cls, value: Any) -> Any:
-        if not isinstance(value, list):
-            return value
-        names = [str(v).lower() if isinstance(v, int) else v for v in value]
-        if len({str(name).strip().casefold() for name in names}) < len(names):
-            raise ValueError("a label is listed twice")
-        return names
 
 
 class TextSettings(Section):

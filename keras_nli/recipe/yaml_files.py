@@ -10,7 +10,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from keras_nli.console import notice
 from keras_nli.errors import UserError
-from keras_nli.storage.encoding import Sample, is_unicode
+from keras_nli.storage.encoding import detect_encoding, example, is_unicode
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 20
@@ -33,17 +33,16 @@ def read_document(path: Path) -> dict[str, Any]:
 
 
 def _decoded(content: bytes, path: Path) -> str:
-    sample = Sample.of(io.BytesIO(content))
-    encoding = sample.encoding() or "utf-8"
+    encoding = detect_encoding(content)
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UserError(f"{path}, line {line}: this is not {encoding}. Save it as UTF-8.") from None
     if not is_unicode(encoding):
-        example = sample.example(encoding)
+        shown = example(content, encoding)
         notice(
-            f"{path}: read as {encoding}, as in «{example}». If that is garbled, save it as UTF-8."
+            f"{path}: read as {encoding}, as in «{shown}». If that is garbled, save it as UTF-8."
         )
     return text
 

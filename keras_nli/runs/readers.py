@@ -1,88 +1,120 @@
-"""Builds `PairReader`s that apply a recipe's `data` settings, to its own files and to others."""
+"""Turns a recipe's `data` into sources, and applies it to other files that a run is given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from keras_nli import console, storage
 from keras_nli.data import corpora
-from keras_nli.data.labels import THREE_CLASSES, TWO_CLASSES, fold_label, is_number
-from keras_nli.data.reader import Defaults, PairReader
+from keras_nli.data.labels import THREE_CLASSES, fold_label, is_number
+from keras_nli.data.pair_columns import SENTENCES
+from keras_nli.data.reader import PairReader
+from keras_nli.data.source import Source
 from keras_nli.errors import UserError
 from keras_nli.recipe.loading import members_of
-from keras_nli.recipe.schema import Data
+from keras_nli.recipe.schema import Data, File
 from keras_nli.runs.folder import RunFolder
 
+# The class of each integer label in a run's training file.
+Numbers = Mapping[str, str] | None
 
-def training_reader(
-    source: str | Path,
-    data: Data,
-    accepted: Sequence[str] | None = None,
-    needs_premise: bool = True,
-    numbered_labels: Mapping[str, str] | None = None,
-) -> PairReader:
-    """A reader of a recipe's training or validation file, to which all of `data` applies.
 
-    For a validation file, `accepted` and `numbered_labels` are those of the training file.
-    """
-    return PairReader(
-        source,
-        columns={str(field): name for field, name in data.columns.items()},
+def training_sources(data: Data, numbers: Numbers = None) -> list[Source]:
+    """The sources of `data.train`. Each takes from `data` the settings that it does not give."""
+    shared = Source(
+        None,
+        data.columns,  # type: ignore[arg-type]
+        data.labels,
+        data.label_map,
+        key="data" if isinstance(data.train, str) else "data.train",
+        defaults=Source(None, label_map=numbers, encoding=data.encoding),
+    )
+    files = data.train if isinstance(data.train, list) else [data.train]
+    return [_source(file, shared) for file in files]
+
+
+def validation_source(data: Data, numbers: Numbers = None) -> Source | None:
+    """The source of `data.validation`, whose labels are read as the training file's are."""
+    if not data.validation:
+        return None
+    trained = Source(None, **data.reading)
+    own_order = isinstance(data.validation, File) and data.validation.labels
+    shared = Source(
+        None,
         labels=data.labels,
         label_map=data.label_map,
-        accepted=accepted,
-        needs_premise=needs_premise,
-        defaults=Defaults(label_map=numbered_labels or {}, encoding=data.encoding),
+        key="data.validation",
+        defaults=replace(trained, label_map=_trained_map(trained, numbers, bool(own_order))),
     )
+    return _source(data.validation, shared)
+
+
+def test_sources(data: Data) -> dict[str, Source]:
+    """The sources of `data.test`, with only their own settings. `reader_for` adds the run's."""
+    return {
+        name: _source(file, Source(None, key=f"data.test.{name}"))
+        for name, file in data.test.items()
+    }
 
 
 def reader_for(
-    source: str | Path,
+    source: Source,
     data: Data,
     classes: Sequence[str] | None,
-    columns: Mapping[str, str] | None = None,
-    labels: Sequence[str] | None = None,
     *,
-    label_map: Mapping[Any, str] | None = None,
-    encoding: str | None = None,
-    needs_premise: bool = True,
-    numbered_labels: Mapping[str, str] | None = None,
+    inputs: Collection[str] = SENTENCES,
+    numbered_labels: Numbers = None,
+    **old: Any,  # SHIM
 ) -> PairReader:
-    """A reader of labelled pairs of those `classes` or, given `None`, of every row.
+    """A reader of labelled pairs of a run's `classes` or, given `None`, of every row.
 
-    The recipe's `data` and the run's `numbered_labels` are defaults, used where they fit the file.
-    `columns`, `labels`, `label_map` and `encoding` are the user's settings for this file, and take
-    precedence.
+    The run's `data` and `numbered_labels` are defaults, used where they fit the file. The source's
+    own settings take precedence.
     """
+    inputs = inputs if old.pop("needs_premise", True) else ("hypothesis",)  # SHIM
+    source = source if isinstance(source, Source) else Source(source, **old)  # SHIM
+    trained = Source(None, **data.reading)
+    if not classes:
+        source = replace(source, labels=None, defaults=replace(trained, label_map=None))
+        return PairReader(source, labelled=False, inputs=inputs)
     # A three-class model can be scored on a two-class set.
-    merged = list(TWO_CLASSES[1:]) if set(classes or ()) == set(THREE_CLASSES) else []
-    order = labels or (data.labels and [*data.labels, *merged])
-    trained_map = {
-        value: name
-        for value, name in {**(numbered_labels or {}), **data.label_map}.items()
-        if classes and not (labels and is_number(fold_label(value)))
-    }
-    trained_columns = {str(field): name for field, name in data.columns.items()}
-    return PairReader(
+    merged = ["not_entailment"] if set(classes) == set(THREE_CLASSES) else []
+    label_map = _trained_map(trained, numbered_labels, bool(source.labels))
+    source = replace(
         source,
-        columns=columns,
-        labels=order if classes else None,
-        label_map=label_map,
-        encoding=encoding,
-        accepted=classes and [*classes, *merged],
-        labelled=bool(classes),
-        needs_premise=needs_premise,
-        defaults=Defaults(trained_columns, trained_map, data.encoding),
+        labels=source.labels or (data.labels and [*data.labels, *merged]),
+        defaults=replace(trained, label_map=label_map),
     )
+    return PairReader(source, accepted=[*classes, *merged], inputs=inputs)
 
 
 def numbers_to_keep(reader: PairReader, data: Data) -> dict[str, str]:
-    """The class of each integer label in the training file, or nothing if `data.labels` is set."""
-    return {} if data.labels else dict(sorted(reader.numbers.items()))
+    """The class of each integer label in a training file, unless `data.labels` says the same."""
+    follows_recipe = data.labels and reader.source.labels == data.labels
+    return {} if follows_recipe else dict(sorted(reader.numbers.items()))
 
 
-def numbered_labels_of(run: RunFolder) -> dict[str, str]:
+def _source(file: str | File, shared: Source) -> Source:
+    own = file.model_dump(exclude_none=True) if isinstance(file, File) else {"path": file}
+    return replace(shared, **own)
+
+
+def _trained_map(trained: Source, numbers: Numbers, has_own_order: bool) -> dict[str, str]:
+    """The class of each value in the training file, but for numbers if a file orders its own."""
+    label_map = {**(numbers or {}), **(trained.label_map or {})}
+    return {
+        x: name for x, name in label_map.items() if not (has_own_order and is_number(fold_label(x)))
+    }
+
+
+def training_reader(source, data, accepted=None, needs_premise=True, numbered_labels=None):  # SHIM
+    given = replace(training_sources(data, numbered_labels)[0], path=source)
+    return PairReader(given, accepted=accepted, inputs=data.inputs)
+
+
+def numbered_labels_of(run: RunFolder) -> dict[str, str]:  # SHIM
     """The class of each integer label in the file that a run was trained on.
 
     Format 1 did not record this, so it is read again from that file, if that is still the same.

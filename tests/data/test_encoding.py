@@ -1,6 +1,7 @@
 import pytest
 
-from keras_nli.data.reader import Defaults, PairReader, read_pairs
+from keras_nli.data.reader import PairReader, read_pairs
+from keras_nli.data.source import Source
 from keras_nli.errors import UserError
 from keras_nli.recipe.yaml_files import read_document
 
@@ -29,12 +30,14 @@ def test_a_legacy_encoding_is_read_and_shown(write, capsys, encoding, sentence):
     path = write(f"{HEADER}{sentence},{sentence},neutral\n", encoding=encoding)
     assert read_pairs(path)[0].premise == sentence
     [notice] = capsys.readouterr().err.splitlines()
-    assert all(part in notice for part in ("read as ", sentence[:15], "--encoding"))
+    assert all(part in notice for part in ("read as ", sentence[:15], "encoding="))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1250"])
-def test_one_accented_row_after_many_plain_ones(write, encoding):
-    sentence = SENTENCES[0][1]
+@pytest.mark.parametrize("block", [2**22, 2**12])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_one_accented_row_after_many_plain_ones(write, monkeypatch, encoding, block):
+    monkeypatch.setattr("keras_nli.data.formats.input_file._SMALL_BYTES", block)
+    sentence = SENTENCES[4][1]
     path = write(f"{HEADER}{PLAIN * 4000}{sentence},It is.,neutral\n", encoding=encoding)
     assert read_pairs(path)[-1].premise == sentence
 
@@ -65,7 +68,7 @@ def test_an_unknown_encoding_is_refused(write, name):
 @pytest.mark.parametrize("encoding", ["iso-8859-16", "utf-8", "utf-16"])
 def test_a_recipes_encoding_applies_to_files_that_are_not_in_unicode(write, encoding):
     path = write(f"{HEADER}Ș,It is.,neutral\n", encoding=encoding)
-    [pair] = PairReader(path, defaults=Defaults(encoding="iso-8859-16"))
+    [pair] = PairReader(Source(path, defaults=Source(None, encoding="iso-8859-16")))
     assert pair.premise == "Ș"
 
 
@@ -73,7 +76,7 @@ def test_a_recipes_encoding_applies_to_files_that_are_not_in_unicode(write, enco
 def test_mixed_encodings_are_refused_at_the_line_that_is_not_utf8(write, before, after):
     row = "Une élève déjeune près de la fenêtre.,Elle mange.,neutral\n"
     content = (HEADER + row * before).encode() + row.encode("cp1252") + row.encode() * after
-    with pytest.raises(UserError, match=f"line {before + 2}: .*Save the file as UTF-8"):
+    with pytest.raises(UserError, match=f"line {before + 2}: .*save the file as UTF-8"):
         read_pairs(write(content))
 
 

@@ -17,8 +17,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from keras_nli.data.formats import input_file as source_module
 from keras_nli.data.formats import json_rows
-from keras_nli.data.formats import source as source_module
 from keras_nli.data.formats import workbook as workbook_module
 from keras_nli.data.reader import PairReader, read_pairs
 from keras_nli.errors import UserError
@@ -195,7 +195,7 @@ GOOD = json.dumps(objects(ROWS)[2])
         (gzip.compress(table(ROWS).encode(), mtime=0)[:-20], "truncated or damaged"),
         (parquet(ROWS)[:-20], "truncated or damaged"),
         (workbook(pairs=[HEADER])[:-20], "truncated or damaged"),
-        (workbook(a=[HEADER], b=[HEADER]), "the sheets 'a', 'b' all hold pairs"),
+        (workbook(a=[HEADER], b=[HEADER]), "the sheets 'a', 'b' could all be meant"),
         (b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
         (f"{GOOD}\n{GOOD} 7", "line 2: invalid JSON: there is more text"),
         (f'{{"train": [{GOOD}], "dev": [{GOOD}]}}', "'train', 'dev' each hold a table"),

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from keras_nli import Pair, UserError, read_pairs
-from keras_nli.data.in_memory import is_in_memory, stream_pairs
+from keras_nli.data.reader import is_in_memory, stream_pairs
 
 ROWS = [("A dog runs.", "It moves.", "entailment"), ("A cat naps.", "It runs.", "contradiction")]
 FIELDS = ("premise", "hypothesis", "label")
@@ -44,14 +44,14 @@ def test_every_form_gives_the_same_pairs(form):
         ([("A.", "B."), ("A.", None)], "row 2: the hypothesis must be text, not None"),
         ([Pair(3, "B.")], "row 1: the premise must be text, not 3"),
         (pd.DataFrame({"premise": ["A.", pd.NA], "hypothesis": "B."}), "row 2: .* not nan"),
-        (("A dog runs.", "It moves."), "row 1: each row must be a Pair"),
-        ([("A.", "B."), 4], "row 2: each row must be a Pair"),
-        ([("A.", "B.", "dog.jpg")], "row 1: a tuple's third item is its label"),
+        (("A dog runs.", "It moves."), "row 1: each row must be a mapping"),
+        ([("A.", "B."), 4], "row 2: each row must be a mapping"),
+        ([("A.", "B.", "dog.jpg")], "row 1: a tuple's last item is its label"),
         ([{"premise": "A.", "claims": "B."}], "row 1: there is no hypothesis column"),
-        ({"premise": "A.", "hypothesis": "B."}, "Put a single pair in a list"),
+        ({"premise": "A.", "hypothesis": "B."}, "Put a single row in a list"),
         ({"premise": ["A."], "hypothesis": []}, "differ in length"),
         (datasets.DatasetDict(train=datasets.Dataset.from_dict(COLUMNS)), "Give one of train"),
-        (None, "must be a list of pairs"),
+        (None, "must be a list, a DataFrame"),
     ],
 )
 def test_anything_else_is_refused_by_row(read, pairs, message):
@@ -67,7 +67,7 @@ def test_a_stream_is_read_only_as_far_as_it_is_used():
 def test_photos_stay_as_they_were_given():
     photos = [Image.new("RGB", (2, 2)), b"\x89PNG", "dog.jpg", Path("cat.jpg"), None]
     rows = [{"hypothesis": "B.", "image": photo, "label": "yes"} for photo in photos]
-    assert [pair.image for pair in stream_pairs(rows, needs_premise=False)] == photos
+    assert [pair.image for pair in stream_pairs(rows, ["hypothesis", "image"])] == photos
     assert [pair.image for pair in read_pairs([{"premise": "A.", **r} for r in rows])] == photos
 
 

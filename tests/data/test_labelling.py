@@ -1,13 +1,14 @@
 import pytest
 
-from keras_nli.data.reader import Defaults, PairReader
+from keras_nli.data.reader import PairReader
+from keras_nli.data.source import Source
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_LABELS
 from tests.data.test_reader import NOT, C, E, N, labelled
 
 
-def labels_of(path, **options):
-    return [pair.label for pair in PairReader(path, **options)]
+def labels_of(path, accepted=None, **options):
+    return [pair.label for pair in PairReader(Source(path, **options), accepted=accepted)]
 
 
 @pytest.mark.parametrize("usual", [(E, N, C), (0, 1, 2)])
@@ -81,7 +82,7 @@ def test_a_label_map_names_each_values_class_and_is_suggested(write, capsys, wri
         message = str(error)
     else:
         message = capsys.readouterr().err
-    assert "--label-map" in message
+    assert "label_map=" in message
 
 
 def test_a_number_left_out_of_a_label_map_is_not_guessed(write):
@@ -90,7 +91,7 @@ def test_a_number_left_out_of_a_label_map_is_not_guessed(write):
 
 
 def test_the_users_map_wins_over_the_training_files(write):
-    trained = Defaults(label_map={"0": C, "1": E, "yes": E})
+    trained = Source(None, label_map={"0": C, "1": E, "yes": E})
     assert labels_of(write(labelled(0, 1, "yes")), defaults=trained) == [C, E, E]
     assert labels_of(write(labelled(0, 1)), defaults=trained, label_map={0: N, 1: C}) == [N, C]
 

@@ -5,9 +5,14 @@ import sys
 import pytest
 
 from keras_nli.data.reader import PairReader, read_pairs
+from keras_nli.data.source import Source
 from keras_nli.errors import UserError
 
 E, N, C, NOT = "entailment", "neutral", "contradiction", "not_entailment"
+
+
+def reader_of(path, accepted=None, **settings):
+    return PairReader(Source(path, **settings), accepted=accepted)
 
 
 def labelled(*labels):
@@ -40,7 +45,7 @@ def labelled(*labels):
     ],
 )
 def test_labels(write, written, options, read):
-    assert [pair.label for pair in PairReader(write(labelled(*written)), **options)] == read
+    assert [pair.label for pair in reader_of(write(labelled(*written)), **options)] == read
 
 
 def test_an_assumed_order_is_told(write, capsys):
@@ -55,7 +60,7 @@ def test_an_assumed_order_is_told(write, capsys):
 @pytest.mark.parametrize("label", ["maybe", 7])
 def test_an_unknown_label_names_file_line_and_classes(write, option, label):
     with pytest.raises(UserError, match=f"pairs.txt, line 2: .*'{label}'.* of {E}, {N}"):
-        list(PairReader(write(labelled(E, label)), **{option: [E, N]}))
+        list(reader_of(write(labelled(E, label)), **{option: [E, N]}))
 
 
 def test_a_number_is_no_position_among_classes_named_by_numbers(write):
@@ -82,7 +87,9 @@ def test_unusable_rows_are_skipped_and_counted(write, capsys):
 
 def test_prediction_gets_every_row_with_its_columns(write):
     rows = [*labelled("-", "maybe", [1], E), {"note": 1, "hypothesis": "", "premise": None}]
-    pairs, originals = zip(*PairReader(write(rows), labels=[E], labelled=False).rows(), strict=True)
+    pairs, originals = zip(
+        *PairReader(Source(write(rows), labels=[E]), labelled=False).rows(), strict=True
+    )
     assert [pair.label for pair in pairs] == [None, None, None, E, None]
     assert [list(row.items()) for row in originals] == [list(row.items()) for row in rows]
     assert (pairs[-1].premise, pairs[-1].extra) == ("", {"note": 1})
@@ -184,7 +191,7 @@ PHOTOS_ONLY = [
 @pytest.mark.parametrize("content", PHOTOS_ONLY)
 def test_the_photo_may_be_the_premise(write, content, capsys):
     path = write(content)
-    [pair] = PairReader(path, needs_premise=False)
+    [pair] = PairReader(path, inputs=["hypothesis", "image"])
     assert (pair.premise, pair.hypothesis, pair.image) == ("", "It is sunny.", "1.jpg")
     assert capsys.readouterr().err == ""
     assert read_pairs(path) == [pair]
@@ -200,4 +207,4 @@ def test_a_missing_premise_suggests_the_recipe_that_needs_none(write, content):
 def test_one_blank_premise_among_others_is_still_skipped(write):
     path = write("image,premise,hypothesis,label\n1.jpg,,A.,neutral\n1.jpg,B.,C.,neutral\n")
     assert [pair.hypothesis for pair in read_pairs(path)] == ["C."]
-    assert len(list(PairReader(path, needs_premise=False))) == 2
+    assert len(list(PairReader(path, inputs=["hypothesis", "image"]))) == 2

@@ -6,26 +6,33 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 
-from keras_nli.data.alignment import Aligner
 from keras_nli.data.cells import CellError
-from keras_nli.data.columns import Columns
+from keras_nli.data.columns import SENTENCE, Columns
 from keras_nli.data.conventions import quotes_are_text
 from keras_nli.data.formats import header
-from keras_nli.data.formats.header import HEAD_ROWS, Cells, Layout, is_blank
-from keras_nli.data.formats.source import TOO_LONG, Source, Table
+from keras_nli.data.formats.alignment import Aligner
+from keras_nli.data.formats.header import Cells, Layout, is_blank
+from keras_nli.data.formats.input_file import TOO_LONG, InputFile
+from keras_nli.data.formats.table import Table, head_of
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_ROW_CHARACTERS
+
+Line = tuple[int, str]
 
 _SEPARATORS = "\t,;|"
 _CELL = r'(?:"(?:[^"]++|"")*+"|[^"\t\n]*+)'
 _WELL_QUOTED_TSV = re.compile(rf"{_CELL}(?:\t{_CELL})*+\n?")
+_INSIDE_QUOTES = re.compile(r'(?:[^"]++|"")*+')
+_PUNCTUATION = re.compile(r"[,;|] |(?<=\d),(?=\d{3}\b)")
 
 
-def delimited_table(source: Source, columns: Columns) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
+def delimited_table(source: InputFile, columns: Columns) -> Table:
     separator, layout = _dialect(source, columns)
-    grid = _grid(source, separator, layout)
-    head = islice(header.body(source, layout, grid(), "line"), HEAD_ROWS)
+    if len(layout.names) == 1:
+        grid: Callable[[], Iterator[Cells]] = partial(_one_column, source)
+    else:
+        grid = _grid(source, separator, layout)
+    head = head_of(header.body(source, layout, grid(), "line"))
     align = Aligner(columns, layout.names, [cells for _, cells in head])
 
     def aligned() -> Iterator[Cells]:
@@ -38,35 +45,80 @@ def delimited_table(source: Source, columns: Columns) -> Table:
     return Table(lambda: header.named_rows(source, columns, layout, aligned(), "line"))
 
 
-def _dialect(source: Source, columns: Columns) -> tuple[str, Layout]:
+def plain_lines(source: InputFile, columns: Columns) -> Table | None:
+    """A .txt file of one text a line, for a command that needs one field. Others give None."""
+    if not source.has_suffix(".txt") or len(columns.required) > 1 or columns.given:
+        return None
+    [field], start = columns.required, _start(source)
+    if found := _header(columns, start):
+        separator, layout = found
+        number, line = start[0]
+        is_first = layout.header_at == number and f"{separator} " not in line
+        if is_first or len(columns.match(layout.names)) > 1:
+            return None
+    if len(start) > 1 and any(_on_every_line(separator, start) for separator in _SEPARATORS):
+        raise source.error(
+            None,
+            f"this looks like a table, but {columns.no_header_message(_likeliest(start)[0][1])} "
+            f"If each whole line is one {field}, put the line '{field}' above them.",
+        )
+    return Table(lambda: ((n, {field: x.rstrip("\n")}) for n, x in enumerate(source.lines(), 1)))
+
+
+def _start(source: InputFile) -> list[Line]:
+    """The first lines that are not empty."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
+    lines = enumerate(source.lines(), 1)
+    return head_of(line for line in lines if line[1].strip(f'{_SEPARATORS}" \n'))
+
+
+def _on_every_line(separator: str, start: list[Line]) -> bool:
+    """Whether each line has the separator equally often, other than as prose punctuates."""
+    lines = (_PUNCTUATION.sub("", line.strip()) for _, line in start)
+    counts = {line.count(separator) for line in lines}
+    return len(counts) == 1 and counts != {0}
+
+
+def _header(columns: Columns, start: list[Line]) -> tuple[str, Layout] | None:
+    """The separator and the header, if there is one."""
+    found = []
+    for separator in _SEPARATORS:
+        if layout := header.find_header(columns, _line_by_line(start, separator)):
+            # "Content, but a bit slow" starts with a usual name, but is a sentence.
+            is_prose = f"{separator} " in dict(start)[layout.header_at] and any(
+                map(SENTENCE.search, layout.names)
+            )
+            if len(columns.match(layout.names)) > 1 or not is_prose:
+                found.append((separator, layout))
+    best = header.likeliest(columns, [layout for _, layout in found])
+    return next((each for each in found if each[1] is best), None)
+
+
+def _dialect(source: InputFile, columns: Columns) -> tuple[str, Layout]:
     """Detect the separator and the columns, from a header or else from what the first rows hold."""
-    start: list[tuple[int, str]] = []
-    size = 0
-    for number, line in enumerate(source.lines(), 1):
-        if line.strip(f'{_SEPARATORS}" \n'):
-            start.append((number, line))
-            size += len(line)
-        if len(start) == HEAD_ROWS or size > MAX_ROW_CHARACTERS:
-            break
-    heads = {separator: _line_by_line(start, separator) for separator in _SEPARATORS}
-    headers = [
-        (separator, layout)
-        for separator, head in heads.items()
-        if (layout := header.find_header(columns, head))
-    ]
-    if headers:
-        return min(headers, key=lambda found: found[1].header_at)
+    start = _start(source)
+    if found := _header(columns, start):
+        return found
     # Sentences often contain commas but rarely tabs, so a tab on every line is the separator.
     tabbed = all("\t" in line for _, line in start)
+    shapes = []
     for separator in "\t" if tabbed else _SEPARATORS:
-        rows = _first_rows(source, separator, heads[separator])
+        rows = _first_rows(source, separator, _line_by_line(start, separator))
         if layout := header.find_shape(columns, rows):
-            return separator, layout
-    likeliest = max(_SEPARATORS, key=lambda mark: sum(mark in line for _, line in start))
-    raise header.no_layout(source, columns, heads[likeliest], "line")
+            is_even = {len(cells) for _, cells in rows} == {len(layout.names)} != {1}
+            shapes.append((not is_even, separator, layout))
+    if not shapes:
+        raise header.no_layout(source, columns, _likeliest(start), "line")
+    return min(shapes, key=lambda shape: shape[0])[1:]
 
 
-def _line_by_line(start: list[tuple[int, str]], separator: str) -> list[Cells]:
+def _likeliest(start: list[Line]) -> list[Cells]:
+    """The first lines, split at the separator that most of them have."""
+    separator = max(_SEPARATORS, key=lambda mark: sum(mark in line for _, line in start))
+    return _line_by_line(start, separator)
+
+
+def _line_by_line(start: list[Line], separator: str) -> list[Cells]:
     rows = (
         (number, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
         for number, line in start
@@ -74,7 +126,7 @@ def _line_by_line(start: list[tuple[int, str]], separator: str) -> list[Cells]:
     return [(number, cells) for number, cells in rows if not is_blank(cells)]
 
 
-def _first_rows(source: Source, separator: str, by_line: list[Cells]) -> list[Cells]:
+def _first_rows(source: InputFile, separator: str, by_line: list[Cells]) -> list[Cells]:
     """The first rows, with cells that span lines joined, where the quotes allow that."""
     grid = _grid(source, separator, Layout([""] * 2, 0))()
     try:
@@ -83,7 +135,7 @@ def _first_rows(source: Source, separator: str, by_line: list[Cells]) -> list[Ce
         return by_line
 
 
-def _is_quoted_tsv(source: Source, layout: Layout) -> bool:
+def _is_quoted_tsv(source: InputFile, layout: Layout) -> bool:
     """Whether a TSV file's quotes wrap cells, as a spreadsheet's do, or are text, as in SNLI.
 
     They wrap cells only if the whole file obeys CSV's quoting rules, and reading it that way would
@@ -108,13 +160,53 @@ def _is_quoted_tsv(source: Source, layout: Layout) -> bool:
     return quoted and not held
 
 
-def _grid(source: Source, separator: str, layout: Layout) -> Callable[[], Iterator[Cells]]:
+def _grid(source: InputFile, separator: str, layout: Layout) -> Callable[[], Iterator[Cells]]:
     if quotes_are_text(layout.names) or (separator == "\t" and not _is_quoted_tsv(source, layout)):
         return lambda: enumerate((line.rstrip("\n").split(separator) for line in source.lines()), 1)
     return partial(_parse, source, separator, layout.header_at)
 
 
-def _parse(source: Source, separator: str, header_at: int) -> Iterator[Cells]:
+def _one_column(source: InputFile) -> Iterator[Cells]:
+    """The cells of a table of one column, which no separator splits. An empty line has none.
+
+    Quotes wrap a cell, of one line or several, where they obey CSV's rules. Others are text.
+    """
+    held: list[Line] = []
+    size = 0
+    for number, line in enumerate(source.lines(), 1):
+        if held:
+            end, size = _after_quoted(line), size + len(line)
+            if end == '"' or (not end and size <= MAX_ROW_CHARACTERS):
+                held.append((number, line))
+                if end:
+                    yield held[0][0], [_unquoted("".join(text for _, text in held))]
+                    held = []
+                continue
+            yield from map(_as_cell, held)
+            held = []
+        end = _after_quoted(line[1:]) if line.startswith('"') else None
+        if end == "":
+            held, size = [(number, line)], len(line)
+        else:
+            yield (number, [_unquoted(line)]) if end == '"' else _as_cell((number, line))
+    yield from map(_as_cell, held)
+
+
+def _after_quoted(text: str) -> str:
+    """What is left of a line inside quotes, from the first quote that is not doubled."""
+    return _INSIDE_QUOTES.sub("", text, count=1).rstrip()
+
+
+def _unquoted(cell: str) -> str:
+    return cell.rstrip()[1:-1].replace('""', '"')
+
+
+def _as_cell(line: Line) -> Cells:
+    number, text = line
+    return number, [text.rstrip("\n")] if text.strip() else []
+
+
+def _parse(source: InputFile, separator: str, header_at: int) -> Iterator[Cells]:
     number, size = 1, 0
 
     def bounded() -> Iterator[str]:

@@ -5,9 +5,10 @@ from itertools import islice
 
 from keras_nli.data.columns import Columns
 from keras_nli.data.compression import ZIP_SIGNATURE
-from keras_nli.data.formats.delimited import delimited_table
+from keras_nli.data.formats.delimited import delimited_table, plain_lines
+from keras_nli.data.formats.input_file import READABLE, InputFile
 from keras_nli.data.formats.json_rows import json_lines, json_object, json_values
-from keras_nli.data.formats.source import READABLE, Source, Table
+from keras_nli.data.formats.table import Table
 
 _UNREADABLE: dict[bytes | tuple[bytes, ...], str] = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as .xlsx or CSV",
@@ -18,7 +19,7 @@ _UNREADABLE: dict[bytes | tuple[bytes, ...], str] = {
 _MARKUP = re.compile(r"<[?!]\w|<[\w:-]+(\s+[\w:-]+=[^>]*)?>\s*<")
 
 
-def open_table(source: Source, columns: Columns) -> Table:
+def open_table(source: InputFile, columns: Columns) -> Table:
     with source.open() as file:
         start = file.read(32)
     for signature, kind in _UNREADABLE.items():
@@ -38,7 +39,9 @@ def open_table(source: Source, columns: Columns) -> Table:
     if not lines:
         raise source.error(None, "the file is empty.")
     opening = "\n".join(line[:1000] for line in lines)
-    named_json = bool({".json", ".jsonl", ".ndjson"} & set(source.path.suffixes))
+    named_json = source.has_suffix(".json", ".jsonl", ".ndjson")
+    if not re.match(r'\[?\s*\{\s*"', opening) and (table := plain_lines(source, columns)):
+        return table
     if _MARKUP.match(opening):
         raise source.error(None, f"this is XML or HTML, which is not read. {READABLE}")
     if re.match(r"\[\s*(\{|\]$)", opening) or (named_json and opening.startswith("[")):

@@ -4,15 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from keras_nli.data.columns import Columns, fold_name
-from keras_nli.data.formats.source import Row, Source
+from keras_nli.data.columns import SENTENCE, Columns
+from keras_nli.data.formats.input_file import InputFile
+from keras_nli.data.formats.table import NamedCells
+from keras_nli.data.labels import fold_name
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_COLUMNS, MAX_TITLE_ROWS
 
 Cells = tuple[int, Sequence[Any]]
-
-# How many rows that are not blank make up the `head` of a table.
-HEAD_ROWS = 4 * MAX_TITLE_ROWS
 
 
 @dataclass(frozen=True)
@@ -29,11 +28,34 @@ def is_blank(cells: Sequence[Any]) -> bool:
 
 def find_header(columns: Columns, head: Sequence[Cells]) -> Layout | None:
     """The first row that names the required columns."""
+    headers, widest_title = [], 0
     for number, cells in head[: MAX_TITLE_ROWS + 1]:
         names = [_text(cell) for cell in cells[: MAX_COLUMNS + 1]]
-        if columns.is_header(names):
-            return Layout(names, number)
-    return None
+        width = sum(map(bool, names))
+        if columns.is_header(names) and not _holds_numbers_as_data(columns, names):
+            # One usual name may be a word of the data, if the rows above are as wide as its own.
+            is_below_data = widest_title >= max(width, 2)
+            if len(columns.match(names)) > 1 or not is_below_data:
+                headers.append(Layout(names, number))
+        widest_title = max(widest_title, width)
+    return likeliest(columns, headers)
+
+
+def likeliest(columns: Columns, headers: Sequence[Layout]) -> Layout | None:
+    """The first header, unless it names only one field and another names more: it is a title."""
+    return min(
+        headers,
+        key=lambda each: (len(columns.match(each.names)) < 2, each.header_at, -len(each.names)),
+        default=None,
+    )
+
+
+def _holds_numbers_as_data(columns: Columns, cells: Sequence[str]) -> bool:
+    """Whether the row looks like a header only because a column's number is one of its values."""
+    found = columns.match(cells).values()
+    numbers = [name for name in found if name.isdecimal() and 0 < int(name[:9]) <= len(cells)]
+    others = [cell for cell in cells if cell and not cell.isdecimal() and cell not in found]
+    return bool(numbers and others) and (len(numbers) < 2 or any(map(SENTENCE.search, others)))
 
 
 def find_shape(columns: Columns, head: Sequence[Cells]) -> Layout | None:
@@ -42,7 +64,7 @@ def find_shape(columns: Columns, head: Sequence[Cells]) -> Layout | None:
     return Layout(list(names), 0) if names else None
 
 
-def no_layout(source: Source, columns: Columns, head: Sequence[Cells], unit: str) -> UserError:
+def no_layout(source: InputFile, columns: Columns, head: Sequence[Cells], unit: str) -> UserError:
     """The error for a table that has no header, and whose columns cannot be inferred."""
     if not head:
         return source.error(None, "the file is empty.")
@@ -53,23 +75,36 @@ def no_layout(source: Source, columns: Columns, head: Sequence[Cells], unit: str
     return source.error(number, columns.no_header_message(names), unit)
 
 
-def body(source: Source, layout: Layout, grid: Iterable[Cells], unit: str) -> Iterator[Cells]:
-    """The rows of the grid that are not blank, a title or the header."""
+def body(source: InputFile, layout: Layout, grid: Iterable[Cells], unit: str) -> Iterator[Cells]:
+    """The rows of the grid that are not a title or the header, and not empty.
+
+    In a table of one column, an empty row above a filled one is a blank cell, and is kept.
+    """
+    is_one_column, last = len(layout.names) == 1, layout.header_at
     for number, cells in grid:
         first = _text(cells[0]) if cells else ""
-        if number == layout.header_at or (not first and is_blank(cells)):
-            continue
-        if number < layout.header_at:
+        if number < layout.header_at and not is_blank(cells):
             source.tell(f"skipped what is above the header in {unit} {layout.header_at}.")
-        elif first == layout.names[0] and list(map(_text, cells)) == layout.names:
+        elif number <= layout.header_at:
+            continue
+        elif is_one_column:
+            if cells and cells[0] is not None:
+                yield from ((blank, [""]) for blank in range(last + 1, number))
+                yield number, cells
+                last = number + (str(cells[0]).count("\n") if unit == "line" else 0)
+        elif (
+            first == layout.names[0]
+            and layout.header_at
+            and list(map(_text, cells)) == layout.names
+        ):
             source.tell("skipped repeats of the header.")
-        else:
+        elif first or not is_blank(cells):
             yield number, cells
 
 
 def named_rows(
-    source: Source, columns: Columns, layout: Layout, rows: Iterable[Cells], unit: str
-) -> Iterator[Row]:
+    source: InputFile, columns: Columns, layout: Layout, rows: Iterable[Cells], unit: str
+) -> Iterator[NamedCells]:
     """Turn each row into a dict, giving blank and repeated column names a unique suffix.
 
     A repeated name is an error if it is the column of a field, such as the premise.
@@ -78,6 +113,8 @@ def named_rows(
         raise source.error(None, f"over the limit of {MAX_COLUMNS:,} columns.")
     if not layout.header_at and layout.names[0] != "1":
         source.tell(f"no header, so the columns are taken as {', '.join(layout.names)}.")
+    elif not layout.header_at:
+        source.tell(f"columns are given by number, so the first {unit} is data, not a header.")
     used = {fold_name(name) for name in columns.match(layout.names).values()} - {""}
     names: dict[str, None] = {}
     seen: set[str] = set()

@@ -12,8 +12,9 @@ from itertools import islice
 from typing import Any
 
 from keras_nli.data.columns import Columns
-from keras_nli.data.formats.source import Row, Source, Table
-from keras_nli.data.nesting import flattened, tables_in
+from keras_nli.data.formats.input_file import InputFile
+from keras_nli.data.formats.nesting import flattened, tables_in
+from keras_nli.data.formats.table import NamedCells, Table
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_JSON_CHARACTERS, MAX_ROW_CHARACTERS
 
@@ -22,7 +23,7 @@ _DECODER = json.JSONDecoder(strict=False)
 _NOT_SPACE = re.compile(r"\S|\Z")
 
 
-def json_lines(source: Source, columns: Columns) -> Table:
+def json_lines(source: InputFile, columns: Columns) -> Table:
     def values() -> Iterator[tuple[int, Any]]:
         for number, line in enumerate(source.lines(), 1):
             if line := line.strip():
@@ -37,12 +38,12 @@ def json_lines(source: Source, columns: Columns) -> Table:
     return Table(lambda: _rows(source, columns, values(), "line"))
 
 
-def json_values(source: Source, columns: Columns) -> Table:
+def json_values(source: InputFile, columns: Columns) -> Table:
     """An array of rows, or rows one after another over several lines, as `jq` prints them."""
     return Table(lambda: _rows(source, columns, _values(source, MAX_ROW_CHARACTERS), "line"))
 
 
-def json_object(source: Source, columns: Columns) -> Table:
+def json_object(source: InputFile, columns: Columns) -> Table:
     """A file that starts with an object, which is either a row or a whole table."""
     try:
         first = list(islice(_values(source, MAX_ROW_CHARACTERS), 2))
@@ -57,7 +58,7 @@ def json_object(source: Source, columns: Columns) -> Table:
     return Table(lambda: _rows(source, columns, enumerate(items, 1), "item"), "item")
 
 
-def _values(source: Source, limit: int) -> Iterator[tuple[int, Any]]:
+def _values(source: InputFile, limit: int) -> Iterator[tuple[int, Any]]:
     """Yield the items of an array, or consecutive top-level values, each with its line number.
 
     A value longer than `limit` characters is an error.
@@ -106,15 +107,15 @@ def _read(blocks: Iterator[str], size: int) -> str:
 
 
 def _rows(
-    source: Source, columns: Columns, values: Iterable[tuple[int, Any]], unit: str
-) -> Iterator[Row]:
+    source: InputFile, columns: Columns, values: Iterable[tuple[int, Any]], unit: str
+) -> Iterator[NamedCells]:
     for number, value in values:
         if not isinstance(value, dict):
-            example = '{"premise": ..., "hypothesis": ...}'
+            example = "{" + ", ".join(f'"{field}": ...' for field in columns.required) + "}"
             raise source.error(number, f"expected a JSON object, such as {example}.", unit)
         yield number, flattened(value, columns)
 
 
-def _invalid(source: Source, number: int, error: Exception) -> UserError:
+def _invalid(source: InputFile, number: int, error: Exception) -> UserError:
     reason = getattr(error, "msg", "it is nested too deeply, or a number is too long")
     return source.error(number, f"invalid JSON: {re.sub('( starting)? at$', '', reason)}.")

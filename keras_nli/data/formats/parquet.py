@@ -7,13 +7,15 @@ from contextlib import contextmanager
 import pyarrow
 import pyarrow.parquet
 
-from keras_nli.data.formats.source import Row, Source, Table
+from keras_nli.data.formats.input_file import InputFile
+from keras_nli.data.formats.table import NamedCells, Table
 
-_BATCH_ROWS = 1024
+# Few, because a row may hold a long document.
+_BATCH_ROWS = 64
 
 
-def parquet_table(source: Source) -> Table:
-    def rows() -> Iterator[Row]:
+def parquet_table(source: InputFile) -> Table:
+    def rows() -> Iterator[NamedCells]:
         with _open(source) as table:
             batches = table.iter_batches(_BATCH_ROWS, use_threads=False)
             yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
@@ -23,7 +25,7 @@ def parquet_table(source: Source) -> Table:
 
 
 @contextmanager
-def _open(source: Source) -> Iterator[pyarrow.parquet.ParquetFile]:
+def _open(source: InputFile) -> Iterator[pyarrow.parquet.ParquetFile]:
     with source.open() as file:
         try:
             yield pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
@@ -36,10 +38,8 @@ def _class_names(metadata: dict[bytes, bytes]) -> dict[str, list[str]]:
     """The names that Hugging Face stores for each column of integer labels."""
     try:
         features = json.loads(metadata[b"huggingface"])["info"]["features"]
-        return {
-            column: [str(name) for name in feature["names"]]
-            for column, feature in features.items()
-            if isinstance(feature, dict) and "names" in feature
-        }
+        # A cell is one label, or a list of them.
+        labels = {name: x.get("feature", x) for name, x in features.items() if isinstance(x, dict)}
+        return {name: list(map(str, x["names"])) for name, x in labels.items() if "names" in x}
     except (KeyError, TypeError, ValueError, AttributeError):
         return {}

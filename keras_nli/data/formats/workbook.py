@@ -5,7 +5,6 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
 from typing import IO, Any
 
 import openpyxl
@@ -13,21 +12,22 @@ from openpyxl.utils.escape import unescape
 
 from keras_nli.data.columns import Columns
 from keras_nli.data.formats import header
-from keras_nli.data.formats.header import HEAD_ROWS, Cells, Layout, is_blank
-from keras_nli.data.formats.source import Row, Source, Table
+from keras_nli.data.formats.header import Cells, Layout, is_blank
+from keras_nli.data.formats.input_file import InputFile
+from keras_nli.data.formats.table import NamedCells, Table, head_of
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_WORKBOOK_BYTES
 
 
-def workbook_table(source: Source, columns: Columns) -> Table:
+def workbook_table(source: InputFile, columns: Columns) -> Table:
     return Table(lambda: _rows(source, columns), "row")
 
 
-def _rows(source: Source, columns: Columns) -> Iterator[Row]:
+def _rows(source: InputFile, columns: Columns) -> Iterator[NamedCells]:
     with source.open() as file:
         try:
             with closing(_load(source, file)) as book:
-                sheet, layout = _sheet_of_pairs(source, columns, book.worksheets)
+                sheet, layout = _sheet_to_read(source, columns, book.worksheets)
                 width = len(layout.names)
                 # A sheet's cells cannot shift as a CSV's can, so cells beside the table are
                 # ignored.
@@ -40,7 +40,7 @@ def _rows(source: Source, columns: Columns) -> Iterator[Row]:
             raise source.error(None, f"the workbook is truncated or damaged ({error}).") from None
 
 
-def _load(source: Source, file: IO[bytes]) -> Any:
+def _load(source: InputFile, file: IO[bytes]) -> Any:
     with zipfile.ZipFile(file) as archive:
         if "[Content_Types].xml" not in archive.namelist():
             raise source.error(None, "this is a zip archive, not an .xlsx file. Unpack it first.")
@@ -51,11 +51,8 @@ def _load(source: Source, file: IO[bytes]) -> Any:
         return openpyxl.load_workbook(file, read_only=True, data_only=True)
 
 
-def _sheet_of_pairs(source: Source, columns: Columns, sheets: list[Any]) -> tuple[Any, Layout]:
-    heads = [
-        list(islice((row for row in _cells(sheet) if not is_blank(row[1])), HEAD_ROWS))
-        for sheet in sheets
-    ]
+def _sheet_to_read(source: InputFile, columns: Columns, sheets: list[Any]) -> tuple[Any, Layout]:
+    heads = [head_of(row for row in _cells(sheet) if not is_blank(row[1])) for sheet in sheets]
     for find in (header.find_header, header.find_shape):
         found = [
             (sheet, layout)
@@ -65,7 +62,9 @@ def _sheet_of_pairs(source: Source, columns: Columns, sheets: list[Any]) -> tupl
         shown = [each for each in found if each[0].sheet_state == "visible"] or found
         if len(shown) > 1:
             titles = ", ".join(f"'{sheet.title}'" for sheet, _ in shown)
-            raise source.error(None, f"the sheets {titles} all hold pairs. Save each as a file.")
+            raise source.error(
+                None, f"the sheets {titles} could all be meant. Save each as a file."
+            )
         if shown:
             if sum(map(bool, heads)) > 1:
                 source.tell(f"reading only the sheet '{shown[0][0].title}'.")

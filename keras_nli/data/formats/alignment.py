@@ -24,7 +24,9 @@ class Aligner:
     def __init__(self, columns: Columns, header: list[str], head: Sequence[Sequence[str]]) -> None:
         places = {field: header.index(name) for field, name in columns.match(header).items()}
         self._header = header
-        self._after_text = 1 + max(places[field] for field in columns.texts if field in places)
+        self._after_text = 1 + max(
+            places[field] for field in (*columns.required, "premise") if field in places
+        )
         self._label_at = places.get("label", len(header))
         widths = Counter(sorted(map(len, head)))
         self._usual_width = max(widths, key=widths.__getitem__, default=0)

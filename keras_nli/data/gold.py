@@ -1,0 +1,92 @@
+"""Reads the gold label of a text that is classified, or of a claim that is verified."""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from keras_nli.data.cells import CellError, written_structure
+from keras_nli.data.labels import NO_GOLD, fold_label, is_supported
+from keras_nli.data.rows import Row
+from keras_nli.data.source import Source
+
+_FLAGS = {"1": True, "true": True, "0": False, "false": False}
+
+
+def support_of(row: Row, source: Source) -> bool | None:
+    """Whether the claim is supported, or None for no label. An unknown one is a `CellError`."""
+    label = _translated(row["label"], row, source)
+    if label in NO_GOLD:
+        return None
+    if (supported := is_supported(label)) is None:
+        how = source.how_to("label_map", "VALUE", "supported")
+        raise CellError(
+            f"the label '{label[:60]}' is not known. Say whether each value means supported or "
+            f"unsupported, as in {how}."
+        )
+    return supported
+
+
+def classes_of(
+    row: Row, classes: Collection[str], source: Source, multi_label: bool = False
+) -> set[str] | None:
+    """The text's classes, or None for no label. An unknown one is a `CellError`.
+
+    A label is a class's name, a list of names, or a flag for each class: in a mapping, or in a
+    list in the order of `classes`. With `multi_label` it may also be text such as `a, b` or `a|b`.
+    """
+    cell = row["label"]
+    if not isinstance(cell, list | Mapping) and (name := _class_named(cell, classes, row, source)):
+        return {name}
+    listed = _listed(cell)
+    if listed is None and _translated(cell, row, source) in NO_GOLD:
+        return None
+    if listed is None:
+        listed = re.split("[,;|]", str(cell).strip("[]")) if multi_label else [cell]
+    labels = _flagged(listed, list(row.class_names or classes))
+    names = {_class_named(label, classes, row, source) for label in labels}
+    if None in names:
+        advice = f"Give a label its class with {source.how_to('label_map')}."
+        if len(listed) > 2 and all(fold_label(label) in _FLAGS for label in listed):
+            advice = f"A list of flags needs one for each of the {len(classes)} classes, in order."
+        raise CellError(f"the label '{str(cell)[:60]}' is not one of the classes. {advice}")
+    if len(names) > 1 and not multi_label:
+        raise CellError(f"the label '{str(cell)[:60]}' names several classes: use multi-label.")
+    return {name for name in names if name} if names or multi_label else None
+
+
+def _listed(cell: Any) -> list[Any] | Mapping[Any, Any] | None:
+    if isinstance(cell, str):
+        numbers = re.fullmatch(r"\[([\d.\s]+)\]", cell.strip())  # As NumPy writes them
+        return [x.rstrip(".") for x in numbers[1].split()] if numbers else written_structure(cell)
+    return cell if isinstance(cell, list | Mapping) else None
+
+
+def _flagged(listed: list[Any] | Mapping[Any, Any], classes: list[str]) -> list[Any]:
+    """The classes whose flag is set, if these are flags, and otherwise the labels themselves."""
+    cells = listed.values() if isinstance(listed, Mapping) else listed
+    flags = [_FLAGS.get(fold_label(cell)) for cell in cells]
+    if isinstance(listed, Mapping):
+        names = list(listed)
+        return [listed] if None in flags else [x for x, on in zip(names, flags, strict=True) if on]
+    # Of two classes, [0, 1] is taken for flags, although it could number both.
+    if len(flags) == len(classes) and None not in flags:
+        return [name for name, on in zip(classes, flags, strict=True) if on]
+    if len(flags) > 2 and None not in flags:  # Flags for other classes must not be read as numbers.
+        return [listed]
+    return [label for label in listed if fold_label(label)]
+
+
+def _class_named(label: Any, classes: Collection[str], row: Row, source: Source) -> str | None:
+    """The class that a label names, regardless of case and of underscores for spaces."""
+    if fold_label(label) not in source.folded_map and not row.class_names and str(label) in classes:
+        return str(label)
+    wanted = _translated(label, row, source).replace("_", " ")
+    return next((name for name in classes if fold_label(name).replace("_", " ") == wanted), None)
+
+
+def _translated(label: Any, row: Row, source: Source) -> str:
+    """The label after the user's map, and the names that the source stores for its numbers."""
+    text, label_map = fold_label(label), source.folded_map
+    if text not in label_map and text.isdecimal() and int(text[:9]) < len(row.class_names):
+        text = fold_label(row.class_names[int(text)])
+    return label_map.get(text, text)
