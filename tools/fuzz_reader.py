@@ -24,8 +24,13 @@ import pyarrow.parquet
 with atheris.instrument_imports(include=["keras_nli"]):
     from keras_nli import console
     from keras_nli.data.captions import read_captions
+    from keras_nli.data.cells import CellError, cell_structure, cell_value
+    from keras_nli.data.columns import Field
     from keras_nli.data.formats import parquet, workbook  # noqa: F401 (the reader loads them late)
+    from keras_nli.data.gold import classes_of
     from keras_nli.data.reader import PairReader
+    from keras_nli.data.rows import RowReader
+    from keras_nli.data.source import Source
     from keras_nli.errors import UserError
 
 HEADER = ["premise", "hypothesis", "label", "captionID"]
@@ -74,9 +79,9 @@ def read(path: Path, content: bytes) -> None:
     path.write_bytes(content)
     for reader in (
         PairReader(path),
-        PairReader(path, labelled=None, needs_premise=None, label_map={"2": "a"}, encoding="utf-8"),
-        PairReader(path, labelled=False, labels=["entailment", "neutral"]),
-        PairReader(path, columns={"premise": "1", "hypothesis": "2", "label": "3"}),
+        PairReader(Source(path, None, None, {"2": "a"}, "utf-8"), labelled=None, inputs=None),
+        PairReader(Source(path, labels=["entailment", "neutral"]), labelled=False),
+        PairReader(Source(path, {"premise": "1", "hypothesis": "2", "label": "3"})),
     ):
         with suppress(UserError):
             for pair in reader:
@@ -84,6 +89,15 @@ def read(path: Path, content: bytes) -> None:
                 f"{pair.id}{pair.premise}{pair.hypothesis}{pair.label}{pair.image!s}".encode()
     with suppress(UserError):
         read_captions(path)
+    fields = [
+        Field("text", "text premise", True, cell_structure),
+        Field("label", "label", read=cell_value),
+    ]
+    for source in (Source(path), Source(path, {"text": "1"})):
+        with suppress(UserError):
+            for row in RowReader(source, fields):
+                with suppress(CellError):
+                    classes_of(row, ["entailment", "neutral"], source, multi_label=True)
 
 
 def main() -> None:

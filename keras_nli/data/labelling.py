@@ -23,6 +23,7 @@ from keras_nli.data.labels import (
 )
 from keras_nli.data.pair_columns import is_claim
 from keras_nli.data.rows import Row, RowReader
+from keras_nli.data.source import Source
 from keras_nli.limits import MAX_LABELS
 
 # A list or an object, as JSON or Python writes it. `[unsure]` is only a name.
@@ -46,14 +47,15 @@ class Labeller:
     """
 
     def __init__(self, rows: RowReader, accepted: Collection[str] | None) -> None:
-        source, order = rows.source, rows.source.labels
+        source, trained = rows.source, rows.source.defaults or Source(None)
+        order = source.labels or trained.labels
         self.numbers: dict[str, str] = {}
         self._rows = rows
         self._order = None if order is None else [str(name) for name in order]
         self._accepted = None if accepted is None else sorted(accepted)
         self._given = {fold_label(name) for name in (*(order or ()), *(accepted or ()))}
         self._label_map = source.folded_map
-        self._default_map = source.defaults.folded_map if source.defaults else {}
+        self._default_map = trained.folded_map
         self._known: dict[tuple[str, int], str | None] = {}
         self._classes: set[str] = set()
         self._advice = "" if source.key is None else f" with {source.how_to('label_map')}"
@@ -97,6 +99,10 @@ class Labeller:
         if is_position and text not in self._label_map and self._follows(stated):
             text = fold_label(stated[int(text)]) if int(text) < len(stated) else text
             is_position = False
+        if is_position and text in ("0", "1") and self._one_is_supported:
+            classes = {"0": "not_entailment", "1": "entailment"}
+            self._tell_numbers("assuming", classes, ", since these are claims")
+            return classes[text]
         for mapping in (self._label_map, self._default_map):
             if text in mapping:
                 if is_number(text) and mapping is self._default_map:
@@ -137,16 +143,26 @@ class Labeller:
         return bool(stated)
 
     @cached_property
+    def _one_is_supported(self) -> bool:
+        """Whether the labels are 1 and 0 as `verify` reads them. GLUE's RTE has the other order.
+
+        The user's own numbering comes first, and so does a run's, if it too has two numbers.
+        """
+        if self._rows.source.labels or any(self._label_map.get(n) for n in ("0", "1")):
+            return False
+        trained = [x for x, name in self._default_map.items() if is_number(x) and name != SKIP]
+        if len(trained or self._order or ()) in (1, 2) or not self._holds_claims:
+            return False
+        return self._survey - NO_GOLD - self._label_map.keys() <= {"0", "1"}
+
+    @cached_property
     def _usual_order(self) -> Sequence[str]:
         if not self._all <= {"0", "1", "2"}:
             self._rows.tell(f"numbers are kept as class names. Give each a class{self._advice}.")
             return ()
         accepted = _meanings(self._accepted or TWO_CLASSES)
         two = "2" not in self._all and "not_entailment" in accepted
-        order: Sequence[str] = TWO_CLASSES if two else THREE_CLASSES
-        if "2" not in self._all and self._holds_claims:
-            # As in `verify`, 1 is supported. GLUE's RTE has the other order.
-            order = ("not_entailment", "entailment")
+        order = TWO_CLASSES if two else THREE_CLASSES
         self._tell_numbers("assuming", dict(enumerate(order)), "")
         return order
 
@@ -184,13 +200,17 @@ class Labeller:
     @cached_property
     def _all(self) -> set[str]:
         """The file's labels that are neither missing nor mapped."""
+        return self._survey - NO_GOLD - self._label_map.keys() - self._default_map.keys()
+
+    @cached_property
+    def _survey(self) -> set[str]:
         seen: set[str] = set()
         for label in self._rows.cells_of("label"):
             seen.add(fold_label(label))
             # Stop early: either finding rules out numbered labels, initials and SciTail.
             if "contradiction" in seen or len(seen) > MAX_LABELS:
                 break
-        return seen - NO_GOLD - self._label_map.keys() - self._default_map.keys()
+        return seen
 
     @cached_property
     def _first(self) -> Row:

@@ -73,7 +73,7 @@ class PairReader:
             self._rows.expected.add("label")
         self._labeller = Labeller(self._rows, accepted)
         self._labelled, self._inputs = labelled, inputs
-        self._any_class_goes = source.labels is None and accepted is None
+        self._any_class_goes = not (source.labels or accepted)
         self.path = self._rows.path
         self.numbers = self._labeller.numbers
         self.skipped: Counter[str] = Counter()

@@ -39,8 +39,8 @@ class Source:
         key: Where the user gives these settings, for advice: the key of a recipe, "" for a
             command's options or a function's arguments, or None if there is no such place.
         defaults: The settings of a run's training file, which apply only where they fit: columns
-            that this file has, a label map unless it stores its own class names, and an encoding
-            unless it is in Unicode.
+            that this file has, labels and a label map unless it stores its own class names, and an
+            encoding unless it is in Unicode.
     """
 
     path: Any

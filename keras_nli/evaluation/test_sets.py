@@ -19,7 +19,7 @@ from keras_nli.errors import UserError
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.photo_search import open_folder
 from keras_nli.recipe.schema import File
-from keras_nli.runs.readers import reader_for
+from keras_nli.runs.readers import reader_for, test_sources
 
 # A file, a named corpus, or pairs in memory.
 Labelled = str | Path | Pairs | Source | File
@@ -124,7 +124,7 @@ def read_test_sets(
     **old: Any,  # SHIM
 ) -> Iterator[TestSet]:
     """Read each set as the model's training file was read, but for the settings in `reading`."""
-    reading = reading or Source(None, **old)
+    reading = reading or (Source(None, **old) if old else None)  # SHIM
     provenance = engine.provenance
     numbers = provenance.numbered_labels()
     for name, source in sources_by_name(engine, sources, reading).items():
@@ -143,15 +143,17 @@ def read_test_sets(
         yield test.answerable_by(engine, images)
 
 
-def sources_by_name(engine: Engine, sources: Any, reading: Source) -> dict[str, Source]:
+def sources_by_name(engine: Engine, sources: Any, reading: Source | None) -> dict[str, Source]:
     """The sets that `evaluate`'s argument `files` stands for, each with the user's settings."""
-    given = {key: value for key, value in vars(reading).items() if value and key in _SETTINGS}
+    given = {key: value for key in _SETTINGS if (value := getattr(reading, key, None))}
+    if reading:
+        given["key"] = reading.key
     named = {}
-    for name, each in _by_name(engine, sources, reading.columns or {}).items():
+    for name, each in _by_name(engine, sources, given.get("columns", {})).items():
         if isinstance(each, File):
             each = Source(**each.model_dump())
         source = each if isinstance(each, Source) else Source(each)
-        named[name] = replace(source, name=name, key=reading.key, **given)
+        named[name] = replace(source, name=name, **given)
     return named
 
 
@@ -183,7 +185,7 @@ def _by_name(engine: Engine, sources: Any, columns: Mapping[str, str]) -> Mappin
 
     data = engine.provenance.data
     if data.test:
-        return data.test
+        return test_sources(data)
     if not data.validation:
         raise UserError(f"{engine.name} names no test set. Give a file to evaluate it on.")
     notice("The recipe names no test set. This is its validation set, which chose the model.")

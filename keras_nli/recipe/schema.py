@@ -81,7 +81,7 @@ class File(Section):
     labels: Labels | None = None
     label_map: LabelMap | None = None
     encoding: Text | None = None
-    weight: PositiveFloat = 1.0
+    weight: float = Field(default=1.0, gt=0, le=100)
 
     def __str__(self) -> str:
         return self.path

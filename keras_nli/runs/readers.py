@@ -41,12 +41,13 @@ def validation_source(data: Data, numbers: Numbers = None) -> Source | None:
         return None
     trained = Source(None, **data.reading)
     own_order = isinstance(data.validation, File) and data.validation.labels
+    label_map = _trained_map(trained, numbers, bool(own_order))
     shared = Source(
         None,
         labels=data.labels,
         label_map=data.label_map,
         key="data.validation",
-        defaults=replace(trained, label_map=_trained_map(trained, numbers, bool(own_order))),
+        defaults=replace(trained, labels=None, label_map=label_map),
     )
     return _source(data.validation, shared)
 
@@ -77,16 +78,15 @@ def reader_for(
     source = source if isinstance(source, Source) else Source(source, **old)  # SHIM
     trained = Source(None, **data.reading)
     if not classes:
-        source = replace(source, labels=None, defaults=replace(trained, label_map=None))
+        source = replace(
+            source, labels=None, defaults=replace(trained, labels=None, label_map=None)
+        )
         return PairReader(source, labelled=False, inputs=inputs)
     # A three-class model can be scored on a two-class set.
     merged = ["not_entailment"] if set(classes) == set(THREE_CLASSES) else []
     label_map = _trained_map(trained, numbered_labels, bool(source.labels))
-    source = replace(
-        source,
-        labels=source.labels or (data.labels and [*data.labels, *merged]),
-        defaults=replace(trained, label_map=label_map),
-    )
+    order = data.labels and list(dict.fromkeys([*data.labels, *merged]))
+    source = replace(source, defaults=replace(trained, labels=order, label_map=label_map))
     return PairReader(source, accepted=[*classes, *merged], inputs=inputs)
 
 

@@ -127,3 +127,19 @@ def test_control_characters_are_shown_as_text(tmp_path, command):
     result = run(*command, path)
     assert "[2j" in result.stdout
     assert (result.stdout + result.stderr).replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("command", [["convert"], ["check"], ["check", "--json"]])
+def test_control_characters_are_printed_as_text(tmp_path, command):
+    path = tmp_path / "pairs.csv"
+    path.write_text("premise,hypothesis,label\n\x1b[2JA b.,\x9b2JC.,\x1b]0;x\x07\x9b\n", "utf-8")
+    output = run(*command, path).output
+    assert "]0;x" in output
+    assert not set(output) & set("\x1b\x9b\x07")
+
+
+def test_one_is_supported_in_a_file_of_claims(tmp_path):
+    path = tmp_path / "claims.csv"
+    path.write_text("document,claim,label\nIt rained.,It was wet.,1\nIt rained.,It was dry.,0\n")
+    labels = [json.loads(line)["label"] for line in run("convert", path).stdout.splitlines()]
+    assert labels == ["entailment", "not_entailment"]

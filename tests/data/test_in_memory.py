@@ -85,3 +85,10 @@ def test_names_of_files_are_not_pairs(files):
 def test_labels_in_one_string_are_refused():
     with pytest.raises(UserError, match=r"such as \['no', 'yes'\]"):
         read_pairs([("A.", "B.", 0)], labels="no,yes")
+
+
+@pytest.mark.parametrize("orient", ["dict", "list", "series", "index"])
+def test_a_dataframes_dict_gives_the_sentences_and_not_the_index(orient):
+    frame = pd.DataFrame({"premise": ["A.", "B."], "hypothesis": ["C.", "D."]}, index=["x", "y"])
+    pairs = stream_pairs(frame.to_dict(orient))
+    assert [(pair.premise, pair.hypothesis) for pair in pairs] == [("A.", "C."), ("B.", "D.")]

@@ -101,3 +101,8 @@ def test_the_limit_on_labels_is_exact(write):
     assert len(set(labels_of(write(labelled(*names[1:], "CLASS 1", "-"))))) == MAX_LABELS
     with pytest.raises(UserError, match="line 1001: there are over 1,000 different labels"):
         labels_of(write(labelled(*names)))
+
+
+def test_scitail_is_known_by_its_columns_under_any_name(write):
+    rows = [row | {"sentence1_binary_parse": "( a b )"} for row in labelled(E, N)]
+    assert labels_of(write(rows)) == [E, NOT]

@@ -26,3 +26,29 @@ def test_paired_comparison():
     assert (result["wins"], result["losses"], result["difference"]) == (9, 1, 0.4)
     assert result["p_value"] == pytest.approx(2 * 11 / 1024)
     assert metrics.compare(ours, ours)["p_value"] == 1
+
+
+def test_a_tally_of_several_classes_a_row():
+    tally = metrics.Tally()
+    for gold, answers in [({"a", "b"}, {"a"}), ({"a"}, {"a", "b"}), (set(), set())]:
+        tally.add(gold, answers)
+    figures = tally.figures()
+    assert (figures["accuracy"], figures["micro_f1"], figures["macro_f1"]) == (1 / 3, 2 / 3, 0.5)
+    assert (figures["commonest"], figures["majority"]) == ("a", 2 / 3)
+    assert figures["recall"] == {"a": 1, "b": 0}
+
+
+def test_figures_at_a_threshold():
+    gold, scores = np.array([1, 1, 0, 0, 0], bool), np.array([0.9, 0.4, 0.4, 0.2, 0.1])
+    assert metrics.threshold_figures(gold, scores, 0.5) == pytest.approx(
+        {
+            "count": 5,
+            "accuracy": 0.8,
+            "majority": 0.6,
+            "balanced_accuracy": 0.75,
+            "roc_auc": 5.5 / 6,
+            "best_threshold": 0.3,
+            "best_balanced_accuracy": 5 / 6,
+        }
+    )
+    assert "roc_auc" not in metrics.threshold_figures(gold[:2], scores[:2], 0.5)

@@ -54,6 +54,8 @@ def plain_lines(source: InputFile, columns: Columns) -> Table | None:
         separator, layout = found
         number, line = start[0]
         is_first = layout.header_at == number and f"{separator} " not in line
+        if is_first and len(layout.names) == 1:
+            source.tell(f"line {number}, '{layout.names[0]}', is taken as the header.")
         if is_first or len(columns.match(layout.names)) > 1:
             return None
     if len(start) > 1 and any(_on_every_line(separator, start) for separator in _SEPARATORS):
