@@ -68,7 +68,8 @@ def _print_serving_commands(predictor: "keras_nli.Predictor", target: Path) -> N
     if predictor.uses_photos:
         instance["image"] = {"b64": ""}
     mount = f"{base}:/models/{name}:ro"
-    docker = ["docker", "run", "--rm", "-p", "8501:8501", "-v", mount, "-e", f"MODEL_NAME={name}"]
+    port = "127.0.0.1:8501:8501"  # The server has no authentication.
+    docker = ["docker", "run", "--rm", "-p", port, "-v", mount, "-e", f"MODEL_NAME={name}"]
     # With no pretrained network, operations are small, and splitting one among threads slows it.
     large = engine_of(predictor).scorer.has_pretrained_network
     flags = [] if large else ["--tensorflow_intra_op_parallelism=1"]

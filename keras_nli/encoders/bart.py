@@ -3,7 +3,10 @@
 import math
 from typing import Any
 
-from keras_nli.encoders.encoder import Encoder
+from keras_nli.encoders.encoder import Family
+from keras_nli.encoders.head import Head
+from keras_nli.encoders.text_tower import TextTower
+from keras_nli.encoders.weights import Weights
 from keras_nli.layers.transformers.bart import BartNetwork
 
 # BART's tables of positions begin with two rows that are never read.
@@ -27,11 +30,8 @@ _DECODER_BLOCK = {
 _SUBWORDS = ["shared", "encoder.embed_tokens", "decoder.embed_tokens"]
 
 
-class Bart(Encoder):
+class BartTower(TextTower):
     network = BartNetwork
-    prefix = "model"
-    pooler = "classification_head.dense"
-    classifier = "classification_head.out_proj"
 
     def _read_config(self) -> dict[str, Any]:
         config = self.config
@@ -60,12 +60,20 @@ class Bart(Encoder):
         decoder_blocks = min(blocks, self.arguments["decoder_blocks"])
         return {**self.arguments, "blocks": blocks, "decoder_blocks": decoder_blocks}
 
-    def _fill(self, layer: BartNetwork) -> None:
-        weights = self.weights
-        weights.fill_subwords(next(filter(self._has, _SUBWORDS), _SUBWORDS[0]), layer.pieces)
+    def _fill(self, layer: BartNetwork, weights: Weights) -> None:
+        stored = (name for name in _SUBWORDS if f"{name}.weight" in weights)
+        weights.fill_subwords(next(stored, _SUBWORDS[0]), layer.pieces)
         weights.fill_table("encoder.embed_positions", layer.positions, _POSITIONS)
         weights.fill({"encoder.layernorm_embedding": layer.norm})
         weights.fill_blocks("encoder.layers", layer.blocks, _ENCODER_BLOCK)
         weights.fill_table("decoder.embed_positions", layer.decoder_positions, _POSITIONS)
         weights.fill({"decoder.layernorm_embedding": layer.decoder_norm})
         weights.fill_blocks("decoder.layers", layer.decoder_blocks, _DECODER_BLOCK)
+
+
+class BartHead(Head):
+    pooler = "classification_head.dense"
+    classifier = "classification_head.out_proj"
+
+
+BART = Family("model", BartTower, BartHead)

@@ -6,7 +6,10 @@ classification head, and gives BERT an approximate GELU.
 
 from typing import Any
 
-from keras_nli.encoders.encoder import Encoder
+from keras_nli.encoders.encoder import Family
+from keras_nli.encoders.head import Head
+from keras_nli.encoders.text_tower import TextTower
+from keras_nli.encoders.weights import Weights
 from keras_nli.layers import Transformer
 
 # The name in Transformers of each layer of a block.
@@ -22,10 +25,8 @@ BLOCK = {
 }
 
 
-class Bert(Encoder):
+class BertTower(TextTower):
     network = Transformer
-    prefix = "bert"
-    pooler = "pooler.dense"
 
     def _read_config(self) -> dict[str, Any]:
         config = self.config
@@ -44,8 +45,7 @@ class Bert(Encoder):
     def _segments(self) -> int:
         return self.config.size("type_vocab_size", 2)
 
-    def _fill(self, layer: Transformer) -> None:
-        weights = self.weights
+    def _fill(self, layer: Transformer, weights: Weights) -> None:
         weights.fill_subwords("embeddings.word_embeddings", layer.pieces)
         first_position = self.config.size("max_position_embeddings") - self.max_length
         positions, segments = slice(first_position, None), slice(self._segments())
@@ -53,3 +53,6 @@ class Bert(Encoder):
         weights.fill_table("embeddings.token_type_embeddings", layer.segments, segments)
         weights.fill({"embeddings.LayerNorm": layer.norm})
         weights.fill_blocks("encoder.layer", layer.blocks, BLOCK)
+
+
+BERT = Family("bert", BertTower, Head)

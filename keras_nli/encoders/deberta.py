@@ -3,17 +3,18 @@
 from typing import Any
 
 from keras_nli.encoders.bert import BLOCK as BERT_BLOCK
-from keras_nli.encoders.encoder import Encoder
+from keras_nli.encoders.encoder import Family
+from keras_nli.encoders.head import Head
+from keras_nli.encoders.text_tower import TextTower
+from keras_nli.encoders.weights import Weights
 from keras_nli.layers.transformers.blocks import exact_gelu
 from keras_nli.layers.transformers.deberta import DebertaNetwork
 
 _BLOCK = BERT_BLOCK | {name: f"attention.self.{name}_proj" for name in ("query", "key", "value")}
 
 
-class Deberta(Encoder):
+class DebertaTower(TextTower):
     network = DebertaNetwork
-    prefix = "deberta"
-    pooler = "pooler.dense"
 
     def _read_config(self) -> dict[str, Any]:
         config = self.config
@@ -62,11 +63,7 @@ class Deberta(Encoder):
         if {str(term).strip().lower() for term in listed} != {"p2c", "c2p"}:
             raise config.unsupported("pos_att_type", terms, "p2c|c2p")
 
-    def _pooler_activation(self) -> Any:
-        return exact_gelu
-
-    def _fill(self, layer: DebertaNetwork) -> None:
-        weights = self.weights
+    def _fill(self, layer: DebertaNetwork, weights: Weights) -> None:
         weights.fill_subwords("embeddings.word_embeddings", layer.pieces)
         weights.fill_table("encoder.rel_embeddings", layer.distances)
         weights.fill({"embeddings.LayerNorm": layer.norm, "encoder.LayerNorm": layer.distance_norm})
@@ -74,3 +71,10 @@ class Deberta(Encoder):
         if layer.convolution is not None:
             weights.fill({"encoder.conv.conv": layer.convolution})
             weights.fill({"encoder.conv.LayerNorm": layer.convolution_norm})
+
+
+class DebertaHead(Head):
+    activation = staticmethod(exact_gelu)
+
+
+DEBERTA = Family("deberta", DebertaTower, DebertaHead)

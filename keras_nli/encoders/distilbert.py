@@ -4,7 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from keras_nli.encoders.encoder import Encoder
+from keras_nli.encoders.encoder import Family
+from keras_nli.encoders.head import Head
+from keras_nli.encoders.text_tower import TextTower
+from keras_nli.encoders.weights import Weights
 from keras_nli.layers import Transformer
 
 # The name in Transformers of each layer of a block.
@@ -20,10 +23,8 @@ _BLOCK = {
 }
 
 
-class DistilBert(Encoder):
+class DistilBertTower(TextTower):
     network = Transformer
-    prefix = "distilbert"
-    pooler = "pre_classifier"
 
     def _read_config(self) -> dict[str, Any]:
         config = self.config
@@ -38,13 +39,17 @@ class DistilBert(Encoder):
             "inner_width": config.size("hidden_dim"),
         }
 
-    def _pooler_activation(self) -> str:
-        return "relu"
-
-    def _fill(self, layer: Transformer) -> None:
-        weights = self.weights
+    def _fill(self, layer: Transformer, weights: Weights) -> None:
         weights.fill_subwords("embeddings.word_embeddings", layer.pieces)
         weights.fill_table("embeddings.position_embeddings", layer.positions)
         layer.segments.set_vectors(np.zeros((1, self.width), np.float32))
         weights.fill({"embeddings.LayerNorm": layer.norm})
         weights.fill_blocks("transformer.layer", layer.blocks, _BLOCK)
+
+
+class DistilBertHead(Head):
+    pooler = "pre_classifier"
+    activation = "relu"
+
+
+DISTILBERT = Family("distilbert", DistilBertTower, DistilBertHead)

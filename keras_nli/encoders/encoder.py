@@ -1,110 +1,59 @@
-"""What every family of pretrained encoders offers to the rest of the package."""
+"""Defines `Encoder`, an opened checkpoint, and `Family`, which supplies its parts."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, ClassVar
-
-import keras
+from dataclasses import dataclass
+from typing import Any
 
 from keras_nli.encoders.config import Config
 from keras_nli.encoders.head import Head
+from keras_nli.encoders.text_tower import TextTower
 from keras_nli.encoders.weights import Weights
-from keras_nli.errors import UserError
-from keras_nli.storage import hub
 
 
-class Encoder(ABC):
-    """Makes Keras layers that start from a pretrained encoder's weights.
-
-    Creating one reads and checks only the config, so a refusal comes before any large download.
-    A family's subclass says which layer it needs, and what its config and its tensors are called.
-
-    Args:
-        config: The encoder's config.
-        shape_only: Leave the layers unfilled, to inspect a model's inputs and outputs without
-            downloading the weights.
+@dataclass(frozen=True)
+class Family:
+    """The parts of one `model_type`.
 
     Attributes:
-        source: The encoder as the user named it.
-        arguments: The arguments of the family's layer, among them `width` and `blocks`.
-        width: The width of the hidden states.
-        max_length: The most subwords that a pair may have, with its special tokens.
+        prefix: What precedes the names of the tower's tensors, in a checkpoint that has a head.
+        text: The class of its text tower.
+        head: The class of its head.
     """
 
-    network: ClassVar[type[keras.Layer]]
-    # Transformers' names: what precedes the encoder's tensors, and the head's two dense layers.
-    prefix: ClassVar[str]
-    pooler: ClassVar[str]
-    classifier: ClassVar[str] = "classifier"
+    prefix: str
+    text: type[TextTower]
+    head: type[Head]
 
-    def __init__(self, config: Config, shape_only: bool = False) -> None:
-        self.source, self.config, self.shape_only = config.source, config, shape_only
-        self.arguments = self._read_config()
-        self.width: int = self.arguments["width"]
-        self.weights = Weights(self.source, self.prefix)
-        self.head = Head(config, self.weights, self.classifier)
 
-    @property
-    def max_length(self) -> int:
-        return self.config.size("max_position_embeddings")
+class Encoder:
+    """A pretrained checkpoint, as a tower and a head that can be built apart.
 
-    @property
-    def labels(self) -> list[str]:
-        """The classes of the head, in its own order. There are none if it has no head."""
-        return [] if self.shape_only else self.head.labels
+    Creating one reads and checks only the config, so a refusal comes before any large download.
 
-    @cached_property
-    def commit(self) -> str | None:
-        """The Hub commit that the files come from. A folder has none."""
-        return hub.commit(self.source)
+    Attributes:
+        source: The checkpoint as the user named it.
+        text: Its text tower.
+        head: Its classification head, which has no `labels` if the checkpoint lacks one.
+        max_length: The tower's.
+    """
+
+    def __init__(self, family: Family, config: Config, weights: Weights | None) -> None:
+        self._family, self._config, self.source = family, config, config.source
+        self.text = family.text(config, weights)
+        self.head = family.head(config, weights, self.text.width)
+        self.max_length = self.text.max_length
 
     def transformer(self, dropout: float, return_states: bool, blocks: int | None = None) -> Any:
-        """The encoder's network, or just its first `blocks`, as a `SubwordNetwork` layer."""
-        most = self.arguments["blocks"]
-        if blocks and blocks > most:
-            raise UserError(f"model.blocks is {blocks}, but {self.source} has only {most}.")
-        layer = self.network(
-            **self._cut_to(blocks) if blocks else self.arguments,
-            dropout=dropout,
-            return_states=return_states,
-            initializer="zeros",
-            name="transformer",
-        )
-        if not self.shape_only:
-            self._fill(layer)
-        return layer
+        """The text tower, or just its first `blocks`, as a `SubwordNetwork` layer."""
+        return self.text.build(dropout, return_states, blocks)
 
-    def hidden_layer(self) -> keras.Layer:
-        """The layer between the network and the classifier. It is random if the file has none."""
-        layer = keras.layers.Dense(self.width, self._pooler_activation(), name="hidden")
-        layer.build((None, self.width))
-        if self._has(self.pooler):
-            self.weights.fill({self.pooler: layer})
-        return layer
+    def without_weights(self) -> "Encoder":
+        """A twin that leaves its layers unfilled, and never downloads the weights."""
+        return Encoder(self._family, self._config, None)
 
-    def start_classes(self, layer: keras.layers.Dense, labels: Sequence[str]) -> None:
-        """Start a classifier for those labels from the head, or else say why not.
+    def __getattr__(self, name: str) -> Any:  # SHIM
+        if name in ("hidden_layer", "start_classes", "labels"):
+            return getattr(self.head, name.removesuffix("_classes"))
+        raise AttributeError(name)
 
-        The classifier's first inputs must be the outputs of `hidden_layer`.
-        """
-        if not self.shape_only:
-            self.head.start(layer, labels, self.width)
-
-    def _has(self, module: str) -> bool:
-        return not self.shape_only and f"{module}.weight" in self.weights
-
-    def _cut_to(self, blocks: int) -> dict[str, Any]:
-        """The arguments of a network with only that many blocks."""
-        return {**self.arguments, "blocks": blocks}
-
-    def _pooler_activation(self) -> Any:
-        return "tanh"
-
-    @abstractmethod
-    def _read_config(self) -> dict[str, Any]:
-        """Check the config, and return the arguments of the family's layer."""
-
-    @abstractmethod
-    def _fill(self, layer: Any) -> None:
-        """Copy the pretrained weights into the family's layer."""
+    def __setattr__(self, name: str, value: Any) -> None:  # SHIM
+        vars(self).update(vars(self.without_weights()) if name == "shape_only" else {name: value})

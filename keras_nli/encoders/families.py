@@ -1,35 +1,35 @@
-"""Opens an encoder with the class of its family."""
+"""Opens an encoder with the parts of its family."""
 
-from keras_nli.encoders.bart import Bart
-from keras_nli.encoders.bert import Bert
+from keras_nli.encoders.bart import BART
+from keras_nli.encoders.bert import BERT
 from keras_nli.encoders.config import Config
-from keras_nli.encoders.deberta import Deberta
-from keras_nli.encoders.distilbert import DistilBert
-from keras_nli.encoders.encoder import Encoder
-from keras_nli.encoders.modernbert import ModernBert
-from keras_nli.encoders.roberta import Roberta
+from keras_nli.encoders.deberta import DEBERTA
+from keras_nli.encoders.distilbert import DISTILBERT
+from keras_nli.encoders.encoder import Encoder, Family
+from keras_nli.encoders.modernbert import MODERNBERT
+from keras_nli.encoders.roberta import ROBERTA
+from keras_nli.encoders.weights import Weights
 from keras_nli.errors import UserError
 
 # By the config's `model_type`.
-FAMILIES: dict[str, type[Encoder]] = {
-    "bart": Bart,
-    "bert": Bert,
-    "deberta-v2": Deberta,
-    "distilbert": DistilBert,
-    "modernbert": ModernBert,
-    "roberta": Roberta,
-    "xlm-roberta": Roberta,
+FAMILIES: dict[str, Family] = {
+    "bart": BART,
+    "bert": BERT,
+    "deberta-v2": DEBERTA,
+    "distilbert": DISTILBERT,
+    "modernbert": MODERNBERT,
+    "roberta": ROBERTA,
+    "xlm-roberta": ROBERTA,
 }
 
 
-def open_encoder(source: str, shape_only: bool = False) -> Encoder:
+def open_encoder(source: str) -> Encoder:
     """Read and check an encoder's config. Its weights are downloaded when they are first needed.
 
-    Args:
-        source: `hf://OWNER/NAME`, or any other form that `storage.hub` describes.
-        shape_only: Leave the layers that it makes unfilled, and never download the weights.
+    `source` is `hf://OWNER/NAME`, or any other form that `storage.hub` describes.
     """
     config = Config(source)
     if (kind := config.get("model_type", str)) not in FAMILIES:
         raise UserError(f"{source} is a '{kind}' model, not one of {', '.join(FAMILIES)}.")
-    return FAMILIES[kind](config, shape_only)
+    family = FAMILIES[kind]
+    return Encoder(family, config, Weights(source, family.prefix))

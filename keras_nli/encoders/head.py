@@ -1,9 +1,10 @@
-"""Names the classes of an encoder's classification head, and starts a classifier from it."""
+"""Defines `Head`, the layers of a checkpoint that classify its tower's summary of a pair."""
 
 import math
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any, ClassVar
 
 import keras
 import numpy as np
@@ -20,16 +21,23 @@ _NOT_ENTAILMENT = ("neutral", "contradiction")
 
 
 class Head:
-    """The last dense layer of a sequence classifier, which an encoder may lack.
+    """A hidden layer and a classifier, either of which a checkpoint may lack.
+
+    The class attributes are BERT's. Another family overrides those that differ.
 
     Args:
-        config: The encoder's config.
-        weights: The encoder's tensors.
-        module: The layer's name among them.
+        config: The checkpoint's config.
+        weights: Its tensors. Without them, the layers are left unfilled and there are no labels.
+        width: The width of the tower's states.
     """
 
-    def __init__(self, config: Config, weights: Weights, module: str) -> None:
-        self._config, self._weights, self._module = config, weights, module
+    # Transformers' names for the two dense layers, and the activation of the first.
+    pooler: ClassVar[str] = "pooler.dense"
+    classifier: ClassVar[str] = "classifier"
+    activation: ClassVar[Any] = "tanh"
+
+    def __init__(self, config: Config, weights: Weights | None, width: int) -> None:
+        self._config, self._weights, self._width = config, weights, width
         self._source = hub.without_labels(config.source)
         self._given = hub.given_labels(config.source)
         self._told = False
@@ -41,8 +49,10 @@ class Head:
     @cached_property
     def labels(self) -> list[str]:
         """The classes, in the head's order. The weights are fetched only if they must settle it."""
+        if not self._weights:
+            return []
         names = self._config.get("id2label", dict, {})
-        count = self._count(len(names))
+        count = self._count(len(names), self._weights)
         if self._given is None:
             labels = [fold_label(names.get(str(i), f"label_{i}")) for i in range(count)]
             if len(set(labels)) < count:
@@ -65,24 +75,35 @@ class Head:
         example = "A,B" if len(self.labels) == 2 else "A,B,C"
         return f"To name the head's classes, in its order: {self._source}{hub.LABELS}{example}"
 
-    def start(self, layer: keras.layers.Dense, labels: Sequence[str], width: int) -> None:
-        """Copy the head into the first `width` inputs of `layer`, whose classes are `labels`."""
-        if not self.labels:
+    def hidden_layer(self) -> keras.Layer:
+        """The layer between the tower and the classifier. It is random if the file has none."""
+        layer = keras.layers.Dense(self._width, self.activation, name="hidden")
+        layer.build((None, self._width))
+        if self._weights and f"{self.pooler}.weight" in self._weights:
+            self._weights.fill({self.pooler: layer})
+        return layer
+
+    def start(self, layer: keras.layers.Dense, labels: Sequence[str]) -> None:
+        """Start a classifier for those labels from this one, or else say why not.
+
+        The first inputs of `layer` must be the outputs of `hidden_layer`.
+        """
+        if not self._weights or not self.labels:
             return
         shares = _shares(self.labels, labels)
         if shares is None:
             self._tell(self._why_dropped(labels))
             return
         head = keras.layers.Dense(len(self.labels), kernel_initializer="zeros", dtype="float32")
-        head.build((None, width))
-        self._weights.fill({self._module: head})
+        head.build((None, self._width))
+        self._weights.fill({self.classifier: head})
         their_kernel, their_bias = head.get_weights()
 
         # The mean of a merged class's logits, plus the logarithm of their number, is the linear
         # function nearest to their log-sum-exp. For a class that is split, the result is exact.
         mixture = shares / shares.sum(0)
         kernel = layer.get_weights()[0]
-        kernel[:width] = their_kernel @ mixture
+        kernel[: self._width] = their_kernel @ mixture
         layer.set_weights([kernel, their_bias @ mixture + np.log(shares.sum(0))])
         if len(labels) != len(self.labels):
             self._tell(
@@ -90,14 +111,14 @@ class Head:
                 f"which has {', '.join(self.labels)}."
             )
 
-    def _count(self, named: int) -> int:
+    def _count(self, named: int, weights: Weights) -> int:
         architectures = self._config.get("architectures", list, [])
         if architectures and not any("SequenceClassification" in str(x) for x in architectures):
             return 0
         if named == 1:
             return 1
-        bias = f"{self._module}.bias"
-        return math.prod(self._weights[bias].shape) if bias in self._weights else 0
+        bias = f"{self.classifier}.bias"
+        return math.prod(weights[bias].shape) if bias in weights else 0
 
     def _why_dropped(self, labels: Sequence[str]) -> str:
         if len(self.labels) == 1:

@@ -4,7 +4,10 @@ from typing import Any
 
 import keras
 
-from keras_nli.encoders.encoder import Encoder
+from keras_nli.encoders.encoder import Family
+from keras_nli.encoders.head import Head
+from keras_nli.encoders.text_tower import TextTower
+from keras_nli.encoders.weights import Weights
 from keras_nli.layers.transformers.blocks import exact_gelu
 from keras_nli.layers.transformers.modernbert import ModernBertNetwork
 
@@ -13,20 +16,8 @@ _GLOBAL, _LOCAL = "full_attention", "sliding_attention"
 _BLOCK = {"mix": "attn.Wo", "second_norm": "mlp_norm", "narrow": "mlp.Wo"}
 
 
-class ModernBert(Encoder):
+class ModernBertTower(TextTower):
     network = ModernBertNetwork
-    prefix = "model"
-    pooler = "head.dense"
-
-    def hidden_layer(self) -> keras.Layer:
-        """A dense layer and a normalisation, which masked language modelling has trained too."""
-        use_bias = self.config.get("classifier_bias", bool, False)
-        dense = keras.layers.Dense(self.width, exact_gelu, use_bias=use_bias)
-        norm = keras.layers.LayerNormalization(epsilon=self.arguments["epsilon"], center=False)
-        layer = keras.Sequential([keras.Input((self.width,)), dense, norm], name="hidden")
-        if self._has(self.pooler):
-            self.weights.fill({self.pooler: dense, "head.norm": norm})
-        return layer
 
     def _read_config(self) -> dict[str, Any]:
         config = self.config
@@ -71,8 +62,7 @@ class ModernBert(Encoder):
             raise self.config.damaged("rope_parameters", "whose rope_theta is not a number")
         return float(base)
 
-    def _fill(self, layer: ModernBertNetwork) -> None:
-        weights = self.weights
+    def _fill(self, layer: ModernBertNetwork, weights: Weights) -> None:
         weights.fill_subwords("embeddings.tok_embeddings", layer.pieces)
         weights.fill({"embeddings.norm": layer.norm, "final_norm": layer.final_norm})
         weights.fill_blocks("layers", layer.blocks, _BLOCK)
@@ -81,3 +71,21 @@ class ModernBert(Encoder):
             weights.fill_split(f"layers.{i}.mlp.Wi", [block.gate, block.widen])
             if block.first_norm is not None:
                 weights.fill({f"layers.{i}.attn_norm": block.first_norm})
+
+
+class ModernBertHead(Head):
+    pooler = "head.dense"
+
+    def hidden_layer(self) -> keras.Layer:
+        """A dense layer and a normalisation, which masked language modelling has trained too."""
+        use_bias = self._config.get("classifier_bias", bool, False)
+        epsilon = self._config.number("norm_eps", 1e-5)
+        dense = keras.layers.Dense(self._width, exact_gelu, use_bias=use_bias)
+        norm = keras.layers.LayerNormalization(epsilon=epsilon, center=False)
+        layer = keras.Sequential([keras.Input((self._width,)), dense, norm], name="hidden")
+        if self._weights and f"{self.pooler}.weight" in self._weights:
+            self._weights.fill({self.pooler: dense, "head.norm": norm})
+        return layer
+
+
+MODERNBERT = Family("model", ModernBertTower, ModernBertHead)

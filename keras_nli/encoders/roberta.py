@@ -3,14 +3,12 @@
 The network is BERT's, with other rules for positions and segments.
 """
 
-from keras_nli.encoders.bert import Bert
+from keras_nli.encoders.bert import BertTower
+from keras_nli.encoders.encoder import Family
+from keras_nli.encoders.head import Head
 
 
-class Roberta(Bert):
-    prefix = "roberta"
-    pooler = "classifier.dense"
-    classifier = "classifier.out_proj"
-
+class RobertaTower(BertTower):
     @property
     def max_length(self) -> int:
         """Positions count from the padding id plus 1, so the rows before that are never read."""
@@ -23,3 +21,11 @@ class Roberta(Bert):
     def _segments(self) -> int:
         """Every token is in segment 0, however many segments the config declares."""
         return 1
+
+
+class RobertaHead(Head):
+    pooler = "classifier.dense"
+    classifier = "classifier.out_proj"
+
+
+ROBERTA = Family("roberta", RobertaTower, RobertaHead)

@@ -23,7 +23,7 @@ from keras_nli.storage import hub
 from keras_nli.storage.cache import built
 
 _BATCH = 512
-_PIECES_A_WORD = 16
+_SUBWORDS_A_WORD = 16
 _WORDS_FOR_THE_BASIS = 4096
 _SPREAD = 0.4  # The standard deviation: about GloVe's, for which the models were tuned.
 _CJK = f"[{CHINESE_OR_JAPANESE}]"
@@ -37,7 +37,7 @@ def encoder_vectors(
     The PCA is fitted on the encoder's own vocabulary, so a word has the same vector in every run.
     """
     reader = _Reader(source)
-    if width > (widest := reader.encoder.width):
+    if width > (widest := reader.encoder.text.width):
         raise UserError(f"text.width is {width}, but {source} gives at most {widest}.")
     whole = reader.whole_words()
     sample = reader.cached(whole[:: max(1, len(whole) // _WORDS_FOR_THE_BASIS)])
@@ -58,19 +58,21 @@ class _Reader:
     def __init__(self, source: str) -> None:
         self.encoder, self._checksum = open_encoder(source), hub.checksum(source)
         self._description = hub.read(source, hub.TOKENIZER)
-        self._tokenizer = library_tokenizer(self._description, _PIECES_A_WORD)
+        self._tokenizer = library_tokenizer(self._description, _SUBWORDS_A_WORD)
         self._byte_level = "merges" in self._description["model"]
 
     def whole_words(self) -> list[str]:
         """The subwords that can stand as words, in vocabulary order: roughly commonest first."""
         ids = self._tokenizer.get_vocab()
-        pieces = sorted(ids, key=ids.__getitem__)
+        subwords = sorted(ids, key=ids.__getitem__)
         if self._byte_level:
-            words = [self._tokenizer.decode([ids[p]]).strip() for p in pieces if p.startswith("Ġ")]
+            words = [
+                self._tokenizer.decode([ids[p]]).strip() for p in subwords if p.startswith("Ġ")
+            ]
         elif isinstance(self._description["model"]["vocab"], list):  # SentencePiece
-            words = [p.lstrip("▁") for p in pieces if p.startswith("▁") or re.fullmatch(_CJK, p)]
+            words = [p.lstrip("▁") for p in subwords if p.startswith("▁") or re.fullmatch(_CJK, p)]
         else:
-            words = pieces
+            words = subwords
         # Our tokenizer splits Chinese and Japanese into characters.
         usable = (w for w in words if w.isalnum() and (len(w) == 1 or not re.search(_CJK, w)))
         return list(dict.fromkeys(usable))

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from keras_nli.backend.root_logger import root_logger_left_alone
-from keras_nli.errors import UserError, import_extra
+from keras_nli.errors import UserError
 from keras_nli.evaluation.test_sets import Source
 from keras_nli.exporting import FORMATS
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.loading import engine_of, open_in_keras
 from keras_nli.inference.predictor import Predictor
 from keras_nli.inference.provenance import provenance_of
+from keras_nli.onnx import require_converter
 from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.onnx_folder import OnnxFolder
 from keras_nli.runs.resolving import Checkpoint, resolve_model
@@ -69,11 +70,10 @@ def export(
     if validation is None and any(reading.values()):
         raise UserError("The options for reading a file are for the one given with --validation.")
 
-    target = Path(directory)
-    if format != "saved_model" and target.exists() and (target.is_file() or any(target.iterdir())):
-        raise UserError(f"{target} exists and is not an empty folder. Choose another.")
+    stored, target = _stored(run), Path(directory)
+    _check_target(stored, target, format)
     if format == "run":
-        return _copy(run, target)
+        return _copy(stored, target)
     with root_logger_left_alone():
         if format == "onnx":
             return _export_onnx(run, target, int8, validation, reading)
@@ -96,16 +96,28 @@ def _stored(run: str | Path | Predictor) -> RunFolder | Checkpoint:
     return stored
 
 
+def _check_target(stored: RunFolder | Checkpoint, target: Path, format: str) -> None:
+    """An export only ever makes a new folder or fills an empty one, so it replaces no input."""
+    if target.exists() and not target.is_dir():
+        raise UserError(f"{target} exists and is not a folder. Choose another.")
+    if format != "saved_model" and target.exists() and any(target.iterdir()):
+        raise UserError(f"{target} exists and is not an empty folder. Choose another.")
+    if isinstance(stored, RunFolder):
+        parts = stored.backbone, stored.encoder, stored.checkpoints, stored.member("").path
+        for part in parts:
+            if target.resolve().is_relative_to(part.resolve()):
+                raise UserError(f"{part} is a part of the run. Choose a folder outside it.")
+
+
 def _in_keras(run: str | Path | Predictor) -> Engine:
     """The model in Keras. A predictor's is open already, and its files may since have moved."""
-    stored = _stored(run)
     if isinstance(run, Predictor):
         return engine_of(run)
+    stored = _stored(run)
     return Engine(open_in_keras(stored), provenance_of(stored))
 
 
-def _copy(run: str | Path | Predictor, target: Path) -> Path:
-    stored = _stored(run)
+def _copy(stored: RunFolder | Checkpoint, target: Path) -> Path:
     if isinstance(stored, Checkpoint):
         raise UserError(
             f"{stored.source} is a pretrained model, not a run. It can be shared as it is."
@@ -120,8 +132,7 @@ def _export_onnx(
     validation: Source | None,
     reading: dict[str, Any],
 ) -> Path:
-    for module in ("onnx", "onnxruntime", "tf2onnx"):
-        import_extra(module, "onnx")
+    require_converter()
     from keras_nli.exporting.onnx import exporting, samples
 
     engine = _in_keras(run)

@@ -153,14 +153,14 @@ class Engine:
 
     def answer(self, pairs: Sequence[Pair]) -> list[Prediction]:
         """A prediction for each pair. A photo that is still a name counts as missing."""
-        return [each for scored in self._scored(pairs) for each in self._predictions(*scored)]
+        return [each for scored in self.scored_chunks(pairs) for each in self._predictions(*scored)]
 
     def score(self, pairs: Sequence[Pair]) -> CalibratedScores:
         """A photo may be a `Path`, bytes or a Pillow image. `find_photos` makes paths of names."""
         empty = np.zeros((0, len(self.labels)))
         probabilities, logits = [empty], [empty]
         truncated, photo_problems, start = set[int](), dict[int, str](), 0
-        for chunk, scores in self._scored(pairs):
+        for chunk, scores in self.scored_chunks(pairs):
             probabilities.append(scores.probabilities)
             logits.append(scores.logits)
             truncated |= {start + row for row in scores.truncated}
@@ -183,6 +183,28 @@ class Engine:
     def probabilities(self, pairs: Sequence[Pair]) -> np.ndarray:
         """The `[pairs, labels]` probabilities of `score_all`."""
         return self.score_all(pairs).probabilities
+
+    def scored_chunks(
+        self, pairs: Iterable[Pair], batch_size: int = BATCH_SIZE
+    ) -> Iterator[tuple[Chunk, CalibratedScores]]:
+        """Each chunk with its scores. Every method that scores does so through this one."""
+        scorer = self.scorer.remembering_photos()
+        for chunk in chunks(pairs, self.as_scored):
+            raw = scorer.score(chunk.pairs, batch_size)
+            probabilities = np.asarray(raw.probabilities, float)
+            logits = log_probabilities(probabilities) if raw.logits is None else raw.logits
+            if not (np.isfinite(probabilities).all() and np.isfinite(logits).all()):
+                raise DamagedModel(
+                    f"{self.name} gives NaN or infinity in place of an answer: its weights are "
+                    "damaged, or its training diverged. Copy it or train it again."
+                )
+            scores = CalibratedScores(
+                scale(probabilities, self.temperature),
+                np.asarray(logits, float) / self.temperature,
+                raw.truncated,
+                {**raw.photo_problems, **chunk.photo_problems},
+            )
+            yield chunk, scores
 
     def inspect(self, pair: Pair) -> dict[str, Inspection]:
         """The tokens and uncalibrated outputs of each model inside, by name."""
@@ -210,7 +232,7 @@ class Engine:
     ) -> Iterator[Prediction]:
         truncated = blank = 0
         located = map(search.locate, pairs) if self.uses_photos else pairs
-        for chunk, scores in self._scored(located, batch_size):
+        for chunk, scores in self.scored_chunks(located, batch_size):
             self.warn_if_unsuited(chunk.pairs)
             for prediction in self._predictions(chunk, scores):
                 truncated += prediction.truncated
@@ -222,27 +244,6 @@ class Engine:
         if blank:
             what = "a blank sentence" if self.uses_premise else "a blank sentence or no photo"
             notice(f"Pairs with {what}, whose answers mean little: {blank:,}.")
-
-    def _scored(
-        self, pairs: Iterable[Pair], batch_size: int = BATCH_SIZE
-    ) -> Iterator[tuple[Chunk, CalibratedScores]]:
-        scorer = self.scorer.remembering_photos()
-        for chunk in chunks(pairs, self.as_scored):
-            raw = scorer.score(chunk.pairs, batch_size)
-            probabilities = np.asarray(raw.probabilities, float)
-            logits = log_probabilities(probabilities) if raw.logits is None else raw.logits
-            if not (np.isfinite(probabilities).all() and np.isfinite(logits).all()):
-                raise DamagedModel(
-                    f"{self.name} gives NaN or infinity in place of an answer: its weights are "
-                    "damaged, or its training diverged. Copy it or train it again."
-                )
-            scores = CalibratedScores(
-                scale(probabilities, self.temperature),
-                np.asarray(logits, float) / self.temperature,
-                raw.truncated,
-                {**raw.photo_problems, **chunk.photo_problems},
-            )
-            yield chunk, scores
 
     def _predictions(self, chunk: Chunk, scores: CalibratedScores) -> Iterator[Prediction]:
         rows, best = scores.probabilities.tolist(), scores.probabilities.argmax(1).tolist()

@@ -178,7 +178,10 @@ def _batches(pairs: Sequence[Pair], text: RaggedInputs, size: int) -> list[np.nd
     premises = [first_rows.setdefault(pair.premise, row) for row, pair in enumerate(pairs)]
     order = np.lexsort([hypothesis_lengths, np.array(premises), premise_lengths])
     batches = np.split(order, range(size, len(order), size))
-    return [part for rows in reversed(batches) for part in divide(rows, text.longest_sides)]
+    # A pretrained encoder attends over both sentences at once.
+    joined = f"premise_{SUBWORDS}" in text.lengths
+    lengths = premise_lengths + hypothesis_lengths if joined else text.longest_sides
+    return [part for rows in reversed(batches) for part in divide(rows, lengths)]
 
 
 def _trace(model: keras.Model, all_outputs: bool, cpu_only: bool) -> Callable[[Arrays], Arrays]:

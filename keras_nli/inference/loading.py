@@ -35,8 +35,10 @@ def load(run: str | Path, *, cache_photos: bool = False) -> Predictor:
     return Predictor(open_in_keras(stored, cache_photos), provenance_of(stored))
 
 
-def engine_of(model: str | Path | Predictor) -> Engine:
+def engine_of(model: str | Path | Predictor | Engine) -> Engine:
     """The engine of a predictor, or of the model of that name."""
+    if isinstance(model, Engine):
+        return model
     return engine_inside(model if isinstance(model, Predictor) else load(model))
 
 

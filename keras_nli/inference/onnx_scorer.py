@@ -15,6 +15,7 @@ from keras_nli.text.coverage import coverage_warning
 from keras_nli.text.features import SIDES, SUBWORDS
 from keras_nli.text.occlusion import Occlusions, occlude_spans
 from keras_nli.text.ragged import RaggedInputs
+from keras_nli.text.subwords.tokenizer import SubwordTokenizer
 
 # With about this many subwords for each thread, a batch's activations stay in the core's cache.
 _SUBWORDS_PER_THREAD = 320
@@ -34,16 +35,19 @@ class OnnxScorer(Scorer):
             manifest.max_subwords,
             tokenizer_json=folder.tokenizer_file.read_text(encoding="utf-8", errors="replace"),
             max_subwords=manifest.max_subwords,
-        )
+        ).within_budget()
+        self._threads = thread_count()
         self.limit = self._assets.limit
         # The graph and a large tokenizer each take half a second to open, so they open together.
         with ThreadPoolExecutor(1) as pool:
             opening = pool.submit(open_session, folder.graph_file)
             try:
-                self._tokenizer = self._assets.subword_tokenizer()
+                tokenizer = self._assets.tokenizer
             except ValueError as error:
                 raise UserError(f"{folder.tokenizer_file} is damaged: {error}") from None
-        self._session = opening.result()
+        if not isinstance(tokenizer, SubwordTokenizer):
+            raise UserError(f"{folder.tokenizer_file} is damaged: it is empty.")
+        self._tokenizer, self._session = tokenizer, opening.result()
         classes = self._session.get_outputs()[0].shape[-1]
         if classes != len(self.labels):
             raise UserError(
@@ -53,7 +57,7 @@ class OnnxScorer(Scorer):
     def score(self, pairs: Sequence[Pair], batch_size: int) -> Scores:
         subwords, truncated = self._tokenizer(pairs)
         logits = np.empty((len(pairs), len(self.labels)))
-        for rows, inputs in batches(subwords, batch_size):
+        for rows, inputs in batches(subwords, batch_size, self._threads):
             (logits[rows],) = self._session.run(["logits"], inputs)
         weights = np.exp(logits - logits.max(axis=1, keepdims=True))
         probabilities = weights / weights.sum(axis=1, keepdims=True)
@@ -67,11 +71,11 @@ class OnnxScorer(Scorer):
 
 
 def batches(
-    subwords: RaggedInputs, most_rows: int
+    subwords: RaggedInputs, most_rows: int, threads: int
 ) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
     """Yield the rows and the graph's inputs of each batch of pairs of similar length."""
     lengths = np.add(*subwords.sentence_lengths())
-    most_subwords = _SUBWORDS_PER_THREAD * thread_count()
+    most_subwords = _SUBWORDS_PER_THREAD * threads
     waiting = np.argsort(-lengths, kind="stable")
     while len(waiting):
         count = np.clip(most_subwords // lengths[waiting[0]], 1, most_rows)

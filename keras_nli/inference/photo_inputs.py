@@ -1,16 +1,16 @@
 """Turns the photos of pairs into a Keras model's `image` input."""
 
 import math
-import shutil
-import tempfile
 import weakref
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from copy import copy
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from keras_nli import storage
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import photo_of
 from keras_nli.images.backbone import Backbone
@@ -28,9 +28,9 @@ class _TemporaryFeatures:
 
     @cached_property
     def folder(self) -> Path:
-        folder = tempfile.mkdtemp(prefix="keras-nli-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        return Path(folder)
+        stack = ExitStack()
+        weakref.finalize(self, stack.close)
+        return stack.enter_context(storage.scratch_folder())
 
 
 class PhotoInputs:

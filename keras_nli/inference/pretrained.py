@@ -23,14 +23,16 @@ def open_pretrained(source: str) -> KerasScorer:
     # Before the labels, which may need the weights, so that a bad tokenizer costs no download.
     assets = with_tokenizer(TextAssets(encoder.max_length), source, encoder.max_length)
     _check_head(encoder)
-    task = Task(classes=len(encoder.labels), words=0, labels=encoder.labels, encoder=encoder)
+    task = Task(
+        classes=len(encoder.head.labels), words=0, labels=encoder.head.labels, encoder=encoder
+    )
     with dtype_policy("float32"):
         model = cross_encoder(task, CrossEncoderOptions())
-    return KerasScorer(model, assets, encoder.labels)
+    return KerasScorer(model, assets.within_budget(), encoder.head.labels)
 
 
 def _check_head(encoder: Encoder) -> None:
-    source, labels = encoder.source, encoder.labels
+    source, labels = encoder.source, encoder.head.labels
     how_to_train = f"keras-nli fit cross_encoder_custom text.encoder={source} data.train=FILE"
     if not labels:
         raise UserError(

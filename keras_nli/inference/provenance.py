@@ -16,6 +16,7 @@ from keras_nli.runs.onnx_folder import OnnxFolder
 from keras_nli.runs.readers import numbered_labels_of
 from keras_nli.runs.resolving import Checkpoint, StoredModel
 from keras_nli.storage import hub
+from keras_nli.text.token_budget import longest_pair
 
 
 class Provenance:
@@ -107,7 +108,8 @@ class OnnxProvenance(Provenance):
 
     def identity(self) -> str:
         manifest = storage.read_json(self._folder.manifest_file)
-        return storage.fingerprint([manifest, self._manifest.checksums or self._folder.checksums()])
+        checksums = self._manifest.checksums or self._folder.checksums()
+        return storage.fingerprint([manifest, checksums, longest_pair()])
 
     def numbered_labels(self) -> Mapping[str, str]:
         return self._manifest.numbered_labels
@@ -117,9 +119,8 @@ class CheckpointProvenance(Provenance):
     """The provenance of a pretrained model, which says nothing of its data."""
 
     def identity(self) -> str:
-        if commit := hub.commit(self.name):
-            return storage.fingerprint([commit, hub.given_labels(self.name)])
-        return hub.checksum(self.name)
+        files = hub.commit(self.name) or hub.checksum(self.name)
+        return storage.fingerprint([files, hub.given_labels(self.name), longest_pair()])
 
 
 def provenance_of(stored: StoredModel) -> Provenance:

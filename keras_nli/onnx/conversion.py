@@ -14,7 +14,7 @@ import tf2onnx
 from keras_nli.layers.kernels import switch
 from keras_nli.layers.kernels.tracing import logits_behind, tracing_lock
 from keras_nli.onnx import operators
-from keras_nli.onnx.graph import OnnxGraph
+from keras_nli.onnx.onnx_graph import OnnxGraph
 from keras_nli.runs.onnx_folder import INPUTS
 from keras_nli.text.features import SUBWORDS
 

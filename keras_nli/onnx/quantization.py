@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 import onnx
 
-from keras_nli.onnx.graph import RUNTIME_DOMAIN, OnnxGraph
+from keras_nli.onnx.onnx_graph import RUNTIME_DOMAIN, OnnxGraph
 from keras_nli.onnx.sessions import open_session
 from keras_nli.runs.onnx_folder import OnnxFolder
 from keras_nli.text.features import SUBWORDS

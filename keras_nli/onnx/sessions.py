@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_nli.errors import UserError, import_extra
+from keras_nli.limits import usable_cores
 
 
 def open_session(graph_file: Path) -> Any:
@@ -27,6 +28,4 @@ def thread_count() -> int:
         if not chosen.isdecimal() or not int(chosen):
             raise UserError(f"OMP_NUM_THREADS must be a whole number from 1, not {chosen!r}.")
         return int(chosen)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return usable_cores()

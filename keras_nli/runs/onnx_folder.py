@@ -38,7 +38,7 @@ class OnnxManifest(BaseModel):
 
     Attributes:
         temperature: The calibration, which the graph applies to `probabilities` but not `logits`.
-        max_subwords: The length to which a pair is truncated, with its special tokens.
+        max_subwords: The most subwords that the graph can read of a pair, special tokens included.
         data: How the run read its files. It names none of them.
         numbered_labels: The class of each integer label in the run's training file.
         sizes: The bytes of the graph and of its weights, which reveal an interrupted copy.

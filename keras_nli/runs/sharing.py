@@ -25,7 +25,7 @@ def copy_run(run: str | Path, directory: str | Path) -> Path:
     finished = source.manifest().finished
     if target.exists() and (target.is_file() or any(target.iterdir())):
         raise UserError(f"{target} exists and is not an empty folder. Choose another.")
-    with storage.atomic(target.resolve()) as scratch:
+    with storage.atomic(target) as scratch:
         _copy(source, RunFolder(scratch))
     if not finished:
         notice(f"{source.path} has not finished training. The copy holds its best model so far.")

@@ -1,13 +1,16 @@
 """Stores what a run needs to turn text into ids. It imports no TensorFlow."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from keras_nli import storage
 from keras_nli.errors import UserError
 from keras_nli.text.features import RESERVED
+from keras_nli.text.subwords.legacy import LegacyVocabulary
 from keras_nli.text.subwords.tokenizer import SubwordTokenizer
+from keras_nli.text.token_budget import MAX_SUBWORDS_VARIABLE, longest_pair
 
 TOKENIZER_FILE = "tokenizer.json"
 
@@ -30,6 +33,7 @@ class TextAssets:
         pieces: The subword tokenizer of a run that was stored without a tokenizer.json.
         tokenizer_json: The text of the encoder's tokenizer.json, which is stored as its own file.
         max_subwords: The number of subwords to which a pair is truncated, with its special tokens.
+        positions: What `max_subwords` was before `within_budget` lowered it. It is not stored.
     """
 
     max_tokens: int
@@ -42,6 +46,7 @@ class TextAssets:
     pieces: dict[str, Any] | None = None
     tokenizer_json: str | None = field(default=None, repr=False)
     max_subwords: int | None = None
+    positions: int | None = None
 
     @property
     def seen_words(self) -> list[str]:
@@ -54,17 +59,26 @@ class TextAssets:
         if not self.max_subwords:
             return f"{self.max_tokens:,} tokens a sentence"
         for_pairs = f"{self.max_subwords:,} subwords a pair"
+        if self.positions:
+            return f"{for_pairs} ({MAX_SUBWORDS_VARIABLE}={self.positions} allows the most)"
         return f"{for_pairs} or {self.max_tokens:,} tokens a sentence" if self.words else for_pairs
 
-    def subword_tokenizer(self) -> SubwordTokenizer:
-        """The encoder's own tokenizer. Making one can take a second, so keep it."""
-        if not self.tokenizer_json or not self.max_subwords:
-            raise UserError(f"This run has no {TOKENIZER_FILE}.")
-        return SubwordTokenizer(self.tokenizer_json, self.max_subwords)
+    @cached_property
+    def tokenizer(self) -> SubwordTokenizer | LegacyVocabulary | None:
+        """The subword tokenizer, if the model has one."""
+        if self.tokenizer_json and self.max_subwords:
+            return SubwordTokenizer(self.tokenizer_json, self.max_subwords)
+        return LegacyVocabulary(self.pieces) if self.pieces else None
+
+    def within_budget(self) -> "TextAssets":
+        """These assets, cutting a pair to `longest_pair` if they would allow a longer one."""
+        if (self.max_subwords or 0) <= longest_pair():
+            return self
+        return replace(self, max_subwords=longest_pair(), positions=self.max_subwords)
 
     def save(self, path: Path) -> None:
         """Write tables.json at `path`, and any tokenizer.json beside it."""
-        values = {f.name: getattr(self, f.name) for f in fields(self)}
+        values = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "positions"}
         if tokenizer_json := values.pop("tokenizer_json"):
             storage.write_text(path.with_name(TOKENIZER_FILE), tokenizer_json)
             values["tokenizer_checksum"] = _checksum(tokenizer_json)

@@ -5,17 +5,17 @@ vocabulary spells Arabic letter by letter. So a subword vocabulary is judged by 
 entries are in the script.
 """
 
-import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from keras_nli.data.pair import Pair
 from keras_nli.data.scripts import CHINESE_OR_JAPANESE, CHINESE_OR_JAPANESE_SCRIPT, script_of
 from keras_nli.text.assets import TextAssets
-from keras_nli.text.subwords.spelling import entries, spell_legacy
+from keras_nli.text.subwords.legacy import LegacyVocabulary
+from keras_nli.text.subwords.tokenizer import SubwordTokenizer
 
 _ADVICE = (
     " Use a multilingual model, such as hf://MoritzLaurer/mDeBERTa-v3-base-mnli-xnli, either as it "
@@ -59,43 +59,49 @@ class _WordVocabulary:
         return _warning(script, self._name) + _ADVICE if 2 * known < len(in_script) else None
 
 
-class _SubwordVocabulary:
+class SubwordVocabulary:
     """Covers each script in which it has enough subwords.
 
-    Counting a large vocabulary takes a second, so `all_subwords` is called only for text in a
-    script that `first_subwords` do not already cover.
+    Counting a large vocabulary takes a second, so that is done only for text in a script that its
+    first entries do not already cover.
     """
 
     def __init__(
-        self,
-        all_subwords: Callable[[], Iterable[str]],
-        name: str,
-        first_subwords: Iterable[str] = (),
+        self, tokenizer: SubwordTokenizer | LegacyVocabulary, name: str = "the model"
     ) -> None:
-        self._all_subwords, self._name = all_subwords, name
-        self._covered_by_first = _covered_scripts(_count_scripts(first_subwords))
+        self._tokenizer, self._name = tokenizer, name
+        self._covered_by_first = _covered_scripts(_count_scripts(tokenizer.entries(_FIRST_ENTRIES)))
         self.covers_latin = "Latin" in self._covered_by_first
 
-    @cached_property
-    def _counts(self) -> Counter[str]:
-        return _count_scripts(self._all_subwords())
+    def unreadable_script(self, text: str) -> str | None:
+        """The script of most of the text, if the vocabulary hardly covers it."""
+        script = _main_script(_WORD.findall(text[:_SAMPLED_CHARACTERS]))
+        return None if script is None or self._covers(script) else script
 
     def warning(self, words: Sequence[str]) -> str | None:
         script = _main_script(words)
-        if script is None or script in self._covered_by_first:
+        if script is None or self._covers(script):
             return None
-        covered = _covered_scripts(self._counts)
-        if script in covered or self._counts[script] >= _ENOUGH_SHARE * self._counts.total():
-            return None
-        if len(covered) < _MULTILINGUAL_SCRIPTS:
-            return _warning(script, self._name) + _ADVICE
-        if self._counts[script] < _ENOUGH_IF_MULTILINGUAL:
-            return _warning(script, self._name)
-        return None
+        return _warning(script, self._name) + ("" if self._is_multilingual else _ADVICE)
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return _count_scripts(self._tokenizer.entries())
+
+    @cached_property
+    def _is_multilingual(self) -> bool:
+        return len(_covered_scripts(self._counts)) >= _MULTILINGUAL_SCRIPTS
+
+    def _covers(self, script: str) -> bool:
+        if script in self._covered_by_first or script in _covered_scripts(self._counts):
+            return True
+        if self._is_multilingual and self._counts[script] >= _ENOUGH_IF_MULTILINGUAL:
+            return True
+        return self._counts[script] >= _ENOUGH_SHARE * self._counts.total()
 
 
 # A vocabulary is counted once for each run that is open.
-_vocabularies: WeakKeyDictionary[TextAssets, _WordVocabulary | _SubwordVocabulary] = (
+_vocabularies: WeakKeyDictionary[TextAssets, _WordVocabulary | SubwordVocabulary] = (
     WeakKeyDictionary()
 )
 
@@ -103,7 +109,11 @@ _vocabularies: WeakKeyDictionary[TextAssets, _WordVocabulary | _SubwordVocabular
 def coverage_warning(assets: TextAssets, pairs: Sequence[Pair]) -> str | None:
     """A warning, if most of the pairs' text is in a script that the model hardly knows."""
     if assets not in _vocabularies:
-        _vocabularies[assets] = _vocabulary_of(assets)
+        _vocabularies[assets] = (
+            SubwordVocabulary(assets.tokenizer)
+            if assets.tokenizer
+            else _WordVocabulary(assets.words, "the model")
+        )
     vocabulary = _vocabularies[assets]
     # This is asked about every pair that is answered, so the usual case must cost nothing.
     if vocabulary.covers_latin and all(
@@ -113,10 +123,11 @@ def coverage_warning(assets: TextAssets, pairs: Sequence[Pair]) -> str | None:
     return vocabulary.warning(_sample_words(pairs))
 
 
-def tokenizer_coverage_warning(tokenizer_json: str, pairs: Sequence[Pair], name: str) -> str | None:
+def tokenizer_coverage_warning(
+    tokenizer: SubwordTokenizer, pairs: Sequence[Pair], name: str
+) -> str | None:
     """The same warning for the tokenizer of the encoder `name`, which makes word vectors."""
-    vocabulary = _SubwordVocabulary(partial(_entries_of, tokenizer_json), name)
-    return _for_vectors(vocabulary.warning(_sample_words(pairs)))
+    return _for_vectors(SubwordVocabulary(tokenizer, name).warning(_sample_words(pairs)))
 
 
 def word_coverage_warning(known: Iterable[str], words: Sequence[str], name: str) -> str | None:
@@ -126,20 +137,6 @@ def word_coverage_warning(known: Iterable[str], words: Sequence[str], name: str)
 
 def _for_vectors(warning: str | None) -> str | None:
     return warning + _VECTORS_ADVICE if warning and warning.endswith(_ADVICE) else warning
-
-
-def _vocabulary_of(assets: TextAssets) -> _WordVocabulary | _SubwordVocabulary:
-    if assets.tokenizer_json:
-        first = assets.subword_tokenizer().first_entries(_FIRST_ENTRIES)
-        return _SubwordVocabulary(partial(_entries_of, assets.tokenizer_json), "the model", first)
-    if assets.pieces:
-        ids = [i + 1 for i in assets.pieces["ids"].values()]
-        return _SubwordVocabulary(partial(spell_legacy, assets.pieces, ids), "the model")
-    return _WordVocabulary(assets.words, "the model")
-
-
-def _entries_of(tokenizer_json: str) -> list[str]:
-    return entries(json.loads(tokenizer_json))
 
 
 def _covered_scripts(counts: Counter[str]) -> list[str]:

@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from keras_nli.errors import UserError
 from keras_nli.text import trees
 from keras_nli.text.antonyms import Antonyms
 from keras_nli.text.assets import TextAssets
 from keras_nli.text.features import PARSED, SIDES, SUBWORDS, TAGGED, max_bytes
 from keras_nli.text.parser import Parser
-from keras_nli.text.subwords.graph import GraphTokenizer
-from keras_nli.text.subwords.legacy import LegacyTokenizer
+from keras_nli.text.subwords.graph.legacy import LegacyTokenizer
+from keras_nli.text.subwords.graph.tokenizer import GraphTokenizer
+from keras_nli.text.subwords.tokenizer import SubwordTokenizer
 from keras_nli.text.tagger import Tagger
 from keras_nli.text.treebank import lower, stem, tokenize
 from keras_nli.text.vocabulary import END, START, Alphabet, Vocabulary
@@ -86,9 +88,11 @@ class Preprocessor(tf.Module):
 
 
 def _subword_tokenizer(assets: TextAssets) -> GraphTokenizer | LegacyTokenizer:
-    if assets.pieces:
-        return LegacyTokenizer(assets.pieces, assets.max_tokens)
-    return GraphTokenizer(str(assets.tokenizer_json), assets.subword_tokenizer())
+    if isinstance(assets.tokenizer, SubwordTokenizer):
+        return GraphTokenizer(assets.tokenizer)
+    if not assets.tokenizer:
+        raise UserError("This model reads subwords, but its run has no tokenizer.json.")
+    return LegacyTokenizer(assets.tokenizer.description, assets.max_tokens)
 
 
 class _WordFeatures:

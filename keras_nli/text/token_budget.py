@@ -4,14 +4,28 @@ Attention, exact match and trees all take memory in proportion to the square of 
 so both limits are on that square, summed over a part's rows.
 """
 
+import math
+import os
 from collections.abc import Sequence
 
 import numpy as np
+
+from keras_nli.errors import UserError
 
 # The most that a part may cost: as much as one row of the greatest length that a recipe allows.
 MAX_AREA = 4096**2
 # The most that a part may spend on padding. Up to this, padding is cheaper than another part.
 MAX_PADDING = 1024**2
+
+MAX_SUBWORDS_VARIABLE = "KERAS_NLI_MAX_SUBWORDS"
+
+
+def longest_pair() -> int:
+    """The most subwords of a pair that a pretrained model reads, however many positions it has."""
+    chosen = os.environ.get(MAX_SUBWORDS_VARIABLE) or str(math.isqrt(MAX_AREA))
+    if not chosen.isdecimal() or int(chosen) < 8:
+        raise UserError(f"{MAX_SUBWORDS_VARIABLE} must be a whole number from 8, not {chosen!r}.")
+    return int(chosen)
 
 
 def divide(

@@ -7,11 +7,11 @@ import tensorflow as tf
 
 from keras_nli.data.pair import Pair
 from keras_nli.text.assets import TextAssets
-from keras_nli.text.features import PARSED, SIDES, SUBWORDS
+from keras_nli.text.features import PARSED, SIDES, SUBWORDS, max_bytes
 from keras_nli.text.occlusion import Occlusions, occlude_spans
 from keras_nli.text.preprocessor import Preprocessor
 from keras_nli.text.ragged import RaggedInputs
-from keras_nli.text.subwords.spelling import spell_legacy
+from keras_nli.text.subwords.tokenizer import SubwordTokenizer
 from keras_nli.text.token_budget import group_by_length
 from keras_nli.text.treebank import split_sentence
 from keras_nli.text.trees import given_gaps
@@ -30,8 +30,8 @@ class Vectorizer:
         self.assets, self.features = assets, tuple(features)
         self.reads_trees = bool(PARSED & set(features))
         self._tokenizer, self._preprocess = None, None
-        if SUBWORDS in features and assets.tokenizer_json:
-            self._tokenizer = assets.subword_tokenizer()
+        if SUBWORDS in features and isinstance(assets.tokenizer, SubwordTokenizer):
+            self._tokenizer = assets.tokenizer
             features = [feature for feature in features if feature != SUBWORDS]
         if features:
             sentences = tf.TensorSpec([None], tf.string)
@@ -65,9 +65,7 @@ class Vectorizer:
 
     def subwords(self, ids: Iterable[int]) -> list[str]:
         """The readable subwords of one row of a subword input, without its padding."""
-        if self._tokenizer:
-            return self._tokenizer.subwords(ids)
-        return spell_legacy(self.assets.pieces, ids) if self.assets.pieces else []
+        return self.assets.tokenizer.subwords(ids) if self.assets.tokenizer else []
 
     def occlusions(self, sentence: str) -> Occlusions:
         """The sentence's `words`, and the sentence without each of them."""
@@ -81,7 +79,7 @@ class Vectorizer:
         windows, truncated = [], np.zeros(len(pairs), bool)
         for start in range(0, len(pairs), _WINDOW):
             window = pairs[start : start + _WINDOW]
-            sizes = [max(len(_utf8(pair, side)) for side in SIDES) for pair in window]
+            sizes = [max(len(self._utf8(pair, side)) for side in SIDES) for pair in window]
             groups, chunks = group_by_length(sizes, _CHUNK), []
             for rows in groups:
                 inputs, truncated[start + rows] = self._run_chunk([window[i] for i in rows], given)
@@ -92,7 +90,7 @@ class Vectorizer:
 
     def _run_chunk(self, pairs: Sequence[Pair], given: bool) -> tuple[RaggedInputs, np.ndarray]:
         assert self._preprocess
-        sentences = [tf.constant([_utf8(pair, side) for pair in pairs]) for side in SIDES]
+        sentences = [tf.constant([self._utf8(pair, side) for pair in pairs]) for side in SIDES]
         parses = [
             getattr(pair, f"{side}_binary_parse") if given else None
             for side in SIDES
@@ -108,6 +106,6 @@ class Vectorizer:
             values[name] = real.astype(np.min_scalar_type(real.max(initial=0)))
         return RaggedInputs(values, lengths), truncated.numpy()
 
-
-def _utf8(pair: Pair, side: str) -> bytes:
-    return getattr(pair, side).encode(errors="replace")
+    def _utf8(self, pair: Pair, side: str) -> bytes:
+        """Enough of the sentence for the graph to read, and to see whether there was more."""
+        return getattr(pair, side)[: max_bytes(self.assets.max_tokens) + 1].encode(errors="replace")

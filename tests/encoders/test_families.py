@@ -29,7 +29,7 @@ def encoder(case, tmp_path):
 
 
 def classifier(encoder, policy="float32", **options):
-    task = Task(classes=3, words=2, labels=encoder.labels, encoder=encoder)
+    task = Task(classes=3, words=2, labels=encoder.head.labels, encoder=encoder)
     with dtype_policy(policy):
         return cross_encoder(task, CrossEncoderOptions(**options))
 

@@ -125,8 +125,8 @@ def test_a_revision_pins_the_files(tmp_path):
         (f"{NAME}@{OLD}", OLD, 2),
     ]:
         assert hub.commit(source) == commit
-        assert len(open_encoder(source).labels) == classes
-    assert open_encoder(f"{NAME}@v1:labels=a,b").labels == ["a", "b"]
+        assert len(open_encoder(source).head.labels) == classes
+    assert open_encoder(f"{NAME}@v1:labels=a,b").head.labels == ["a", "b"]
 
 
 def test_files_are_hashed_again_only_when_they_change(tmp_path, monkeypatch):

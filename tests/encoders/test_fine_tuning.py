@@ -10,6 +10,7 @@ import keras_nli
 from keras_nli import Pair, UserError
 from keras_nli.encoders.families import open_encoder
 from keras_nli.exporting.saved_model.checking import run_in_session
+from keras_nli.inference.loading import engine_of
 from keras_nli.inference.pretrained import open_pretrained
 from tests import toy
 from tests.encoders import tiny
@@ -56,7 +57,7 @@ def test_it_evaluates_explains_and_exports_by_name(kind, corpus, tmp_path):
     # The first pair is too long for its 64 positions.
     request = {"premise": ["dog " * 200, "", "A dog."], "hypothesis": ["cat " * 9, "[SEP]", "It."]}
     served = run_in_session(keras_nli.export(predictor, tmp_path / "export"), request)
-    expected = predictor.probabilities(list(map(Pair, *request.values())))
+    expected = engine_of(predictor).probabilities(list(map(Pair, *request.values())))
     np.testing.assert_allclose(served["probabilities"], expected, atol=1e-4)
 
 

@@ -16,7 +16,7 @@ def start(tmp_path, theirs, ours, suffix=""):
     layer.build((None, tiny.WIDTH))
     encoder = open_encoder(f"{folder}{suffix}")
     for _ in range(2):  # A notice is given once, however often the model is built.
-        encoder.start_classes(layer, ours)
+        encoder.head.start(layer, ours)
     tensors = load_file(folder / "model.safetensors")
     head = np.vstack([tensors["classifier.weight"].T, tensors["classifier.bias"]])
     return head, np.vstack(layer.get_weights())

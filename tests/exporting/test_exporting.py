@@ -19,6 +19,8 @@ from tensorflow_serving.apis import prediction_log_pb2
 import keras_nli
 from keras_nli import Pair, UserError
 from keras_nli.exporting.saved_model import checking
+from keras_nli.inference.engine import Engine
+from keras_nli.inference.loading import engine_of
 from tests import toy
 
 
@@ -170,7 +172,7 @@ def test_a_request_of_many_lengths_is_answered_in_its_own_order(
     }
     np.testing.assert_allclose(
         checking.run_in_session(exported, request)["probabilities"],
-        photo_predictor.probabilities(pairs),
+        engine_of(photo_predictor).probabilities(pairs),
         atol=1e-4,
     )
 
@@ -227,7 +229,7 @@ def test_a_version_is_a_whole_number_from_zero(version, tmp_path):
 
 @pytest.mark.slow
 def test_an_export_that_disagrees_is_not_kept(text_predictor, tmp_path, monkeypatch):
-    monkeypatch.setattr(keras_nli.Predictor, "probabilities", lambda *_: np.full((3, 3), 1 / 3))
+    monkeypatch.setattr(Engine, "probabilities", lambda *_: np.full((3, 3), 1 / 3))
     with pytest.raises(UserError, match="differs from `predict`"):
         keras_nli.export(text_predictor, tmp_path)
     assert list(tmp_path.iterdir()) == []

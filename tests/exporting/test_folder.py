@@ -25,13 +25,6 @@ def names(directory):
     return sorted(path.name for path in directory.iterdir())
 
 
-def test_the_next_export_removes_what_a_killed_one_left(tmp_path):
-    for name in (".partial-0a1b-3/variables", ".partial-0a1b-report.html", "2"):
-        (tmp_path / name).mkdir(parents=True)
-    with reserve_version(tmp_path, None) as target:
-        assert (target.name, names(tmp_path)) == ("3", [".partial-0a1b-report.html", "2"])
-
-
 def test_a_second_export_waits_for_a_live_one_and_leaves_it_alone(tmp_path, monkeypatch):
     waiting, reserved = threading.Event(), []
     monkeypatch.setattr(folder, "notice", lambda message: waiting.set())

@@ -15,13 +15,14 @@ from PIL import Image
 
 import keras_nli
 from keras_nli import Pair
+from keras_nli.inference.loading import engine_of
 from tests import toy
 from tests.encoders import tiny
 from tests.text import tiny_tokenizers
 
 pytestmark = pytest.mark.slow
 
-DOCS = (toy.ROOT / "docs" / "serving.md").read_text(encoding="utf-8")
+DOCS = (toy.ROOT / "docs" / "exporting.md").read_text(encoding="utf-8")
 PHOTO_FORMATS = ["jpeg", "png", "webp", "gif", "bmp"]
 PAIRS = [
     Pair("The dog runs.", "It is red."),
@@ -72,7 +73,7 @@ def assert_served_alike(exports, pairs):
     served = json.loads(loader.stdout)
     assert re.findall(r"tensorflow/serving:(\S+)", DOCS) == [served["version"]]
     for predictor, folder in exports:
-        expected = predictor.probabilities(pairs)
+        expected = engine_of(predictor).probabilities(pairs)
         assert np.ptp(expected, axis=0).max() > 1e-3, folder  # Or any answer would agree.
         np.testing.assert_allclose(served["answers"][folder], expected, atol=1e-4, err_msg=folder)
 

@@ -1,11 +1,14 @@
 import itertools
 import math
 
+import numpy as np
 import pytest
 
 import keras_nli
 from keras_nli import Pair, Prediction, Predictor, UserError
+from keras_nli.inference.engine import DamagedModel
 from keras_nli.inference.loading import engine_of
+from keras_nli.inference.scorer import Scores
 from tests import toy
 from tests.inference.rules import FORMS, RuleScorer, rule_predictor
 
@@ -89,10 +92,75 @@ def test_rows_keep_their_numbers_across_chunks():
     assert (scores.truncated, scores.probabilities[-1].argmax()) == ({4100}, 2)
 
 
-def test_a_scorers_warning_is_given_once(capsys):
+def test_a_scorers_warning_is_printed_once(capsys):
     scorer = RuleScorer()
     scorer.warning = lambda pairs: "Unsuited."
     predictor = Predictor(scorer)
     predictor.predict("a", "b")
     list(predictor.predict_pairs([("a", "b")]))
     assert capsys.readouterr().err == "Unsuited.\n"
+
+
+def test_each_answer_carries_the_warning_about_its_own_pair():
+    scorer = RuleScorer()
+    scorer.warning = lambda pairs: "Unsuited." if pairs[0].premise == "ы" else None
+    predictor = Predictor(scorer)
+    for _ in range(2):
+        answers = predictor.predict_pairs([("a", "b"), ("ы", "b")])
+        assert [answer.warning for answer in answers] == [None, "Unsuited."]
+
+
+def test_a_predictor_shows_only_what_is_documented():
+    shown = {name for name in dir(rule_predictor()) if not name.startswith("_")}
+    assert shown == {"labels", "uses_photos", "uses_premise", "predict", "predict_pairs"}
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [Scores(np.full((1, 3), np.nan)), Scores(np.eye(3)[:1], np.array([[np.inf, 0, 0]]))],
+)
+def test_what_is_not_a_number_is_never_an_answer(scores):
+    scorer = RuleScorer()
+    scorer.score = lambda pairs, batch_size: scores
+    predictor, pairs = Predictor(scorer), [Pair("a", "b")]
+    for call in (predictor.predict_pairs, engine_of(predictor).score):
+        with pytest.raises(DamagedModel, match="its weights are damaged"):
+            list(call(pairs))
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        Pair("a" * 400_000, "b"),
+        Pair("a", "b", extra={"page": "a" * 400_000}),
+        Pair("a", "b", image=bytes(1_600_000)),
+    ],
+    ids=["sentence", "other column", "photo"],
+)
+def test_large_rows_are_answered_before_many_are_read(pair):
+    rows = iter([pair] * 4000)
+    next(rule_predictor().predict_pairs(rows))
+    assert len(list(rows)) > 3950
+
+
+def photo_answers(folder, inputs):
+    """The answers to a photo that is there, to one that is not, and to a pair that names none."""
+    scorer = RuleScorer()
+    scorer.inputs = inputs
+    (folder / "here.png").touch()
+    pairs = [Pair("a dog", "not", image=name) for name in ("here.png", "gone.png", None)]
+    return list(Predictor(scorer).predict_pairs(pairs, images=folder))
+
+
+def test_each_answer_says_whether_it_used_its_photo(tmp_path):
+    answers = photo_answers(tmp_path, ("premise", "hypothesis", "image"))
+    assert [answer.photo for answer in answers] == ["used", "missing", None]
+    assert {(answer.label, answer.blank) for answer in answers} == {("contradiction", False)}
+    assert {answer.photo for answer in photo_answers(tmp_path, ("premise", "hypothesis"))} == {None}
+
+
+def test_a_missing_photo_that_is_the_premise_gives_an_error_and_no_label(tmp_path):
+    here, gone, unnamed = photo_answers(tmp_path, ("hypothesis", "image"))
+    assert (here.label, here.blank, unnamed.blank) == ("contradiction", False, True)
+    assert (gone.label, gone.probabilities, gone.photo) == (None, None, "missing")
+    assert gone.error.startswith("gone.png: there is no such photo")

@@ -11,7 +11,7 @@ from keras_nli import Pair, UserError
 from keras_nli.encoders.tokenizers import with_tokenizer
 from keras_nli.text.assets import TextAssets
 from keras_nli.text.preprocessor import Preprocessor
-from keras_nli.text.subwords import graph
+from keras_nli.text.subwords.graph import tokenizer as graph
 from keras_nli.text.subwords.spelling import BYTE_CHARACTERS
 from keras_nli.text.vectorizer import Vectorizer
 from tests.text import tiny_tokenizers as tiny

@@ -53,6 +53,30 @@ def test_each_sentence_has_its_own_special_tokens():
 
 
 @KINDS
+def test_a_single_text_is_tokenized_and_cut_as_the_library_does_it(make):
+    texts = ["", "The dog runs.", "x " * 40]
+    found, truncated = tokenizer_of(make(), 20).encode_texts(texts)
+    expected = library_tokenizer(make(), 20).encode_batch(texts)
+    assert found == [[i + 1 for i in encoding.ids] for encoding in expected]
+    assert truncated == [False, False, True]
+
+
+def test_a_tokenizer_may_have_only_an_end_token():
+    description = tiny.wordpiece()
+    first, second = ({"Sequence": {"id": name, "type_id": 0}} for name in "AB")
+    end = {"SpecialToken": {"id": "[SEP]", "type_id": 0}}
+    description["post_processor"] = {
+        "type": "TemplateProcessing",
+        "single": [first, end],
+        "pair": [first, end, second, end],
+        "special_tokens": {"[SEP]": {"id": "[SEP]", "ids": [3], "tokens": ["[SEP]"]}},
+    }
+    a = description["model"]["vocab"]["a"] + 1
+    found = tokenizer_of(description, 3).encode_texts(["a", "a a a"])
+    assert found == ([[a, 4], [a, a, 4]], [False, True])
+
+
+@KINDS
 def test_text_that_spells_a_special_token_stays_text(make):
     tokenizer = tokenizer_of(make())
     for token in make()["added_tokens"]:
@@ -104,7 +128,7 @@ def test_chinese_is_occluded_a_subword_at_a_time():
 @pytest.mark.parametrize(("max_tokens", "max_subwords"), [(256, 64), (10, 23)])
 def test_a_pair_gets_twice_max_tokens_or_all_positions(tmp_path, max_tokens, max_subwords):
     assets = assets_of(tmp_path, tiny.wordpiece(), max_tokens)
-    premise, hypothesis = rows(assets.subword_tokenizer(), Pair("a " * 99, "b"))
+    premise, hypothesis = rows(assets.tokenizer, Pair("a " * 99, "b"))
     assert (len(premise), len(hypothesis)) == (max_subwords - 2, 2)
     assert assets.limit == f"{max_subwords} subwords a pair"
 

@@ -3,14 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-import onnxruntime
 import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
 from transformers import AutoTokenizer
 
 from benchmarking.torch_cross_encoder import batches, load
 from benchmarking.workload import Rounds, Workload, timed
-from keras_nli.inference.onnx_scorer import thread_count
+from keras_nli.onnx.sessions import thread_count
+
+# isort: split
+# These come after keras_nli.onnx, which turns ONNX Runtime's telemetry off.
+import onnxruntime
+from onnxruntime.quantization import QuantType, quantize_dynamic
 
 _INPUTS = ["input_ids", "attention_mask"]
 

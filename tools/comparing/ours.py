@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-import keras_nli
 from keras_nli import Pair
 from keras_nli.backend.precision import dtype_policy
 from keras_nli.encoders.families import open_encoder
-from keras_nli.encoders.tokenizers import with_tokenizer
+from keras_nli.encoders.tokenizers import open_tokenizer, with_tokenizer
+from keras_nli.inference.loading import engine_of
 from keras_nli.text.assets import TextAssets
 from keras_nli.text.features import SIDES, SUBWORDS
 from keras_nli.text.preprocessor import Preprocessor
@@ -24,11 +24,11 @@ class Ours:
         self._source, self._encoder, self._dtype = source, open_encoder(source), dtype
         positions = min(self._encoder.max_length, max_subwords)
         self._assets = with_tokenizer(TextAssets(positions), source, positions)
-        self._tokenizer = self._assets.subword_tokenizer()
+        self._tokenizer = open_tokenizer(source, positions)
 
     @property
     def has_head(self) -> bool:
-        return bool(self._encoder.labels)
+        return bool(self._encoder.head.labels)
 
     def ids(self, pairs: Sequence[Pair]) -> list[np.ndarray]:
         """Each pair's subword ids, as training and prediction compute them."""
@@ -44,7 +44,7 @@ class Ours:
     def outputs(self, pairs: Sequence[Pair]) -> list[np.ndarray]:
         """Each pair's probabilities, or with no head its `[subwords, width]` final states."""
         if self.has_head:
-            return list(keras_nli.load(self._source).probabilities(pairs))
+            return list(engine_of(self._source).probabilities(pairs))
         with dtype_policy(self._dtype):
             network = self._encoder.transformer(dropout=0, return_states=True)
 

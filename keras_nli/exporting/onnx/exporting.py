@@ -15,18 +15,18 @@ from keras_nli.inference.onnx_scorer import batches
 from keras_nli.inference.scorer import BATCH_SIZE
 from keras_nli.onnx.conversion import convert
 from keras_nli.onnx.quantization import quantize
+from keras_nli.onnx.sessions import thread_count
 from keras_nli.recipe.schema import Data
 from keras_nli.runs.onnx_folder import Int8Report, OnnxFolder, OnnxManifest
-from keras_nli.text.assets import TextAssets
 from keras_nli.text.features import SIDES, SUBWORDS
-from keras_nli.text.subwords.tokenizer import read_description
+from keras_nli.text.subwords.tokenizer import SubwordTokenizer, read_description
 
 # What an ONNX folder keeps of a recipe's `data`. The rest names the trainer's files.
 _READING = {"columns", "labels", "label_map", "encoding", "premise"}
 
 
-def cross_encoder_of(engine: Engine) -> KerasScorer:
-    """The engine's model, if it is one that can be exported to ONNX."""
+def cross_encoder_of(engine: Engine) -> tuple[KerasScorer, SubwordTokenizer]:
+    """The engine's model and tokenizer, if it is one that can be exported to ONNX."""
     found = engine.scorer
     instead = "Export a SavedModel instead, by leaving out --format onnx."
     subwords = {f"{side}_{SUBWORDS}" for side in SIDES}
@@ -35,36 +35,35 @@ def cross_encoder_of(engine: Engine) -> KerasScorer:
             f"ONNX export is for one cross-encoder that reads only text, and {engine.name} is "
             f"not that: its preprocessing or its photos need TensorFlow's operations. {instead}"
         )
-    if not found.assets.tokenizer_json:
+    if not isinstance(found.assets.tokenizer, SubwordTokenizer):
         raise UserError(
             f"{engine.name} was trained by an earlier keras-nli, with a tokenizer that only "
             f"TensorFlow can run. {instead}"
         )
-    return found
+    return found, found.assets.tokenizer
 
 
 def write_folder(engine: Engine, target: Path, int8_validation: TestSet | None) -> None:
     """Write the folder in float32, or in int8 if there are pairs to calibrate and measure it on."""
-    source, provenance = cross_encoder_of(engine), engine.provenance
-    assert source.assets.max_subwords  # Every tokenizer.json comes with its limit.
+    (source, tokenizer), provenance = cross_encoder_of(engine), engine.provenance
     manifest = OnnxManifest(
         labels=engine.labels,
         temperature=engine.temperature,
-        max_subwords=source.assets.max_subwords,
+        max_subwords=source.assets.positions or tokenizer.max_length,
         data=Data(train="unknown", **provenance.data.model_dump(include=_READING)),
         numbered_labels=dict(provenance.numbered_labels()),
     )
     graph = convert(source.model, engine.temperature)
-    with storage.atomic(target.resolve()) as scratch:
+    with storage.atomic(target) as scratch:
         folder = OnnxFolder(scratch)
         graph.write(folder)
-        _write_tokenizer(source.assets, folder)
+        _write_tokenizer(tokenizer, folder)
         folder.write_manifest(manifest)
         checking.check_float32(folder, engine)
         if int8_validation:
             pairs = list(map(engine.as_scored, calibration_pairs(int8_validation.pairs)))
-            subwords, _ = source.assets.subword_tokenizer()(pairs)
-            samples = (inputs for _, inputs in batches(subwords, BATCH_SIZE))
+            subwords, _ = tokenizer(pairs)
+            samples = (inputs for _, inputs in batches(subwords, BATCH_SIZE, thread_count()))
             quantize(graph, samples, folder).write(folder)
             folder.write_manifest(manifest)
             manifest.int8 = checking.compare_int8(folder, engine, int8_validation)
@@ -73,11 +72,11 @@ def write_folder(engine: Engine, target: Path, int8_validation: TestSet | None) 
         notice(_describe(manifest.int8, int8_validation.name))
 
 
-def _write_tokenizer(assets: TextAssets, folder: OnnxFolder) -> None:
+def _write_tokenizer(tokenizer: SubwordTokenizer, folder: OnnxFolder) -> None:
     """Write the encoder's tokenizer, set to truncate as `predict` does and to pad a batch."""
-    description = read_description(str(assets.tokenizer_json))
+    description = read_description(tokenizer.json)
     description["truncation"] = {
-        "max_length": assets.max_subwords,
+        "max_length": tokenizer.max_length,
         "strategy": "LongestFirst",
         "direction": "Right",
         "stride": 0,

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.errors import UserError
 
@@ -16,7 +15,6 @@ def reserve_version(directory: Path, version: int | None) -> Iterator[Path]:
     """Yield the path for a new version, while no other export can write to `directory`.
 
     The lock is on the folder itself, so it leaves no file there, and it dies with its process.
-    Whatever is half written once it is held was therefore left by a killed export, and is removed.
     """
     directory.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(directory, os.O_RDONLY)
@@ -26,10 +24,6 @@ def reserve_version(directory: Path, version: int | None) -> Iterator[Path]:
         except BlockingIOError:
             notice(f"Waiting for another export to finish with {directory}.")
             fcntl.flock(descriptor, fcntl.LOCK_EX)
-        for leftover in directory.glob(".partial-*"):
-            # An export's scratch folder ends in its version number.
-            if leftover.name.split("-", 2)[-1].isdecimal():
-                storage.remove(leftover)
         taken = [int(path.name) for path in directory.iterdir() if path.name.isdecimal()]
         if version in taken:
             raise UserError(f"{directory} already has a version {version}.")

@@ -1,7 +1,6 @@
 """Converts a vocabulary's entries back to readable text."""
 
 import json
-from collections.abc import Iterable
 from typing import Any
 
 # SentencePiece writes a space as this character.
@@ -35,9 +34,3 @@ def entries(description: dict[str, Any]) -> list[str]:
     if isinstance(vocabulary, list):  # A Unigram model lists each subword with its score.
         vocabulary = [subword for subword, _ in vocabulary]
     return [readable(subword, byte_level) for subword in vocabulary]
-
-
-def spell_legacy(description: dict[str, Any], ids: Iterable[int]) -> list[str]:
-    """The readable subwords of those ids, without padding, for the tokenizers of `legacy`."""
-    subwords = {i + 1: subword for subword, i in description["ids"].items()}
-    return [readable(subwords[i], "merges" in description) for i in ids if i]

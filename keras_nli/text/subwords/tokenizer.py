@@ -1,10 +1,10 @@
-"""Turns pairs into subword ids with an encoder's own tokenizer.json. It imports no TensorFlow."""
+"""Turns text into subword ids with an encoder's own tokenizer.json. It imports no TensorFlow."""
 
 import functools
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,14 +13,16 @@ from pydantic_core import from_json, to_json
 
 from keras_nli.data.pair import Pair
 from keras_nli.data.scripts import SCRIPTS_WITHOUT_SPACES, script_of
-from keras_nli.text.features import SIDES, max_bytes
+from keras_nli.text.features import SIDES, SUBWORDS, max_bytes
 from keras_nli.text.ragged import RaggedInputs
-from keras_nli.text.subwords.spelling import is_byte_level, readable
+from keras_nli.text.subwords.spelling import entries, is_byte_level, readable
 
-# The library holds several objects for each subword, so it is given this many pairs at a time.
-_CHUNK = 1024
+# The library holds several objects for each subword, so it is given this much text at a time.
+_CHUNK_PAIRS, _CHUNK_BYTES = 1024, 2**20
 # How many characters `split_words` reads at a time, since its work grows with their square.
 _WORD_WINDOW = 200
+# Transformers 5 requires the library below version 1, and people install it beside keras-nli.
+_AS_TRANSFORMERS_PINS_IT = tokenizers.__version__.startswith("0.")
 
 
 class SpecialTokens(NamedTuple):
@@ -28,6 +30,14 @@ class SpecialTokens(NamedTuple):
 
     before: list[int]
     after: list[int]
+
+
+class _Subwords(NamedTuple):
+    """As many of a text's ids as could be kept, and how many there were."""
+
+    ids: list[int]
+    length: int
+    too_many_bytes: bool
 
 
 class SubwordTokenizer:
@@ -38,27 +48,22 @@ class SubwordTokenizer:
 
     Args:
         tokenizer_json: The text of the encoder's tokenizer.json.
-        max_length: The most subwords in a pair, special tokens included.
+        max_length: The most subwords in a pair or in a single text, special tokens included.
 
     Attributes:
-        special_tokens: Those of the premise, and those of the hypothesis.
+        json: The text that it was made from.
+        special_tokens: Those of the premise, which a single text also gets, and the hypothesis's.
 
     Raises:
-        ValueError: The text does not describe a tokenizer for pairs.
+        ValueError: The text does not describe a tokenizer with special tokens.
     """
 
     def __init__(self, tokenizer_json: str, max_length: int) -> None:
-        self.max_length = max_length
+        self.json, self.max_length = tokenizer_json, max_length
         try:
-            self._library, self._byte_level = _compile_once(tokenizer_json)
-        except Exception as error:  # Before version 1, the library raises a bare Exception.
+            self._library, self._encode_text, self._byte_level = _compile_once(tokenizer_json)
+        except Exception as error:  # The library raises many kinds, a bare Exception among them.
             raise ValueError(f"{type(error).__name__}: {error}") from None
-        # Before version 1, this option is an attribute and not an argument.
-        self._options = {"add_special_tokens": False}
-        if hasattr(self._library, "encode_special_tokens"):
-            self._library.encode_special_tokens = True
-        else:
-            self._options["encode_special_tokens"] = True
         self.special_tokens = self._find_special_tokens()
 
     @property
@@ -68,21 +73,27 @@ class SubwordTokenizer:
     def __call__(self, pairs: Sequence[Pair]) -> tuple[RaggedInputs, np.ndarray]:
         """The inputs `premise_pieces` and `hypothesis_pieces`, and whether each pair was cut."""
         chunks = [
-            self._encode_pairs(pairs[start : start + _CHUNK])
-            for start in range(0, max(len(pairs), 1), _CHUNK)
+            self._encode_pairs(pairs[start : start + _CHUNK_PAIRS])
+            for start in range(0, max(len(pairs), 1), _CHUNK_PAIRS)
         ]
         inputs, truncated = zip(*chunks, strict=True)
         return RaggedInputs.concatenate(inputs), np.concatenate(truncated)
 
+    def encode_texts(self, texts: Sequence[str]) -> tuple[list[list[int]], list[bool]]:
+        """The ids of each text alone, with its special tokens, and whether each was cut."""
+        before, after = self.special_tokens[0]
+        room, read = self.max_length - len(before) - len(after), self._read(texts)
+        rows = [[i + 1 for i in before + read[text].ids[:room] + after] for text in texts]
+        return rows, [read[text].too_many_bytes or read[text].length > room for text in texts]
+
     def subwords(self, ids: Iterable[int]) -> list[str]:
         """The readable subwords of a row of ids, without its padding."""
-        entries = (self._library.id_to_token(int(i) - 1) for i in ids if i)
-        return [readable(entry, self._byte_level) for entry in entries]
+        found = (self._library.id_to_token(int(i) - 1) for i in ids if i)
+        return [readable(entry, self._byte_level) for entry in found if entry is not None]
 
-    def first_entries(self, count: int) -> list[str]:
-        """The readable subwords at the start of the vocabulary, which are usually the commonest."""
-        entries = filter(None, map(self._library.id_to_token, range(count)))
-        return [readable(entry, self._byte_level) for entry in entries]
+    def entries(self, count: int | None = None) -> list[str]:
+        """The vocabulary's readable subwords, or its first `count`, which takes far less time."""
+        return self.subwords(range(1, count + 1)) if count else entries(from_json(self.json))
 
     def split_words(self, sentence: str) -> list[tuple[int, int]]:
         """The start and end of each word in as much of the sentence as the encoder could read.
@@ -94,7 +105,7 @@ class SubwordTokenizer:
             if len(spans) >= self.max_length:
                 break
             text = run.group().encode(errors="replace").decode()
-            space = " " if sentence[: run.start()][-1:].isspace() else ""
+            space = " " if sentence[run.start() - 1 : run.start()].isspace() else ""
             places = [i for i in range(1, len(text)) if _may_end_word(text, i)]
             whole, *starts = self._encode([space + text[:i] for i in [len(text), *places]])
             # A subword ends wherever the text up to there has the same subwords as in the whole.
@@ -103,29 +114,37 @@ class SubwordTokenizer:
         return spans[: self.max_length]
 
     def _encode(self, texts: list[str]) -> list[list[int]]:
-        return [encoding.ids for encoding in self._library.encode_batch(texts, **self._options)]
+        return [encoding.ids for encoding in self._encode_text(texts)]
+
+    def _read(self, texts: Iterable[str]) -> dict[str, _Subwords]:
+        """The subwords of each distinct text. The work on one does not grow past `max_length`."""
+        most_bytes = max_bytes(self.max_length)
+        heads = {text: text[: most_bytes + 1].encode(errors="replace") for text in texts}
+        ends = itertools.accumulate(map(len, heads.values()))
+        read = {}
+        for _, group in itertools.groupby(heads, lambda _: next(ends) // _CHUNK_BYTES):
+            chunk = list(group)
+            rows = self._encode([heads[x][:most_bytes].decode(errors="replace") for x in chunk])
+            for text, ids in zip(chunk, rows, strict=True):
+                too_many_bytes = len(heads[text]) > most_bytes
+                read[text] = _Subwords(ids[: self.max_length], len(ids), too_many_bytes)
+        return read
 
     def _encode_pairs(self, pairs: Sequence[Pair]) -> tuple[RaggedInputs, np.ndarray]:
-        most_bytes = max_bytes(self.max_length)
-        sentences = dict.fromkeys(getattr(pair, side) for pair in pairs for side in SIDES)
-        encoded = [sentence.encode(errors="replace") for sentence in sentences]
-        too_long = {s for s, text in zip(sentences, encoded, strict=True) if len(text) > most_bytes}
-        texts = [text[:most_bytes].decode(errors="replace") for text in encoded]
-        ids_of = dict(zip(sentences, self._encode(texts), strict=True))
-
+        read = self._read(getattr(pair, side) for pair in pairs for side in SIDES)
         room = self.max_length - self.special_token_count
         rows: list[list[list[int]]] = [[], []]
         truncated = np.zeros(len(pairs), bool)
         for i, pair in enumerate(pairs):
-            both = ids_of[pair.premise], ids_of[pair.hypothesis]
-            kept = longest_first(len(both[0]), len(both[1]), room)
+            premise, hypothesis = both = read[pair.premise], read[pair.hypothesis]
+            kept = longest_first(premise.length, hypothesis.length, room)
             for side, (before, after) in enumerate(self.special_tokens):
-                rows[side].append(before + both[side][: kept[side]] + after)
-            cut_by_bytes = pair.premise in too_long or pair.hypothesis in too_long
-            truncated[i] = cut_by_bytes or len(both[0]) + len(both[1]) > room
+                rows[side].append(before + both[side].ids[: kept[side]] + after)
+            cut_by_bytes = premise.too_many_bytes or hypothesis.too_many_bytes
+            truncated[i] = cut_by_bytes or premise.length + hypothesis.length > room
 
         values, lengths = {}, {}
-        for name, side_rows in zip((f"{side}_pieces" for side in SIDES), rows, strict=True):
+        for name, side_rows in zip((f"{side}_{SUBWORDS}" for side in SIDES), rows, strict=True):
             values[name] = np.fromiter(itertools.chain.from_iterable(side_rows), np.int32) + 1
             lengths[name] = np.array([len(row) for row in side_rows], np.int32)
         return RaggedInputs(values, lengths), truncated
@@ -136,7 +155,8 @@ class SubwordTokenizer:
         alone = self._library.encode("a").ids
         pair = self._library.encode_batch([("a", "a")])[0].ids
         first, second = alone, pair[len(alone) :]
-        if word and pair[: len(alone)] == alone and word[0] in first[1:] and word[0] in second:
+        has_word = word and word[0] in first and word[0] in second
+        if has_word and len(alone) > len(word) and pair[: len(alone)] == alone:
             return _around(word, first), _around(word, second)
         raise ValueError("its post_processor does not put special tokens around a pair")
 
@@ -176,16 +196,21 @@ def compile_tokenizer(description: dict[str, Any]) -> Any:
     """The library's tokenizer for the values of a tokenizer.json."""
     # Python's own `json` would take half a second to write a Unigram model's scores.
     tokenizer: Any = tokenizers.Tokenizer.from_str(to_json(description).decode())
-    # Version 1 of the library needs compiling. With Transformers, an older version is installed.
-    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+    return tokenizer if _AS_TRANSFORMERS_PINS_IT else tokenizer.compile()
 
 
 # Opening an encoder makes its tokenizer more than once, and a large one takes a second each time.
 @functools.lru_cache(maxsize=1)
-def _compile_once(tokenizer_json: str) -> tuple[Any, bool]:
-    """The library's tokenizer, and whether it is byte-level."""
+def _compile_once(tokenizer_json: str) -> tuple[Any, Callable[[list[str]], list[Any]], bool]:
+    """The library's tokenizer, its function for plain text, and whether it is byte-level."""
     description = read_description(tokenizer_json)
-    return compile_tokenizer(description), is_byte_level(description)
+    library = compile_tokenizer(description)
+    encode = functools.partial(library.encode_batch, add_special_tokens=False)
+    if _AS_TRANSFORMERS_PINS_IT:
+        library.encode_special_tokens = True
+    else:
+        encode = functools.partial(encode, encode_special_tokens=True)
+    return library, encode, is_byte_level(description)
 
 
 def _around(word: list[int], ids: list[int]) -> SpecialTokens:

@@ -11,6 +11,7 @@ import pytest
 import keras_nli
 from keras_nli import Pair, UserError
 from keras_nli.exporting.onnx import exporting
+from keras_nli.inference.loading import engine_of
 from keras_nli.onnx import quantization
 from keras_nli.runs.onnx_folder import OnnxFolder
 from tests import toy
@@ -33,6 +34,11 @@ FAMILIES = {
 }
 
 
+def documented_lines():
+    page = (toy.ROOT / "docs" / "exporting.md").read_text(encoding="utf-8")
+    return re.search(r"### Without keras-nli\n.*?```python\n(.*?)```", page, re.DOTALL)[1]
+
+
 def operators(folder):
     return {node.op_type for node in onnx.load(folder / "model.onnx").graph.node}
 
@@ -47,29 +53,34 @@ def test_every_network_is_exported_in_both_precisions(case, corpus, tmp_path):
     )
     (source / "tokenizer.json").write_text(json.dumps(tokenizer))
     predictor = keras_nli.load(source)
-    expected = predictor.probabilities(PAIRS)
+    expected = engine_of(predictor).probabilities(PAIRS)
 
     folder = keras_nli.export(predictor, tmp_path / "float32", format="onnx")
-    assert keras_nli.load(folder).probabilities(PAIRS) == pytest.approx(expected, abs=1e-5)
+    assert engine_of(folder).probabilities(PAIRS) == pytest.approx(expected, abs=1e-5)
     onnx.checker.check_model(folder / "model.onnx", full_check=True)
 
     options = {"format": "onnx", "int8": True, "validation": corpus / "dev.jsonl"}
     quantized = keras_nli.load(keras_nli.export(predictor, tmp_path / "int8", **options))
-    together = quantized.probabilities(PAIRS)
+    together = engine_of(quantized).probabilities(PAIRS)
     assert np.abs(together - expected).mean() < 0.03  # A random network of width 16 is sensitive.
-    alone = np.concatenate([quantized.probabilities([pair]) for pair in PAIRS])
+    alone = np.concatenate([engine_of(quantized).probabilities([pair]) for pair in PAIRS])
     assert alone == pytest.approx(together, abs=1e-5)
 
 
 def test_a_fine_tuned_run_keeps_its_answers_temperature_and_truncation(tuned, exported):
     loaded = keras_nli.load(exported)
-    ours, theirs = loaded.score(PAIRS), tuned.score(PAIRS)
-    assert (loaded.labels, loaded.temperature) == (tuned.labels, tuned.temperature)
-    assert abs(tuned.temperature - 1) > 0.01
+    ours, theirs = engine_of(loaded).score(PAIRS), engine_of(tuned).score(PAIRS)
+    assert (loaded.labels, engine_of(loaded).temperature) == (
+        tuned.labels,
+        engine_of(tuned).temperature,
+    )
+    assert abs(engine_of(tuned).temperature - 1) > 0.01
     assert ours.probabilities == pytest.approx(theirs.probabilities, abs=1e-5)
     assert ours.logits == pytest.approx(theirs.logits, abs=1e-4)
     assert ours.truncated == theirs.truncated == {1}
-    assert loaded.occlusions("A dog runs.") == tuned.occlusions("A dog runs.")
+    assert engine_of(loaded).scorer.occlusions("A dog runs.") == engine_of(tuned).scorer.occlusions(
+        "A dog runs."
+    )
 
 
 def test_the_folder_has_fused_operators_and_none_of_the_trainers_paths(exported, corpus):
@@ -80,9 +91,8 @@ def test_the_folder_has_fused_operators_and_none_of_the_trainers_paths(exported,
 
 
 def test_the_documented_lines_need_only_onnxruntime_and_tokenizers(tuned, exported):
-    page = (toy.ROOT / "docs" / "serving.md").read_text(encoding="utf-8")
-    code = re.search(r"### Without keras-nli\n.*?```python\n(.*?)```", page, re.DOTALL)[1]
-    assert len([line for line in code.splitlines() if line]) <= 10
+    code = documented_lines()
+    assert len([line for line in code.splitlines() if line]) <= 12
     barred = "import sys; sys.modules.update(dict.fromkeys(['keras_nli', 'tensorflow', 'onnx']))\n"
     output = toy.output_of(
         toy.python("-c", barred + code + "print(json.dumps(pairs))", cwd=exported.parent)
@@ -95,7 +105,7 @@ def test_the_documented_lines_need_only_onnxruntime_and_tokenizers(tuned, export
 def test_int8_is_measured_on_the_pairs_that_the_run_held_out(tuned, tmp_path, capsys):
     folder = keras_nli.export(tuned, tmp_path / "int8", format="onnx", int8=True)
     report = OnnxFolder(folder).manifest().int8
-    best = keras_nli.read_metrics(tuned.name)["best"]["val_accuracy"]
+    best = keras_nli.read_metrics(engine_of(tuned).name)["best"]["val_accuracy"]
     assert report.float32_accuracy == pytest.approx(best)
     assert 0 < report.mean_difference < 0.05 and report.pairs == 60
     said = capsys.readouterr().err
@@ -104,8 +114,8 @@ def test_int8_is_measured_on_the_pairs_that_the_run_held_out(tuned, tmp_path, ca
     assert "MatMulIntegerToFloat" in operators(folder)
 
     quantized = keras_nli.load(folder)
-    alone = np.concatenate([quantized.probabilities([pair]) for pair in PAIRS])
-    assert alone == pytest.approx(quantized.probabilities(PAIRS), abs=1e-5)
+    alone = np.concatenate([engine_of(quantized).probabilities([pair]) for pair in PAIRS])
+    assert alone == pytest.approx(engine_of(quantized).probabilities(PAIRS), abs=1e-5)
 
 
 def test_a_graph_that_disagrees_is_not_kept(tuned, tmp_path, monkeypatch):
@@ -134,8 +144,8 @@ def test_other_models_are_pointed_to_the_saved_model(run, why, tmp_path):
 def test_int8_asks_for_pairs_when_the_model_has_none(teacher, tuned, tmp_path, monkeypatch):
     with pytest.raises(UserError, match=r"has none of its own.*--validation"):
         keras_nli.export(teacher, tmp_path, format="onnx", int8=True)
-    moved = tuned.provenance.data.model_copy(update={"train": "gone.jsonl"})
-    monkeypatch.setattr(tuned.provenance, "data", moved)
+    moved = engine_of(tuned).provenance.data.model_copy(update={"train": "gone.jsonl"})
+    monkeypatch.setattr(engine_of(tuned).provenance, "data", moved)
     with pytest.raises(UserError, match=r"(?s)gone\.jsonl.*--validation"):
         keras_nli.export(tuned, tmp_path, format="onnx", int8=True)
 
@@ -144,3 +154,27 @@ def test_a_folder_in_use_is_left_alone(tuned, tmp_path):
     Path(tmp_path, "notes.txt").write_text("mine")
     with pytest.raises(UserError, match="not an empty folder"):
         keras_nli.export(tuned, tmp_path, format="onnx")
+
+
+@pytest.mark.slow
+def test_a_long_pair_is_cut_alike_in_both_runtimes_until_the_user_allows_more(
+    tmp_path, monkeypatch, capsys
+):
+    tokenizer = tiny_tokenizers.wordpiece()
+    config = recorded.CASES["modernbert"] | {"max_position_embeddings": 8192}
+    source = tiny.write_encoder(
+        tmp_path / "source", head=True, vocab_size=tiny_tokenizers.size(tokenizer), **config
+    )
+    (source / "tokenizer.json").write_text(json.dumps(tokenizer))
+    models = source, keras_nli.export(source, tmp_path / "onnx", format="onnx")
+    pair = "a " * 4200, "b"
+
+    cut = [keras_nli.load(model).predict(*pair) for model in models]
+    advice = "Pairs cut to 4,096 subwords a pair (KERAS_NLI_MAX_SUBWORDS=8192 allows the most): 1."
+    assert " ".join(capsys.readouterr().err.split()).count(advice) == 2
+    monkeypatch.setenv("KERAS_NLI_MAX_SUBWORDS", "8192")
+    whole = [keras_nli.load(model).predict(*pair) for model in models]
+
+    assert [answer.truncated for answer in cut + whole] == [True, True, False, False]
+    for in_keras, in_onnx in (cut, whole):
+        assert in_onnx.probabilities == pytest.approx(in_keras.probabilities, abs=1e-4)

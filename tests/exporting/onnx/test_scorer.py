@@ -9,10 +9,15 @@ import pytest
 
 import keras_nli
 from keras_nli import UserError
-from keras_nli.inference.onnx_scorer import batches, thread_count
+from keras_nli.inference.onnx_scorer import batches
+from keras_nli.onnx import sessions
+from keras_nli.onnx.sessions import thread_count
+from keras_nli.runs.onnx_folder import OnnxFolder
 from keras_nli.text.ragged import RaggedInputs
 from tests import toy
+from tests.exporting.onnx.test_exporting import documented_lines
 from tests.server.fakes import process_and_client
+from tests.text import tiny_tokenizers
 
 _WITHOUT_TENSORFLOW = """
 import json, sys
@@ -60,6 +65,16 @@ def test_files_are_read_as_the_run_read_them_but_must_be_named(exported, tmp_pat
         keras_nli.evaluate(exported)
 
 
+def flip_a_bit(file):
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+
+
+def swap_tokenizer(file):
+    file.write_text(json.dumps(tiny_tokenizers.unigram()))
+
+
 def edit_manifest(**changes):
     return lambda file: file.write_text(json.dumps(json.loads(file.read_text()) | changes))
 
@@ -69,8 +84,8 @@ def edit_manifest(**changes):
     [
         ("model.onnx.data", lambda file: file.unlink(), "is missing"),
         ("model.onnx", lambda file: file.write_bytes(file.read_bytes()[:99]), "has 99 bytes"),
-        ("model.onnx", lambda file: file.write_bytes(bytes(file.stat().st_size)), "cannot open"),
-        ("tokenizer.json", lambda file: file.write_text("{}"), "is damaged"),
+        ("model.onnx", flip_a_bit, r"model\.onnx is not the file that was exported"),
+        ("tokenizer.json", swap_tokenizer, r"tokenizer\.json is not the file that was exported"),
         ("nli.json", lambda file: file.write_text("[]"), "is damaged"),
         ("nli.json", edit_manifest(labels=["yes", "no"]), "2 labels for 3 outputs"),
         ("nli.json", edit_manifest(format=99), "Upgrade keras-nli"),
@@ -83,20 +98,88 @@ def test_a_damaged_folder_is_refused(exported, tmp_path, name, damage, message):
         keras_nli.load(folder)
 
 
+def test_weights_that_are_damaged_at_the_same_size_are_refused(exported, tmp_path):
+    folder = OnnxFolder(shutil.copytree(exported, tmp_path / "copy"))
+    folder.weights_file.write_bytes(bytes(2**20))  # A tiny model keeps its weights in the graph.
+    folder.write_manifest(folder.manifest())
+    keras_nli.load(folder.path)
+    flip_a_bit(folder.weights_file)
+    with pytest.raises(UserError, match=r"model\.onnx\.data is not the file that was exported"):
+        keras_nli.load(folder.path)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("model.onnx", "cannot open"), ("tokenizer.json", "is damaged")]
+)
+def test_a_folder_without_checksums_opens_unless_it_is_unreadable(
+    exported, tmp_path, name, message
+):
+    folder = shutil.copytree(exported, tmp_path / "copy")
+    edit_manifest(checksums={})(folder / "nli.json")
+    assert keras_nli.load(folder).predict("A dog runs.", "It runs.").label in toy.LABELS
+    (folder / name).write_bytes(bytes((folder / name).stat().st_size))
+    with pytest.raises(UserError, match=message):
+        keras_nli.load(folder)
+
+
+_VARIABLE_AT_FIRST_IMPORT = """
+import os, sys
+
+class Watch:
+    def find_spec(self, name, *_):
+        if name in ("onnxruntime", "tf2onnx"):
+            print(os.environ.get("ORT_DISABLE_TELEMETRY"), flush=True)
+            os._exit(0)  # So the library is never imported, whatever the variable is.
+
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+sys.meta_path.insert(0, Watch())
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("program", "value"),
+    [
+        ("import keras_nli; keras_nli.load('nli-onnx')", "1"),
+        ("import keras_nli; keras_nli.export('hf://owner/name', 'out', format='onnx')", "1"),
+        (
+            "os.environ['ORT_DISABLE_TELEMETRY'] = '0'; import keras_nli as k; k.load('nli-onnx')",
+            "0",
+        ),
+        (documented_lines(), "1"),
+    ],
+    ids=["load", "export", "the user's choice", "docs"],
+)
+def test_telemetry_is_off_before_the_runtime_is_imported(program, value, exported):
+    process = toy.python("-c", _VARIABLE_AT_FIRST_IMPORT + program, cwd=exported.parent)
+    assert toy.output_of(process).strip() == value
+
+
+def test_threads_follow_the_cpu_quota_unless_they_are_chosen(exported, monkeypatch):
+    def threads():
+        session = sessions.open_session(exported / "model.onnx")
+        return session.get_session_options().intra_op_num_threads
+
+    monkeypatch.setattr(sessions, "usable_cores", lambda: 3)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert threads() == 3
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert threads() == 1
+
+
 def test_a_missing_extra_is_named(exported, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(UserError, match=r"pip install \"\.\[onnx\]\""):
         keras_nli.load(exported)
 
 
-def test_batches_are_filled_by_subwords_so_a_long_pair_is_alone(monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+def test_batches_are_filled_by_subwords_so_a_long_pair_is_alone():
     lengths = np.array([5] * 40 + [500] + [5] * 40)
     sides = dict.fromkeys(["premise_pieces", "hypothesis_pieces"], lengths)
     subwords = RaggedInputs({name: np.ones(lengths.sum(), int) for name in sides}, sides)
-    rows = [rows.tolist() for rows, _ in batches(subwords, most_rows=64)]
+    rows = [rows.tolist() for rows, _ in batches(subwords, most_rows=64, threads=1)]
     assert rows[0] == [40] and list(map(len, rows)) == [1, 32, 32, 16]
-    assert max(len(rows) for rows, _ in batches(subwords, most_rows=7)) == 7
+    assert max(len(rows) for rows, _ in batches(subwords, most_rows=7, threads=1)) == 7
 
 
 def test_a_bad_thread_count_is_refused(monkeypatch):

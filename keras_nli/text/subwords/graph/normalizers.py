@@ -11,7 +11,7 @@ import tensorflow as tf
 import tensorflow_text
 
 from keras_nli.text.lookup import hash_table
-from keras_nli.text.subwords.fragments import BREAK, SPACE, Unsupported, literal, split_at
+from keras_nli.text.subwords.graph.fragments import BREAK, SPACE, Unsupported, literal, split_at
 from keras_nli.text.treebank import lower
 
 Normalizer = Callable[[tf.Tensor], tf.Tensor]

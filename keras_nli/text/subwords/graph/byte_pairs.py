@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_nli.text.lookup import hash_table
-from keras_nli.text.subwords.fragments import Unsupported, owners
+from keras_nli.text.subwords.graph.fragments import Unsupported, owners
 from keras_nli.text.subwords.spelling import BYTE_CHARACTERS
 
 _UNSUPPORTED_OPTIONS = (

@@ -8,16 +8,16 @@ import tensorflow as tf
 
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
-from keras_nli.text.features import SIDES, max_bytes
-from keras_nli.text.subwords.added_tokens import AddedTokens
-from keras_nli.text.subwords.byte_pairs import BytePairs
-from keras_nli.text.subwords.fragments import Fragments, Unsupported, owners
-from keras_nli.text.subwords.normalizers import normalizers
-from keras_nli.text.subwords.pre_tokenizers import pre_tokenizers
+from keras_nli.text.features import SIDES, SUBWORDS, max_bytes
+from keras_nli.text.subwords.graph.added_tokens import AddedTokens
+from keras_nli.text.subwords.graph.byte_pairs import BytePairs
+from keras_nli.text.subwords.graph.fragments import Fragments, Unsupported, owners
+from keras_nli.text.subwords.graph.normalizers import normalizers
+from keras_nli.text.subwords.graph.pre_tokenizers import pre_tokenizers
+from keras_nli.text.subwords.graph.unigram import Unigram
+from keras_nli.text.subwords.graph.wordpiece import WordPiece
 from keras_nli.text.subwords.spelling import is_byte_level
 from keras_nli.text.subwords.tokenizer import SpecialTokens, SubwordTokenizer, read_description
-from keras_nli.text.subwords.unigram import Unigram
-from keras_nli.text.subwords.wordpiece import WordPiece
 from keras_nli.text.treebank import cut_and_repair
 
 SubwordModel = Callable[[tf.Tensor], tuple[tf.Tensor, tf.Tensor]]
@@ -34,18 +34,17 @@ class GraphTokenizer(tf.Module):
     """Gives the ids that `SubwordTokenizer` gives.
 
     Args:
-        tokenizer_json: The text of the encoder's tokenizer.json.
-        reference: The tokenizer to reproduce, made from the same text.
+        reference: The tokenizer to reproduce.
 
     Raises:
         UserError: The graph cannot reproduce this tokenizer.
     """
 
-    def __init__(self, tokenizer_json: str, reference: SubwordTokenizer) -> None:
+    def __init__(self, reference: SubwordTokenizer) -> None:
         self._max_length = reference.max_length
         self._room = reference.max_length - reference.special_token_count
         self._special_tokens = reference.special_tokens
-        description = read_description(tokenizer_json)
+        description = read_description(reference.json)
         try:
             if description.get("piece_normalizer"):
                 raise Unsupported("a piece_normalizer")
@@ -104,7 +103,7 @@ class GraphTokenizer(tf.Module):
         expected = reference(pairs)[0].batch(np.arange(len(pairs)))
         found, _, _ = self(tf.constant([getattr(pair, side) for side in SIDES for pair in pairs]))
         for side, rows in zip(SIDES, np.split(found.numpy(), 2), strict=True):
-            for pair, ours, theirs in zip(pairs, rows, expected[f"{side}_pieces"], strict=True):
+            for pair, ours, theirs in zip(pairs, rows, expected[f"{side}_{SUBWORDS}"], strict=True):
                 if not np.array_equal(ours[ours > 0], theirs[theirs > 0]):
                     sentence = getattr(pair, side)[:80]
                     raise _refusal(f"the graph splits {sentence!r} in another way")

@@ -6,7 +6,7 @@ from typing import Any
 import tensorflow as tf
 import tensorflow_text
 
-from keras_nli.text.subwords.fragments import Unsupported, owners
+from keras_nli.text.subwords.graph.fragments import Unsupported, owners
 
 # SentencePiece adds scores in float32, and the `tokenizers` library in float64. Two splits of a
 # word such as "0000" often tie, and rounding would then decide between them. With scores that are

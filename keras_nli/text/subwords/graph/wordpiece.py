@@ -5,7 +5,7 @@ from typing import Any
 import tensorflow as tf
 import tensorflow_text
 
-from keras_nli.text.subwords.fragments import owners
+from keras_nli.text.subwords.graph.fragments import owners
 
 
 class WordPiece(tf.Module):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from keras_nli.text.subwords.fragments import BREAK, SPACE, Fragments, Unsupported, literal
+from keras_nli.text.subwords.graph.fragments import BREAK, SPACE, Fragments, Unsupported, literal
 
 PreTokenizer = Callable[[Fragments], Fragments]
 

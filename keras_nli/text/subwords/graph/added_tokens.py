@@ -6,7 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from keras_nli.text.lookup import hash_table
-from keras_nli.text.subwords.fragments import (
+from keras_nli.text.subwords.graph.fragments import (
     BREAK,
     SPACE,
     Fragments,
