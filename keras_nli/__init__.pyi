@@ -1,7 +1,8 @@
 # The public API. Type checkers read this file, and so does `__init__.py`.
 
 from . import layers, models
-from .classification.classifying import Classification, classify
+from .classification.classifying import classify
+from .classification.result import Classification
 from .data.pair import Pair
 from .data.reader import read_pairs
 from .errors import UserError

@@ -1,15 +1,12 @@
-"""Checks the classes of a zero-shot task, and reads them from a file."""
+"""Checks the classes of a zero-shot task, and defines a `Text` that has them."""
 
 import reprlib
 from collections.abc import Iterable, Mapping
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
-
-from keras_nli import storage
 from keras_nli.classification.defaults import TEMPLATE
-from keras_nli.data.text_rows import RowFile, TextColumns, checked_text
+from keras_nli.data.cells import checked_text
 from keras_nli.errors import UserError
 
 # A list of names, or the description of each name.
@@ -18,6 +15,19 @@ Classes = Iterable[str] | Mapping[str, str | None]
 MAX_CLASSES = 10_000
 # Of a name, a description or the template. A longer one would leave the model no room for the text.
 MAX_CHARACTERS = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """A text to classify, with the description of each of its classes."""
+
+    id: str
+    text: str
+    classes: Mapping[str, str]
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.text.strip()
 
 
 def check_template(template: Any) -> None:
@@ -33,60 +43,29 @@ def describe_classes(classes: Any) -> dict[str, str]:
             f"{reprlib.repr(classes)}."
         )
     if isinstance(classes, Mapping):
-        return _described(classes.items())
-    return _described((name, None) for name in classes)
+        return described(classes.items())
+    return described((name, None) for name in classes)
 
 
-def read_classes(path: str | Path) -> dict[str, str]:
-    """The classes in a YAML or JSON mapping, a .txt file, or a table of class and description."""
-    listed = _mapping_or_list(Path(path))
-    if listed is None:
-        columns = TextColumns(
-            {"class": "class label name category intent topic"},
-            {"description": "description definition text"},
-        )
-        rows = RowFile(path, columns, encoding=None)
-        cells = [(row.texts["class"].strip(), row.texts["description"].strip()) for row in rows]
-    try:
-        return _described(filter(any, cells)) if listed is None else describe_classes(listed)
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from None
-
-
-def _described(classes: Iterable[tuple[Any, Any]]) -> dict[str, str]:
-    described: dict[str, str] = {}
+def described(classes: Iterable[tuple[Any, Any]]) -> dict[str, str]:
+    """The same, from pairs of a name and a description."""
+    descriptions: dict[str, str] = {}
     for name, description in classes:
         if not _short_text(name, "A class's name").strip():
             raise UserError("A class's name is blank.")
-        if name in described:
+        if name in descriptions:
             raise UserError(f"The class '{name}' is given twice.")
-        if len(described) == MAX_CLASSES:
+        if len(descriptions) == MAX_CLASSES:
             raise UserError(f"There are more classes than the limit of {MAX_CLASSES:,}.")
         if description is not None:
             _short_text(description, f"The description of '{name}'")
-        described[str(name)] = description if description and description.strip() else name
-    if not described:
+        descriptions[str(name)] = description if description and description.strip() else name
+    if not descriptions:
         raise UserError("There are no classes.")
-    return described
+    return descriptions
 
 
 def _short_text(value: Any, name: str) -> str:
     if len(checked_text(value, name)) > MAX_CHARACTERS:
         raise UserError(f"{name} is over the limit of {MAX_CHARACTERS:,} characters.")
     return value
-
-
-def _mapping_or_list(path: Path) -> Any:
-    """The content of a YAML or JSON file, unless it is a list of rows. Other files give None."""
-    if path.suffix == ".json":
-        content = storage.read_json(path)
-    elif path.suffix in (".yaml", ".yml"):
-        try:
-            # Every value stays text, so that a class may be called `no` or `2024`.
-            return YAML(typ="base").load(path) or []
-        except (YAMLError, RecursionError) as error:
-            raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    else:
-        return None
-    is_table = isinstance(content, list) and any(isinstance(item, dict) for item in content)
-    return None if is_table else content

@@ -4,25 +4,37 @@ The Keras encoders would start TensorFlow, which takes longer than shortlisting 
 does, and which an ONNX folder otherwise never needs.
 """
 
+import re
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 import safetensors.numpy
 from scipy.special import erf
 
+from keras_nli import storage
 from keras_nli.encoders.config import Config
 from keras_nli.errors import UserError
 from keras_nli.storage import hub
-from keras_nli.text.subwords.tokenizer import compile_tokenizer
+from keras_nli.text.coverage import SubwordVocabulary
+from keras_nli.text.subwords.tokenizer import SubwordTokenizer
 
-# Sentence encoders are trained on short texts. This much of a longer one is read.
+# Sentence encoders are trained on short texts. At most this much of a longer one is read.
 _MAX_SUBWORDS = 256
-_MAX_CHARACTERS = 16 * _MAX_SUBWORDS
 _SUBWORDS_IN_A_BATCH = 1024
+_LETTERS_OR_DIGITS = re.compile(r"[^\W_]+")
+_CHARACTERS_CHECKED = 1000
+
+# Each turns `[batch, length, width]` states into `[batch, width]` vectors.
+_POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "mean": lambda states: states.mean(axis=1),
+    "cls": lambda states: states[:, 0],
+    "max": lambda states: states.max(axis=1),
+}
 
 
 class SentenceEncoder:
-    """The mean of a BERT's last states, as most Sentence Transformers models compute it.
+    """A BERT's last states, pooled as its Sentence Transformers files say, or else averaged.
 
     Args:
         source: `hf://OWNER/NAME` or a folder.
@@ -34,38 +46,47 @@ class SentenceEncoder:
         self._width, self._blocks = config.size("hidden_size"), config.size("num_hidden_layers")
         self._heads = config.heads("num_attention_heads", self._width)
         self._epsilon = config.number("layer_norm_eps", 1e-12)
-        self._max_length = min(_MAX_SUBWORDS, config.size("max_position_embeddings"))
-        description = hub.read(source, hub.TOKENIZER) | {"padding": None, "truncation": None}
-        files = hub.weight_files(source)
+        pooling, max_length = _pooling_and_length(source)
+        self._pool = _POOLINGS[pooling]
+        max_length = min(max_length, _MAX_SUBWORDS, config.size("max_position_embeddings"))
+        tokenizer_file, files = hub.locate(source, hub.TOKENIZER), hub.weight_files(source)
         try:
-            self._tokenizer = compile_tokenizer(description)
+            self._tokenizer = SubwordTokenizer(tokenizer_file.read_text("utf-8"), max_length)
             self._weights = {
                 name.removeprefix("bert."): tensor.astype(np.float32, copy=False)
                 for file in files
                 for name, tensor in safetensors.numpy.load_file(file).items()
             }
-        except Exception as error:  # Both libraries raise a bare Exception.
+        except (ValueError, TypeError, safetensors.SafetensorError) as error:
             raise UserError(f"The files of {source} cannot be read: {error}") from None
+        self._vocabulary = SubwordVocabulary(self._tokenizer)
 
     def encode(self, texts: list[str]) -> np.ndarray:
-        """One vector for each text, `[texts, width]`."""
-        encodings = self._tokenizer.encode_batch([text[:_MAX_CHARACTERS] for text in texts])
-        ids = [self._cut(encoding.ids) for encoding in encodings]
+        """One vector for each text, `[texts, width]`: all zeros for one that it cannot read."""
+        ids, _ = self._tokenizer.encode_texts(texts)
         # Texts of one length share a batch, so that nothing is padded or masked.
         rows_by_length = defaultdict(list)
-        for row, own in enumerate(ids):
-            rows_by_length[len(own)].append(row)
-        vectors = np.empty((len(texts), self._width), np.float32)
+        for row, text in enumerate(texts):
+            if self._can_read(text):
+                rows_by_length[len(ids[row])].append(row)
+        vectors = np.zeros((len(texts), self._width), np.float32)
         for length, rows in rows_by_length.items():
             size = _SUBWORDS_IN_A_BATCH // length
             for start in range(0, len(rows), size):
                 batch = rows[start : start + size]
-                vectors[batch] = self._states(np.array([ids[row] for row in batch])).mean(axis=1)
+                # The tokenizer adds 1 to each id, to leave 0 for padding.
+                vectors[batch] = self._pool(self._states(np.array([ids[i] for i in batch]) - 1))
         return vectors
 
-    def _cut(self, ids: list[int]) -> list[int]:
-        """The ids that fit, which still end with the closing special token."""
-        return [*ids[:-1][: self._max_length - 1], ids[-1]]
+    def _can_read(self, text: str) -> bool:
+        """Whether the text has words, and the vocabulary covers the script of most of its letters.
+
+        Other texts would all get much the same vector. The bar is four letters in five, since a
+        Thai or Chinese text may well name a product in Latin ones.
+        """
+        words = _LETTERS_OR_DIGITS.findall(text.lstrip()[:_CHARACTERS_CHECKED])
+        unreadable = filter(self._vocabulary.unreadable_script, words)
+        return 5 * sum(map(len, unreadable)) < sum(map(len, words))
 
     def _states(self, ids: np.ndarray) -> np.ndarray:
         """`[batch, length]` ids to `[batch, length, width]` states."""
@@ -107,3 +128,30 @@ class SentenceEncoder:
         if name not in self._weights:
             raise UserError(f"The weights of {self._source} have no tensor '{name}'.")
         return self._weights[name]
+
+
+def _pooling_and_length(source: str) -> tuple[str, int]:
+    """How Sentence Transformers would pool this encoder, and the most subwords it would read."""
+    try:
+        modules = storage.read_json(hub.locate(source, "modules.json"))
+        folders = {module["type"].rpartition(".")[2]: module["path"] for module in modules}
+    except hub.MissingFile:
+        return "mean", _MAX_SUBWORDS
+    except (TypeError, KeyError, AttributeError):
+        raise UserError(f"The modules.json of {source} is damaged.") from None
+    # Normalising a vector does not change its cosines.
+    if folders.keys() - {"Normalize"} != {"Transformer", "Pooling"}:
+        raise UserError(
+            f"{source} has the modules {', '.join(folders)}. Only Transformer and Pooling are "
+            "supported, with or without Normalize."
+        )
+    settings = hub.read(source, f"{folders['Pooling']}/config.json")
+    # Most files have a flag for each mode, such as pooling_mode_cls_token.
+    flags = (key for key, is_set in settings.items() if key.startswith("pooling_mode_") and is_set)
+    flagged = "+".join(re.sub("^pooling_mode_|_tokens?$", "", flag) for flag in flags)
+    pooling = str(settings.get("pooling_mode") or flagged or "mean")
+    if pooling not in _POOLINGS:
+        supported = " or ".join(_POOLINGS)
+        raise UserError(f"{source} has the pooling {pooling}, and only {supported} is supported.")
+    length = hub.read(source, "sentence_bert_config.json").get("max_seq_length")
+    return pooling, length or _MAX_SUBWORDS

@@ -1,67 +1,93 @@
 """Picks the classes that are closest in meaning to a text, so that the model scores only those."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
+from keras_nli.classification.classes import Text
 from keras_nli.classification.sentence_encoder import SentenceEncoder
+from keras_nli.console import notice
+from keras_nli.inference.judge import bounded_chunks
+
+_MULTILINGUAL_ENCODER = "hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_TEXTS_AT_ONCE = 128
 
 
 class Encodes(Protocol):
     def encode(self, texts: list[str], /) -> np.ndarray:
-        """One vector for each text, `[texts, width]`."""
+        """One vector for each text, `[texts, width]`: all zeros for one that it cannot read."""
 
 
-class Shortlister:
-    """Keeps the classes whose descriptions have the greatest cosine with a text."""
+class Cosines:
+    """Compares texts with their classes. It keeps the last classes' vectors for the next call."""
 
     def __init__(self, encoder: Encodes) -> None:
         self._encoder = encoder
         self._last_classes: dict[str, np.ndarray] = {}
 
-    def pick(
-        self, texts: Sequence[str], classes: Sequence[Mapping[str, str]], size: int
-    ) -> list[Mapping[str, str]]:
-        """The likeliest `size` of each text's classes."""
-        picked = list(classes)
-        crowded = [place for place, own in enumerate(classes) if len(own) > size]
-        if not crowded:
-            return picked
-        class_vectors = self._class_vectors([classes[place] for place in crowded])
-        text_vectors = self._unit_vectors([texts[place] for place in crowded])
-        for place, vector in zip(crowded, text_vectors, strict=True):
-            own = list(classes[place].items())
-            cosines = np.array([class_vectors[text] for _, text in own]) @ vector
-            best = np.argsort(-cosines, kind="stable")[:size]
-            picked[place] = dict(own[index] for index in sorted(best))
-        return picked
-
-    def _class_vectors(self, classes: Sequence[Mapping[str, str]]) -> dict[str, np.ndarray]:
-        """The vector of each description. Those of the last call are not computed again."""
-        wanted = dict.fromkeys(text for own in classes for text in own.values())
+    def of(self, texts: list[Text]) -> Iterator[np.ndarray]:
+        """Each text's cosine with each of its classes, or NaN where either cannot be read."""
+        wanted = dict.fromkeys(each for text in texts for each in text.classes.values())
         known = self._last_classes
-        if new := [text for text in wanted if text not in known]:
-            vectors = self._unit_vectors([text.replace("_", " ") for text in new])
+        if new := [description for description in wanted if description not in known]:
+            vectors = self._unit_vectors([description.replace("_", " ") for description in new])
             known = known | dict(zip(new, vectors, strict=True))
-        self._last_classes = {text: known[text] for text in wanted}
-        return known
+        self._last_classes = {description: known[description] for description in wanted}
+        vectors = self._unit_vectors([text.text for text in texts])
+        for text, vector in zip(texts, vectors, strict=True):
+            yield np.array([known[description] for description in text.classes.values()]) @ vector
 
     def _unit_vectors(self, texts: list[str]) -> np.ndarray:
         vectors = np.asarray(self._encoder.encode(texts))
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors / np.where(lengths > 0, lengths, np.nan)
 
 
-def open_shortlister(encoder: str | Path | Encodes) -> Shortlister:
-    if isinstance(encoder, str | os.PathLike):
-        return _kept_shortlister(os.fspath(encoder))
-    return Shortlister(encoder)
+Encoder = str | Path | Encodes | Cosines
+
+
+class Shortlist:
+    """Keeps the `size` classes whose descriptions have the greatest cosine with a text.
+
+    A class is left out only on evidence. If the encoder cannot read the class or the text, the
+    class is kept as well.
+    """
+
+    def __init__(self, encoder: Encoder, size: int) -> None:
+        if isinstance(encoder, str | os.PathLike):
+            encoder = _open_cosines(os.fspath(encoder))
+        self._cosines = encoder if isinstance(encoder, Cosines) else Cosines(encoder)
+        self._size, self._has_told = size, False
+
+    def candidates(self, texts: Iterable[Text]) -> Iterator[tuple[Text, Mapping[str, str]]]:
+        """Each text, with those of its classes that the model is to score."""
+        for chunk in bounded_chunks(texts, _TEXTS_AT_ONCE, lambda text: (1, len(text.text))):
+            cosines = self._cosines.of(list(filter(self._has_too_many, chunk)))
+            for text in chunk:
+                is_cut = self._has_too_many(text)
+                yield text, self._closest(text, next(cosines)) if is_cut else text.classes
+
+    def _has_too_many(self, text: Text) -> bool:
+        return len(text.classes) > self._size and not text.is_blank
+
+    def _closest(self, text: Text, cosines: np.ndarray) -> dict[str, str]:
+        kept = np.isnan(cosines)
+        if kept.any() and not self._has_told:
+            self._has_told = True
+            notice(
+                f"The shortlist's encoder cannot read text {text.id}, or some of its classes. The "
+                "model scores every such class, which takes longer. --shortlist-encoder names "
+                f"another encoder, such as the multilingual {_MULTILINGUAL_ENCODER}."
+            )
+        kept[np.argsort(-cosines, kind="stable")[: self._size]] = True  # NaN sorts last.
+        return dict(item for item, keep in zip(text.classes.items(), kept, strict=True) if keep)
 
 
 @lru_cache(maxsize=1)
-def _kept_shortlister(source: str) -> Shortlister:
-    """A server calls `classify` for each request, usually with the same encoder and classes."""
-    return Shortlister(SentenceEncoder(source))
+def _open_cosines(source: str) -> Cosines:
+    """A program may call `classify` for each text, usually with the same encoder and classes."""
+    return Cosines(SentenceEncoder(source))

@@ -7,11 +7,13 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-import keras_nli
 from keras_nli.classification.defaults import CLASS_THRESHOLD, SHORTLIST_ENCODER, TEMPLATE
 from keras_nli.cli.options import reading_options
-from keras_nli.cli.output import json_text
+from keras_nli.cli.output import result_options
 from keras_nli.cli.startup import needs_tensorflow
+from keras_nli.data.results import Output
+from keras_nli.data.rows import RowReader
+from keras_nli.data.source import Source
 
 # The options that mean nothing without another.
 _NEEDS = {"threshold": "multi_label", "shortlist_encoder": "shortlist"}
@@ -45,6 +47,7 @@ _NEEDS = {"threshold": "multi_label", "shortlist_encoder": "shortlist"}
 @click.option(
     "--shortlist-encoder", metavar="NAME", default=SHORTLIST_ENCODER, help="That encoder."
 )
+@result_options("classes_file", "shortlist_encoder", "label_map")
 @reading_options
 @needs_tensorflow
 def classify(
@@ -53,6 +56,10 @@ def classify(
     text: str | None,
     classes: str | None,
     classes_file: Path | None,
+    output: Output,
+    columns: dict[str, str],
+    label_map: dict[str, str],
+    encoding: str | None,
     **options: Any,
 ) -> None:
     """Sort the texts of FILE, or one text, into classes that RUN was never trained on.
@@ -68,10 +75,27 @@ def classify(
         source = click.get_current_context().get_parameter_source(option)
         if source is not ParameterSource.DEFAULT and not options[needed]:
             raise click.UsageError(f"--{option} needs --{needed}.".replace("_", "-"))
-    if classes and re.fullmatch(r"[^,]+\.(txt|csv|tsv|jsonl?|ya?ml|xlsx)", classes):
+    if classes and re.fullmatch(r"[^,]+\.(txt|csv|tsv|jsonl?|ya?ml|xlsx)", classes, re.IGNORECASE):
         raise click.UsageError(f"Give a file of classes as --classes-file {classes}.")
 
-    names = [name.strip() for name in (classes or "").split(",")]
-    texts = file or [text or ""]
-    for result in keras_nli.classify(run, texts, classes_file or names, **options):
-        click.echo(json_text(result.as_dict()))
+    output.check([file, classes_file], model=run)
+
+    # These take a moment to import, which `--help` should not wait for.
+    from keras_nli.classification.classes import describe_classes
+    from keras_nli.classification.classes_file import read_classes
+    from keras_nli.classification.classifying import FIELDS
+    from keras_nli.classification.job import write_classes
+    from keras_nli.classification.zero_shot import Options, ZeroShot
+
+    checked = Options(**options)
+    described = read_classes(classes_file) if classes_file else describe_classes(_names(classes))
+    source = Source(file or [text], columns, label_map=label_map, encoding=encoding, name="--text")
+    reader = RowReader(source, FIELDS)
+    next(iter(reader), None)  # A file without texts is refused before the model is downloaded.
+    write_classes(output, ZeroShot(run, checked), reader, described)
+
+
+def _names(listed: str | None) -> list[str]:
+    """The names in --classes. A Chinese, Japanese or Arabic keyboard types another comma."""
+    listed = listed or ""
+    return [name.strip() for name in re.split("," if "," in listed else "[\uff0c、،]", listed)]

@@ -10,6 +10,7 @@ import numpy as np
 from keras_nli.data.labels import meaning
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
+from keras_nli.inference.engine import Engine
 from keras_nli.inference.loading import engine_of
 from keras_nli.inference.predictor import Predictor
 
@@ -43,7 +44,7 @@ class Judge:
         opposite: That of contradiction, or else of the only other class.
     """
 
-    def __init__(self, run: str | Path | Predictor) -> None:
+    def __init__(self, run: str | Path | Predictor | Engine) -> None:
         self.engine = engine_of(run)
         labels = self.engine.labels
         if "premise" not in self.engine.inputs:

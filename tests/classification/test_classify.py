@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from scipy.special import expit, softmax
 
-from keras_nli import UserError, classify
+from keras_nli import Predictor, UserError, classify
+from keras_nli.classification.zero_shot import Options, ZeroShot, ZeroShotScorer
 from keras_nli.console import recording
 from tests.inference.fakes import MAX_WORDS, THREE, TWO, fake_model
 
@@ -18,7 +19,9 @@ def answers(texts, classes=CLASSES, labels=THREE, **options):
     return list(classify(fake_model(labels)[0], texts, classes, **{"template": "{}"} | options))
 
 
-@pytest.mark.parametrize("labels", [THREE, THREE[::-1], TWO, TWO[::-1], ["ENTAILMENT", "other"]])
+@pytest.mark.parametrize(
+    "labels", [THREE, THREE[::-1], TWO, ["ENTAILMENT", "other"], ["unsupported", "supported"]]
+)
 def test_classes_compete_by_entailment_logit_or_each_stands_alone(labels):
     [single] = answers(["a dog"], labels=labels)
     assert (single.id, single.label, list(single.scores)) == ("1", "dog", ["dog", "cat", "red fox"])
@@ -99,7 +102,7 @@ def test_a_label_that_is_no_class_is_reported_until_it_is_mapped(tmp_path):
     with recording() as notices:
         assert [result.id for result in answers(path, columns={"text": "words"})] == list("xyz")
         answers(path, columns={"text": "words"}, label_map={0: "cat"})
-    assert "The first is '0', in line 2" in notices[0]
+    assert "In line 2, the label '0' is not one of the classes" in notices[0]
     assert "on 1 labelled" in notices[1]
     assert "100.0% on 2 labelled" in notices[2]
 
@@ -113,25 +116,48 @@ def test_several_labels_are_scored_by_micro_f1(tmp_path):
     assert "micro-F1 80.0% on 4 labelled texts. Always answering 'cat' scores 66.7%" in notices[0]
 
 
-def test_a_txt_file_is_one_text_a_line(tmp_path):
-    (path := tmp_path / "texts.txt").write_text("a cat, asleep\n\na dog\tbarks\n")
-    assert [result.label for result in answers(path)] == ["cat", None, "dog"]
+def test_a_caller_gets_the_figures_of_a_table():
+    table = pd.DataFrame([*ROWS, ("a cat", "hen"), ("a cat", None)], columns=["text", "label"])
+    results = classify(fake_model()[0], table, CLASSES, template="{}")
+    assert results.metrics == {"count": 0, "unknown_labels": 0}
+    assert len(list(results)) == 6
+    expected = {"count": 4, "accuracy": 0.75, "majority": 0.5, "unknown_labels": 1}
+    assert results.metrics.items() >= expected.items()
+    assert results.metrics["recall"] == {"cat": 0.5, "dog": 1, "red fox": 1}
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "hypotheses"),
-    [
-        ("c.txt", "no\n\npet\n", ["no", "pet"]),
-        ("c.yaml", "no: a cat, asleep\npet:\n", ["a cat, asleep", "pet"]),
-        ("c.json", '{"no": "cat", "pet": "dog"}', ["cat", "dog"]),
-        ("c.csv", "class,description\nno,cat\npet,\n", ["cat", "pet"]),
-    ],
-)
-def test_classes_are_read_from_a_file(name, content, hypotheses, tmp_path):
-    (tmp_path / name).write_text(content)
-    model, pairs = fake_model()
-    assert set(classify(model, "cat", tmp_path / name, template="{}").scores) == {"no", "pet"}
-    assert [pair.hypothesis for pair in pairs] == hypotheses
+def test_the_score_says_how_often_the_shortlist_left_out_the_right_class():
+    options = {"template": "{}", "shortlist": 1, "shortlist_encoder": Letters()}
+    results = classify(fake_model()[0], ROWS, CLASSES, **options)
+    assert [result.label for result in results] == ["cat", "dog", "red fox", "dog"]
+    assert results.metrics["left_out"] == 0.25
+
+
+def test_a_class_that_the_encoder_cannot_read_is_never_left_out():
+    [result] = answers(["a cat"], ["dog", "hen", "cat"], shortlist=1, shortlist_encoder=Letters())
+    assert [name for name, score in result.scores.items() if score] == ["cat", "hen"]
+
+
+def test_with_multi_label_a_class_that_misses_the_threshold_is_not_the_label():
+    [result] = answers(["a hen"], multi_label=True)
+    assert (result.label, result.labels) == (None, [])
+    [result] = answers(["a hen"], multi_label=True, threshold=0.01)
+    assert (result.label, result.labels) == ("cat", ["cat", "dog"])
+
+
+def test_the_classes_can_be_the_labels_of_a_model_of_single_texts():
+    zero_shot = ZeroShot(fake_model()[0], Options(template="{}"))
+    predictor = Predictor(ZeroShotScorer(zero_shot, {"pet": "dog", "wild": "red fox"}))
+    prediction = predictor.predict(hypothesis="a dog")
+    assert (predictor.labels, prediction.label) == (["pet", "wild"], "pet")
+    np.testing.assert_allclose(list(prediction.probabilities.values()), softmax([4, -12]))
+    assert predictor.predict(hypothesis=" ").probabilities == {"pet": 0.5, "wild": 0.5}
+
+
+def test_long_texts_are_answered_before_many_are_held():
+    texts = ("x" * 2**22 for _ in range(20))
+    assert next(classify(fake_model()[0], texts, ["cat", "dog"])).id == "1"
+    assert len(list(texts)) == 18
 
 
 @pytest.mark.parametrize(
@@ -144,8 +170,8 @@ def test_classes_are_read_from_a_file(name, content, hypotheses, tmp_path):
         ({"classes": ["x" * 2001]}, "over the limit"),
         ({"classes": map(str, itertools.count())}, "more classes than the limit"),
         ({"classes": [["cat"], ["dog"]]}, "more lists of classes than the 1 rows"),
-        ({"texts": ["cat", None]}, "Text 2 must be text"),
-        ({"texts": pd.DataFrame({"text": ["cat"]})}, "one column of a table"),
+        ({"texts": ["cat", None]}, "row 2: the text must be text"),
+        ({"texts": pd.DataFrame({"words": ["cat"]})}, "there is no text column"),
         ({"template": "It is a pet."}, "needs one {}"),
         ({"threshold": float("nan")}, "from 0 to 1"),
         ({"multi_label": "false"}, "true or false"),

@@ -5,6 +5,7 @@ import re
 import numpy as np
 from scipy.special import softmax
 
+from keras_nli.data.labels import meaning
 from keras_nli.inference.predictor import Predictor
 from keras_nli.inference.scorer import Scorer, Scores
 
@@ -30,7 +31,7 @@ class WordScorer(Scorer):
     def __init__(self, labels=THREE):
         self.labels, self.pairs = labels, []
 
-    def score(self, pairs, settings):
+    def score(self, pairs, batch_size):
         self.pairs += pairs
         logits = np.array([self._logits(pair) for pair in pairs], float)
         cut = (row for row, pair in enumerate(pairs) if len(pair.premise.split()) > MAX_WORDS)
@@ -40,7 +41,7 @@ class WordScorer(Scorer):
         missing = words(pair.hypothesis) - words(pair.premise)
         opposite = 12 * ("not" in missing)
         named = {"entailment": 4 - 8 * len(missing - {"not"}), "neutral": 0}
-        return [named.get(label.lower(), opposite) for label in self.labels]
+        return [named.get(meaning(label), opposite) for label in self.labels]
 
 
 def fake_model(labels=THREE):

@@ -1,0 +1,65 @@
+"""Sums up a job of `classify`: its score against any labels, and the rows that need a notice."""
+
+from collections.abc import Collection
+from typing import Any
+
+from keras_nli.classification.result import Classification
+from keras_nli.classification.zero_shot import ZeroShot
+from keras_nli.console import notice
+from keras_nli.data.cells import CellError
+from keras_nli.data.gold import classes_of
+from keras_nli.data.rows import Row, RowReader
+from keras_nli.evaluation.metrics import Tally
+
+
+class Summary:
+    """Counts results as they come, whether they are new or were kept by an interrupted job."""
+
+    def __init__(self, reader: RowReader, zero_shot: ZeroShot) -> None:
+        self._reader, self._zero_shot = reader, zero_shot
+        self._multi_label = zero_shot.options.multi_label
+        self._tally = Tally()
+        self._blank = self._truncated = self._unknown = self._gold = self._left_out = 0
+        self._first_unknown = ""
+
+    def add(self, row: Row, classes: Collection[str], result: Classification) -> None:
+        """Count one row. Its classes are in the user's order, which a list of flags follows."""
+        is_blank = not row["text"]
+        self._blank += is_blank
+        self._truncated += result.truncated
+        try:
+            gold = classes_of(row, classes, self._reader.source, self._multi_label)
+        except CellError as error:
+            self._unknown += 1
+            self._first_unknown = self._first_unknown or f"In {row.place}, {error}"
+            return
+        if gold is None:
+            return
+        self._tally.add(gold, result.labels or ([result.label] if result.label else []))
+        self._gold += len(gold)
+        if not is_blank:
+            self._left_out += sum(result.scores[name] is None for name in gold)
+
+    def metrics(self) -> dict[str, Any]:
+        """The score so far. See `Classifications.metrics`."""
+        figures = self._tally.figures() | {"unknown_labels": self._unknown}
+        if self._gold and self._zero_shot.options.shortlist:
+            figures["left_out"] = self._left_out / self._gold
+        return figures
+
+    def tell(self) -> None:
+        tell, figures = self._reader.tell, self.metrics()
+        if self._truncated:
+            notice(f"Texts cut to {self._zero_shot.limit}: {self._truncated:,}.")
+        if self._blank:
+            tell(f"blank texts, which get no class: {self._blank:,}.")
+        if self._unknown:
+            tell(f"rows left out of the score: {self._unknown:,}. {self._first_unknown}")
+        if self._gold:
+            tell(
+                f"{'micro-F1' if self._multi_label else 'accuracy'} {figures['micro_f1']:.1%} on "
+                f"{figures['count']:,} labelled texts. Always answering '{figures['commonest']}' "
+                f"scores {figures['majority']:.1%}."
+            )
+        if self._left_out:
+            tell(f"the shortlist left out {figures['left_out']:.1%} of the right classes.")
