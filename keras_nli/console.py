@@ -1,5 +1,6 @@
-"""Prints notices and progress on standard error. Standard output is kept for results."""
+"""Prints results on standard output, and notices and progress on standard error."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,6 +27,11 @@ stdout = _Console(markup=False, highlight=False, emoji=False)
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 _recorded: ContextVar[list[str] | None] = ContextVar("recorded", default=None)
+
+
+def echo(text: object, end: str = "\n") -> None:
+    """Print a result. A terminal is shown its control characters, and a file or pipe gets them."""
+    print(visible(str(text)) if sys.stdout.isatty() else text, end=end, flush=True)
 
 
 def notice(message: str) -> None:

@@ -1,15 +1,16 @@
 """`keras-nli explain`: write a page or a picture that explains a run's predictions."""
 
 import itertools
+from pathlib import Path
 from typing import Any
 
 import click
 
-import keras_nli
+from keras_nli import storage
 from keras_nli.cli.options import reading_options
 from keras_nli.cli.predict import check_input, load_for, pair_options, rows_for
 from keras_nli.cli.startup import needs_tensorflow
-from keras_nli.console import notice
+from keras_nli.console import echo, notice
 
 
 @click.command()
@@ -38,18 +39,19 @@ def explain(
     **reading: Any,
 ) -> None:
     """Show why RUN answers as it does, for one pair or for the rows of FILE."""
-    from keras_nli.explanation.explaining import check_format
+    from keras_nli.explanation.explaining import check_format, explain_pairs
 
     check_input(file, premise, hypothesis, image)
     check_format(out, 1)
-    predictor, pairs = load_for(run, file, premise), None
+    storage.check_output(Path(out), [file, image], model=run)
+    engine = load_for(run, file, premise)
     if file:
-        rows = iter(rows_for(predictor, file, reading))
-        pairs = list(itertools.islice(rows, limit))
+        rows = iter(rows_for(engine, file, reading))
+        pairs = engine.find_photos(itertools.islice(rows, limit), images)
         if next(rows, None):
             notice(f"Explaining the first {limit} rows of {file}. --limit changes that.")
         check_format(out, len(pairs))
-    explanation = keras_nli.explain(
-        predictor, premise, hypothesis, image, pairs=pairs, images=images
-    )
-    click.echo(explanation.save(out))
+        storage.check_output(Path(out), [x.image for x in pairs if isinstance(x.image, Path)])
+    else:
+        pairs = [engine.pair(premise, hypothesis, image)]
+    echo(explain_pairs(engine, pairs).save(out))

@@ -1,6 +1,9 @@
 """`keras-nli predict`: print a run's predictions for one pair or a file of them."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import methodcaller
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -9,13 +12,22 @@ import keras_nli
 from keras_nli.cli.options import cache_photos_option, reading_options
 from keras_nli.cli.output import result_options
 from keras_nli.cli.startup import needs_tensorflow
+from keras_nli.console import notice
+from keras_nli.data.pair import Pair
 from keras_nli.data.reader import PairReader
 from keras_nli.data.results import Job, Output, Result
+from keras_nli.data.source import Source
+from keras_nli.errors import UserError
 from keras_nli.runs.readers import reader_for
 
 if TYPE_CHECKING:
-    from keras_nli import Prediction, Predictor
+    from keras_nli.inference.engine import Engine
+    from keras_nli.inference.prediction import Prediction
 
+# Pairs are sorted by length within a block, so a larger one wastes less on padding.
+_BLOCK_ROWS = 2048
+# What a result holds only where it applies, and the cell that a table has elsewhere.
+_MARKS = {"error": None, "truncated": False, "blank": False, "photo": None, "warning": None}
 _EITHER = "Give either FILE, or --premise and --hypothesis (and any --image)."
 
 
@@ -46,23 +58,24 @@ def check_input(
 
 def load_for(
     run: str, file: str | None, premise: str | None, cache_photos: bool = False
-) -> "Predictor":
+) -> "Engine":
     """Load the run, and raise a usage error if it needs a premise and none was given."""
-    predictor = keras_nli.load(run, cache_photos=cache_photos)
-    if predictor.uses_premise and not file and premise is None:
+    from keras_nli.inference.loading import engine_of
+
+    engine = engine_of(keras_nli.load(run, cache_photos=cache_photos))
+    if engine.uses_premise and not file and premise is None:
         raise click.UsageError(_EITHER)
-    return predictor
+    return engine
 
 
-def rows_for(predictor: "Predictor", file: str, reading: dict[str, Any]) -> PairReader:
+def rows_for(engine: "Engine", file: str, reading: dict[str, Any]) -> PairReader:
     """A reader of every row of the file, with the command's reading options."""
-    data = predictor.provenance.data
-    return reader_for(file, data, None, needs_premise=predictor.uses_premise, **reading)
+    return reader_for(Source(file, **reading), engine.provenance.data, None, inputs=engine.inputs)
 
 
 @click.command()
 @pair_options
-@result_options("images", "cache_photos")
+@result_options("cache_photos")
 @cache_photos_option
 @reading_options
 @needs_tensorflow
@@ -83,40 +96,77 @@ def predict(
     """
     check_input(file, premise, hypothesis, image)
     output.check([file, image], model=run)
-    predictor = load_for(run, file, premise, cache_photos)
+    engine = load_for(run, file, premise, cache_photos).remembering_photos()
     if file:
-        reader = rows_for(predictor, file, reading)
-
-        class Rows:
-            def __iter__(self) -> Any:
-                return (Row(*row) for row in reader.rows())
-
-        def answer(rows: list[Row]) -> Any:
-            return map(_result, predictor.predict_pairs([row.pair for row in rows], images))
-
-        output.write(Job(Rows(), answer, _columns(predictor.labels), block_rows=2048))
-    else:
-        given = {"premise": premise, "hypothesis": hypothesis}
-        row = Row(None, {name: text for name, text in given.items() if text is not None})
-        result = _result(predictor.predict(premise, hypothesis, image))
-        output.write(Job([row], lambda _: [result], _columns(predictor.labels)))
+        _predict_file(engine, _Rows(engine, rows_for(engine, file, reading), images), output)
+        return
+    given = {"premise": premise, "hypothesis": hypothesis, "image": image}
+    cells = {name: value for name, value in given.items() if value is not None}
+    result = _result(engine.predict(premise, hypothesis, image))
+    output.write(Job([_Row(Pair("", ""), cells)], lambda rows: [result], _columns(engine.labels)))
 
 
-class Row(NamedTuple):
-    pair: Any
+class _Row(NamedTuple):
+    pair: Pair
     cells: dict[str, Any]
 
 
+class _Rows:
+    """A file's rows, each with its photo's file. `search` holds the counts of the latest pass."""
+
+    def __init__(self, engine: "Engine", reader: PairReader, images: str | None) -> None:
+        self._engine, self._reader, self._images = engine, reader, images
+
+    def __iter__(self) -> Iterator[_Row]:
+        self.search = self._engine.photo_search(self._images)
+        for pair, cells in self._reader.rows():
+            yield _Row(self.search.locate(pair) if self._engine.uses_photos else pair, cells)
+
+
+def _predict_file(engine: "Engine", rows: _Rows, output: Output) -> None:
+    """Write a prediction for every row, and then fail if any row has an error in place of one."""
+    marked: Counter[str] = Counter()
+    first_error = None
+
+    def answer(block: list[_Row]) -> Iterable[Result]:
+        engine.warn_if_unsuited(pairs := [row.pair for row in block])
+        return map(_result, engine.answer(pairs))
+
+    def count_marks(_: _Row, result: Result) -> None:
+        nonlocal first_error
+        marked.update(result.keys() & _MARKS.keys())
+        first_error = first_error or result.get("error")
+
+    job = Job(
+        rows,
+        answer,
+        _columns(engine.labels),
+        depends_on=lambda: {"the model": engine.provenance.identity()},
+        files=lambda row: [row.pair.image] if isinstance(row.pair.image, Path) else [],
+        block_rows=_BLOCK_ROWS,
+        each=count_marks,
+    )
+    output.write(job)
+    rows.search.tell_pairs_without_photo()
+    rows.search.tell_missing_files()
+    engine.tell_truncated(marked["truncated"])
+    if marked["blank"]:
+        what = "a blank sentence" if engine.uses_premise else "a blank sentence or no photo"
+        notice(f"Pairs with {what}, whose answers mean little: {marked['blank']:,}.")
+    if marked["error"]:
+        raise UserError(f"Rows with no answer: {marked['error']:,}. The first: {first_error}")
+
+
 def _result(prediction: "Prediction") -> Result:
-    always = ("id", "label", "probabilities")
-    return {name: value for name, value in vars(prediction).items() if name in always or value}
+    return {name: value for name, value in vars(prediction).items() if name not in _MARKS or value}
 
 
-def _columns(labels: list[str]) -> dict[str, Callable[[Result], Any]]:
+def _columns(labels: Sequence[str]) -> dict[str, Callable[[Result], Any]]:
+    def probability_of(label: str) -> Callable[[Result], float | None]:
+        return lambda result: result["probabilities"] and result["probabilities"][label]
+
     return {
-        "predicted_label": lambda r: r["label"],
-        **{f"probability_{x}": lambda r, x=x: (r["probabilities"] or {}).get(x) for x in labels},
-        "prediction_error": lambda r: r.get("error"),
-        "prediction_truncated": lambda r: r.get("truncated", False),
-        "prediction_blank": lambda r: r.get("blank", False),
+        "predicted_label": methodcaller("get", "label"),
+        **{f"probability_{label}": probability_of(label) for label in labels},
+        **{f"prediction_{mark}": methodcaller("get", mark, cell) for mark, cell in _MARKS.items()},
     }

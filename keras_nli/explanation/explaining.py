@@ -1,18 +1,20 @@
 """Explains a run's predictions with attention and occlusion, as a page or a picture."""
 
 import html
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from keras_nli import storage
 from keras_nli.console import progress
-from keras_nli.data.in_memory import Pairs, stream_pairs
-from keras_nli.data.pair import PhotoInput
+from keras_nli.data.pair import Pair, PhotoInput
+from keras_nli.data.reader import Pairs, stream_pairs
 from keras_nli.errors import UserError
 from keras_nli.explanation.figure import draw_cases
 from keras_nli.explanation.occlusion import Case, explain_pair
 from keras_nli.explanation.page import render_cases
-from keras_nli.inference.loading import as_predictor
+from keras_nli.inference.engine import Engine
+from keras_nli.inference.loading import engine_of
 from keras_nli.inference.predictor import Predictor
 
 MAX_IN_A_PICTURE = 12
@@ -73,24 +75,27 @@ def explain(
         pairs: Several pairs instead, in any form that `Predictor.predict_pairs` takes.
         images: The folder of their photos, if not the one that the run was trained with.
     """
-    predictor = as_predictor(run).remembering_photos()
+    engine = engine_of(run)
     if pairs is None and hypothesis is not None:
-        chosen = [predictor.pair(premise, hypothesis, image)]
-    elif pairs is not None and premise is None and hypothesis is None and image is None:
-        chosen = predictor.find_photos(stream_pairs(pairs, predictor.uses_premise), images)
-    else:
-        chosen = []
-    if not chosen:
-        raise UserError("Give either a premise and a hypothesis, or at least one pair in `pairs`.")
+        return explain_pairs(engine, [engine.pair(premise, hypothesis, image)])
+    if pairs is not None and premise is None and hypothesis is None and image is None:
+        return explain_pairs(engine, engine.find_photos(stream_pairs(pairs, engine.inputs), images))
+    raise UserError("Give either a premise and a hypothesis, or at least one pair in `pairs`.")
 
-    predictor.warn_if_unsuited(chosen)
+
+def explain_pairs(engine: Engine, pairs: Sequence[Pair]) -> Explanation:
+    """Explain pairs whose photos have been found."""
+    if not pairs:
+        raise UserError("There is nothing to explain: give at least one pair.")
+    engine = engine.remembering_photos()
+    engine.warn_if_unsuited(pairs)
     cases = []
-    with progress("Explaining", len(chosen)) as advance:
-        for pair in chosen:
-            cases.append(explain_pair(predictor, pair))
+    with progress("Explaining", len(pairs)) as advance:
+        for pair in pairs:
+            cases.append(explain_pair(engine, pair))
             advance()
-    predictor.tell_truncated(sum(case.truncated for case in cases))
-    return Explanation(predictor.name, cases)
+    engine.tell_truncated(sum(case.truncated for case in cases))
+    return Explanation(engine.name, cases)
 
 
 def check_format(path: str | Path, cases: int) -> str:

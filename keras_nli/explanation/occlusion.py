@@ -7,8 +7,8 @@ from keras_nli.data.pair import Pair, Photo
 from keras_nli.data.photos import photo_of
 from keras_nli.explanation.attention import outputs_by_level
 from keras_nli.explanation.overlays import WordMap, choose_words
+from keras_nli.inference.engine import Engine
 from keras_nli.inference.inspection import Inspection
-from keras_nli.inference.predictor import Predictor
 from keras_nli.text.features import SIDES
 
 
@@ -17,7 +17,7 @@ class Case:
     """One prediction, with everything that `explain` shows about it.
 
     Attributes:
-        inspections: The tokens and outputs of each model inside the predictor, by name. A single
+        inspections: The tokens and outputs of each model inside the engine, by name. A single
             model's name is "".
         words: The words of each sentence.
         support: Each word's occlusion score: how far the predicted class's probability falls
@@ -84,10 +84,10 @@ class Case:
         return rows
 
 
-def explain_pair(predictor: Predictor, pair: Pair) -> Case:
+def explain_pair(engine: Engine, pair: Pair) -> Case:
     """Score a pair as it is, without its photo, and without each of its words."""
-    pair = predictor.as_scored(pair)
-    premise, hypothesis = (predictor.occlusions(getattr(pair, side)) for side in SIDES)
+    pair = engine.as_scored(pair)
+    premise, hypothesis = (engine.scorer.occlusions(getattr(pair, side)) for side in SIDES)
     # Removing a word may change the spacing, which some tokenizers notice. So the baseline is the
     # whole pair, spaced in the same way.
     baseline = replace(pair, premise=premise.whole, hypothesis=hypothesis.whole)
@@ -95,9 +95,9 @@ def explain_pair(predictor: Predictor, pair: Pair) -> Case:
         *(replace(baseline, premise=text) for text in premise.without),
         *(replace(baseline, hypothesis=text) for text in hypothesis.without),
     ]
-    scores = predictor.score_all([pair, replace(pair, image=None), baseline, *occluded])
+    scores = engine.score_all([pair, replace(pair, image=None), baseline, *occluded])
     answer, blanked = (
-        dict(zip(predictor.labels, row.tolist(), strict=True)) for row in scores.probabilities[:2]
+        dict(zip(engine.labels, row.tolist(), strict=True)) for row in scores.probabilities[:2]
     )
     predicted_class = scores.probabilities[:, scores.probabilities[0].argmax()]
     _, _, of_baseline, *of_occluded = predicted_class.tolist()
@@ -105,7 +105,7 @@ def explain_pair(predictor: Predictor, pair: Pair) -> Case:
     return Case(
         pair=pair,
         probabilities=answer,
-        inspections=predictor.inspect(pair),
+        inspections=engine.inspect(pair),
         words={"premise": premise.words, "hypothesis": hypothesis.words},
         support={
             "premise": falls[: len(premise.words)],

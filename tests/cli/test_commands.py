@@ -85,7 +85,7 @@ def test_one_corrupt_photo_costs_its_row_only(photo_run, corpus, tmp_path):
         "predict", photo_run, toy.write_jsonl(tmp_path / "x.jsonl", rows), "--images", tmp_path
     )
     good, bad, blank = map(json.loads, result.stdout.splitlines())
-    assert (list(good), good["label"]) == (["id", "label", "probabilities"], "entailment")
+    assert (good["photo"], good["label"], "error" in good) == ("used", "entailment", False)
     assert (bad["id"], bad["label"], "bad.png" in bad["error"]) == ("b", None, True)
     assert sum(blank["probabilities"].values()) == pytest.approx(1)
     assert result.exit_code == 1

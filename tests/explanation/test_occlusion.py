@@ -21,7 +21,7 @@ def test_pairs_in_memory_are_explained_and_a_long_one_is_marked():
 
 @pytest.mark.parametrize("given", [{}, {"pairs": []}, {"pairs": TRIPLES, "image": "a.png"}])
 def test_one_pair_or_several_must_be_given(given):
-    with pytest.raises(UserError, match="Give either"):
+    with pytest.raises(UserError, match="at least one pair"):
         keras_nli.explain(rule_predictor(), **given)
 
 
