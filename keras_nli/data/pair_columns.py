@@ -5,6 +5,7 @@ from typing import Any
 
 from keras_nli.data.cells import cell_photo, cell_text, cell_value
 from keras_nli.data.columns import SENTENCE, Columns, Field
+from keras_nli.data.conventions import photo_name
 from keras_nli.data.labels import fold_name, is_class_word, looks_like_label
 from keras_nli.data.source import Source
 
@@ -98,7 +99,8 @@ class PairColumns(Columns):
 
 def _photo_name(value: Any, column: str) -> Any:
     """A file's cell can only name a photo."""
-    return cell_photo(cell_text(value, column), column)
+    name = cell_text(value, column)
+    return photo_name(name, column) if name else None
 
 
 def _holds_sentences(column: Sequence[str]) -> bool:

@@ -228,7 +228,7 @@ def is_in_memory(value: Any) -> bool:
 def _pair(row: Row, label: str | None = None) -> Pair:
     if isinstance(row.cells, PairCells):
         return replace(row.cells.pair, label=label, id=row.cells.pair.id or row.id)
-    fields, used = row.fields, row.found.values()
+    fields, used = row.fields, set(row.found.values())
     return Pair(
         premise=fields["premise"],
         hypothesis=fields["hypothesis"],

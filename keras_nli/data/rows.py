@@ -21,7 +21,7 @@ _NAMES = ("id", "image")
 _END = object()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, which would slow reading.
 class Row:
     """One row of a source. `row["text"]` is the value of that field.
 
