@@ -6,8 +6,12 @@ It starts its own server on a free loopback port, and talks to no other. The wor
 rounds. In each, `predict_pairs` scores the round's pairs in this process, and then the clients send
 the same pairs. The clients share the machine's cores with the server, so run it on an idle machine.
 
+Then, for each route, several clients keep sending the heaviest request that the limits allow, while
+another times one-pair requests. Only the heavy requests have photos. At the end, the server gets
+SIGTERM in the midst of every kind of heavy request.
+
 It prints its figures as JSON, and exits with status 1 if a request failed, an answer differed or
-the server did not stop cleanly. Photos are not sent.
+the server did not stop cleanly.
 """
 
 import asyncio
@@ -16,7 +20,8 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -24,16 +29,20 @@ from typing import Any
 import click
 import numpy as np
 import psutil
+from heavy_requests import PREDICT, heaviest_requests
 
 import keras_nli
 from keras_nli import Pair
 from keras_nli.cli.startup import prepare_for_tensorflow
 from keras_nli.console import notice, recording
+from keras_nli.inference.loading import engine_of
 
 _HOST = "127.0.0.1"
 _ROUNDS = 10
 _WARM_UP_PAIRS = 256
 _TIMEOUT_SECONDS = 120
+_SECONDS_BETWEEN_SHORT_REQUESTS = 0.05
+_SECONDS_BEFORE_SIGTERM = 3
 
 
 @dataclass(frozen=True)
@@ -56,10 +65,9 @@ class Round:
 
 
 @contextmanager
-def start_server(run: str, clients: int) -> Iterator[tuple[subprocess.Popen[str], int]]:
+def start_server(run: str) -> Iterator[tuple[subprocess.Popen[str], int]]:
     """Yield the server's process and its port, once it is ready."""
     command = [sys.executable, "-m", "keras_nli", "serve", run, "--host", _HOST, "--port", "0"]
-    command += ["--max-queue", str(clients)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
@@ -70,15 +78,14 @@ def start_server(run: str, clients: int) -> Iterator[tuple[subprocess.Popen[str]
             process.terminate()
 
 
-def encode_request(pair: Pair, predictor: "keras_nli.Predictor") -> bytes:
-    row = {"hypothesis": pair.hypothesis}
-    if predictor.uses_premise:
-        row["premise"] = pair.premise
-    if predictor.uses_photos:
-        row["image"] = ""
-    body = json.dumps({"instances": [row]})
-    head = f"POST /v1/models/nli:predict HTTP/1.1\r\nHost: {_HOST}\r\nContent-Length: {len(body)}"
-    return f"{head}\r\n\r\n{body}".encode()
+def encode_pair(pair: Pair, inputs: Iterable[str]) -> bytes:
+    row = {name: getattr(pair, name) or "" for name in inputs}
+    return encode_request(PREDICT, json.dumps({"instances": [row]}).encode())
+
+
+def encode_request(path: str, body: bytes) -> bytes:
+    head = f"POST {path} HTTP/1.1\r\nHost: {_HOST}\r\nContent-Length: {len(body)}\r\n\r\n"
+    return head.encode() + body
 
 
 async def send_all(requests: list[bytes], port: int, clients: int) -> list[Reply]:
@@ -106,12 +113,76 @@ async def send_all(requests: list[bytes], port: int, clients: int) -> list[Reply
     return replies
 
 
-async def read_answer(reader: asyncio.StreamReader) -> list[float] | None:
+async def read_response(reader: asyncio.StreamReader) -> tuple[int, bytes]:
     head = (await reader.readuntil(b"\r\n\r\n")).lower()
     body = await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
-    if head.split()[1] != b"200":
-        return None
-    return json.loads(body)["predictions"][0]["probabilities"]
+    return int(head.split()[1]), body
+
+
+async def read_answer(reader: asyncio.StreamReader) -> list[float] | None:
+    status, body = await read_response(reader)
+    return json.loads(body)["predictions"][0]["probabilities"] if status == 200 else None
+
+
+async def keep_sending(request: bytes, port: int, statuses: Counter[int]) -> None:
+    """Send the request again each time that it is answered. Cancelling this leaves the server."""
+    reader, writer = await asyncio.open_connection(_HOST, port)
+    try:
+        while True:
+            writer.write(request)
+            status, _ = await read_response(reader)
+            statuses[status] += 1
+    finally:
+        writer.transport.abort()
+
+
+async def time_behind(
+    heavy: list[bytes], short: bytes, port: int, seconds: float
+) -> dict[str, Any]:
+    """How long the short request takes, while a client keeps sending each of the heavy ones."""
+    statuses: Counter[int] = Counter()
+    senders = [asyncio.create_task(keep_sending(each, port, statuses)) for each in heavy]
+    replies, deadline = [], time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        await asyncio.sleep(_SECONDS_BETWEEN_SHORT_REQUESTS)
+        replies += await send_all([short], port, 1)
+    broken = sum(not sender.cancel() for sender in senders)
+    refused = statuses.total() - statuses[200]
+    waits = [1000 * reply.seconds for reply in replies]
+    return {
+        "short_requests": len(replies),
+        "wait_ms": {"median": round(float(np.median(waits))), "longest": round(max(waits))},
+        "heavy_statuses": statuses,
+        "failures": broken + refused + sum(reply.probabilities is None for reply in replies),
+    }
+
+
+async def time_stop(heavy: Iterable[bytes], port: int, process: subprocess.Popen[str]) -> float:
+    """The seconds from SIGTERM to the server's exit, while it has these requests."""
+    senders = [asyncio.create_task(keep_sending(each, port, Counter())) for each in heavy]
+    await asyncio.sleep(_SECONDS_BEFORE_SIGTERM)
+    started = time.perf_counter()
+    process.terminate()
+    await asyncio.to_thread(process.wait)
+    await asyncio.gather(*senders, return_exceptions=True)
+    return round(time.perf_counter() - started, 1)
+
+
+def run_heavy(
+    pair: Pair,
+    inputs: tuple[str, ...],
+    process: subprocess.Popen[str],
+    port: int,
+    clients: int,
+    seconds: float,
+) -> tuple[dict[str, Any], float]:
+    """The figures behind each kind of heavy request, and the seconds that stopping took."""
+    heavy = {name: encode_request(*each) for name, each in heaviest_requests(inputs).items()}
+    short, behind = encode_pair(pair, inputs), {}
+    for name, request in heavy.items():
+        notice(f"Timing one pair behind {clients} of: {name}.")
+        behind[name] = asyncio.run(time_behind([request] * clients, short, port, seconds))
+    return behind, asyncio.run(time_stop(heavy.values(), port, process))
 
 
 def run_round(
@@ -127,7 +198,7 @@ def run_round(
     predict_seconds, predict_cpu = time.perf_counter() - started, time.process_time() - cpu_before
     expected = [list((each.probabilities or {}).values()) for each in predictions]
 
-    requests = [encode_request(pair, predictor) for pair in pairs]
+    requests = [encode_pair(pair, engine_of(predictor).inputs) for pair in pairs]
     started, cpu_before = time.perf_counter(), sum(server.cpu_times()[:2])
     replies = asyncio.run(send_all(requests, port, clients))
     seconds, cpu = time.perf_counter() - started, sum(server.cpu_times()[:2]) - cpu_before
@@ -171,11 +242,22 @@ def summarise(rounds: list[Round]) -> dict[str, Any]:
 @click.option("--clients", type=click.IntRange(1, 256), default=32)
 @click.option("--rounds", type=click.IntRange(1), default=_ROUNDS)
 @click.option("--tolerance", default=1e-4, help="How far a probability may be from predict's.")
-def main(run: str, file: str, requests: int, clients: int, rounds: int, tolerance: float) -> None:
+@click.option("--heavy-clients", type=click.IntRange(1, 8), default=4)
+@click.option("--heavy-seconds", default=30.0, help="For each kind of heavy request. 0 skips them.")
+def main(
+    run: str,
+    file: str,
+    requests: int,
+    clients: int,
+    rounds: int,
+    tolerance: float,
+    heavy_clients: int,
+    heavy_seconds: float,
+) -> None:
     source = (Pair(pair.premise, pair.hypothesis) for pair in keras_nli.read_pairs(file))
     pairs = list(itertools.islice(itertools.cycle(source), requests))
     size = -(-len(pairs) // rounds)
-    with start_server(run, clients) as (process, port):
+    with start_server(run) as (process, port):
         prepare_for_tensorflow()
         predictor, server = keras_nli.load(run), psutil.Process(process.pid)
         run_round(pairs[:_WARM_UP_PAIRS], predictor, server, port, clients)
@@ -183,7 +265,13 @@ def main(run: str, file: str, requests: int, clients: int, rounds: int, toleranc
         for start in range(0, len(pairs), size):
             results.append(run_round(pairs[start : start + size], predictor, server, port, clients))
             notice(f"Sent {min(start + size, len(pairs)):,} of {len(pairs):,} requests.")
-    summary = summarise(results) | {"clients": clients, "server_exit_status": process.returncode}
+        summary = summarise(results) | {"clients": clients}
+        if heavy_seconds:
+            inputs = engine_of(predictor).inputs
+            behind, stop = run_heavy(pairs[0], inputs, process, port, heavy_clients, heavy_seconds)
+            summary["failures"] += sum(each["failures"] for each in behind.values())
+            summary |= {"behind_heavy_requests": behind, "seconds_to_stop": stop}
+    summary["server_exit_status"] = process.returncode
     click.echo(json.dumps(summary, indent=2))
     if summary["failures"] or process.returncode or not summary["largest_difference"] <= tolerance:
         sys.exit(1)

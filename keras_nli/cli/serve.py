@@ -1,13 +1,12 @@
 """`keras-nli serve`: answer requests over HTTP, in TensorFlow Serving's REST protocol."""
 
-import ipaddress
 import re
+from typing import Any
 
 import click
 
-import keras_nli
 from keras_nli.cli.startup import needs_tensorflow
-from keras_nli.console import notice
+from keras_nli.console import echo, notice
 from keras_nli.errors import import_extra
 from keras_nli.server.settings import MEGABYTE, Settings
 
@@ -24,6 +23,16 @@ def _check_host(_: click.Context, __: click.Parameter, host: str) -> str:
     return host
 
 
+def _check_allowed(_: click.Context, __: click.Parameter, names: list[str]) -> tuple[str, ...]:
+    hosts = []
+    for name in names:
+        found = re.fullmatch(r"(?:https?://)?([a-z0-9_.:\[\]-]+)(?:/.*)?", name.lower())
+        if not found:
+            raise click.BadParameter(f"give a name such as nli.example.org, not '{name}'.")
+        hosts.append(found[1])
+    return tuple(hosts)
+
+
 @click.command(context_settings={"show_default": True})
 @click.argument("run")
 @click.option(
@@ -35,6 +44,14 @@ def _check_host(_: click.Context, __: click.Parameter, host: str) -> str:
 @click.option("--port", type=click.IntRange(0, 65535), default=8501, help="0 picks a free port.")
 @click.option(
     "--name", default=Settings.name, callback=_check_name, help="The NAME in /v1/models/NAME."
+)
+@click.option(
+    "--allow-host",
+    "allowed_hosts",
+    metavar="NAME",
+    multiple=True,
+    callback=_check_allowed,
+    help="A name under which a proxy or a network offers the server. May be repeated.",
 )
 @click.option(
     "--max-body-mb",
@@ -52,42 +69,44 @@ def _check_host(_: click.Context, __: click.Parameter, host: str) -> str:
     help="The requests in the server at once.",
 )
 @click.option(
+    "--max-document-characters",
+    type=click.IntRange(1),
+    default=Settings.max_document_characters,
+    help="The documents of one request to /verify.",
+)
+@click.option(
+    "--max-stop-seconds",
+    type=click.IntRange(0),
+    default=Settings.max_stop_seconds,
+    help="How long requests may go on after SIGTERM or Ctrl-C.",
+)
+@click.option(
     "--shortlist-encoder",
     metavar="NAME",
     default=Settings.shortlist_encoder,
     help="The sentence encoder that shortlists classes for /classify.",
 )
 @needs_tensorflow
-def serve(
-    run: str,
-    host: str,
-    port: int,
-    name: str,
-    max_body_mb: int,
-    max_rows: int,
-    max_queue: int,
-    shortlist_encoder: str,
-) -> None:
+def serve(run: str, host: str, port: int, max_body_mb: int, **options: Any) -> None:
     """Serve RUN over HTTP, with TensorFlow Serving's REST protocol and a page to try it.
 
     The server prints its address once it is ready. It has no authentication.
     """
-    for module in ("fastapi", "fastapi_offline", "uvicorn"):
+    for module in ("fastapi", "fastapi_offline", "httptools", "uvicorn"):
         import_extra(module, "serve")
+    from keras_nli.inference.loading import engine_of
     from keras_nli.server import running
     from keras_nli.server.service import Service
 
-    settings = Settings(
-        name, max_body_mb * MEGABYTE, max_rows, max_queue, shortlist_encoder=shortlist_encoder
-    )
+    settings = Settings(max_body_bytes=max_body_mb * MEGABYTE, **options)
     running.exit_cleanly_on_sigterm()
     with running.reserve_port(host, port) as listener:
         url = running.url_of(listener)
-        if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+        if not running.is_loopback(listener):
             notice(f"The server has no authentication: anyone who can reach {url} can use it.")
 
         def announce() -> None:
-            notice(f"Ready. Try it at {url}/, or POST to {url}/v1/models/{name}:predict.")
-            click.echo(url)
+            notice(f"Ready. Try it at {url}/, or POST to {url}/v1/models/{settings.name}:predict.")
+            echo(url)
 
-        running.Server(Service(keras_nli.load(run), settings), listener, announce).run()
+        running.Server(Service(engine_of(run), settings), listener, announce).run()

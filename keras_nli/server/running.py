@@ -1,15 +1,20 @@
 """Runs the server: reserves its port, warms the model up, listens, and stops on a signal."""
 
+import asyncio
+import ipaddress
 import signal
 import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import uvicorn
 
 from keras_nli.errors import UserError
 from keras_nli.server.app import create_app
+from keras_nli.server.connections import Connection
 from keras_nli.server.service import Service
 
 
@@ -40,17 +45,26 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def is_loopback(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
 class Server(uvicorn.Server):
     """Serves one model on a reserved port. `on_ready` is called once requests are accepted.
 
-    On SIGTERM or Ctrl-C, uvicorn closes the port and answers the requests that it has.
+    On SIGTERM or Ctrl-C, it closes the port and answers the requests that it has. Those that are
+    not done in `max_stop_seconds` get a 503.
     """
 
     def __init__(
         self, service: Service, listener: socket.socket, on_ready: Callable[[], None]
     ) -> None:
+        connection: Any = partial(Connection, service.settings)
         config = uvicorn.Config(
-            create_app(service),
+            create_app(service, is_loopback(listener)),
+            http=connection,
+            # Past this, uvicorn stops waiting for clients that do not read their answers.
+            timeout_graceful_shutdown=int(service.settings.max_stop_seconds) + 3,
             log_level="warning",
             access_log=False,
             proxy_headers=False,
@@ -67,6 +81,11 @@ class Server(uvicorn.Server):
         with _explaining_failure(*self._listener.getsockname()[:2]):
             await super().startup([self._listener])
         self._on_ready()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        seconds, admission = self._service.settings.max_stop_seconds, self._service.admission
+        asyncio.get_running_loop().call_later(seconds, admission.drop_all)
+        await super().shutdown(sockets)
 
 
 def exit_cleanly_on_sigterm() -> None:

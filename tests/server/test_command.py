@@ -12,7 +12,7 @@ import pytest
 
 import keras_nli
 from keras_nli.cli.serve import serve
-from keras_nli.inference.predictor import Predictor
+from keras_nli.inference.engine import Engine
 from keras_nli.server import running
 from keras_nli.server.service import Service
 from keras_nli.server.settings import Settings
@@ -32,17 +32,17 @@ STORED = toy.ROOT / "tests" / "runs" / "format_1"
 # Serves a model that answers "hold" only once it has read a line from standard input.
 _HELD_SERVER = """
 import sys
-import keras_nli
 from keras_nli.cli.serve import serve
-from tests.server.fakes import Predictor, WordScorer
+from keras_nli.inference import loading
+from tests.server.fakes import Engine, WordScorer
 
 class HeldScorer(WordScorer):
-    def score(self, pairs, settings):
+    def score(self, pairs, batch_size):
         if pairs[0].hypothesis == "hold":
             sys.stdin.readline()
-        return super().score(pairs, settings)
+        return super().score(pairs, batch_size)
 
-keras_nli.load = lambda run: Predictor(HeldScorer())
+loading.engine_of = lambda run: Engine(HeldScorer())
 try:
     serve(sys.argv[1:])
 finally:
@@ -60,7 +60,7 @@ def test_the_port_opens_only_after_the_warm_up():
     scorer.gate.clear()
     with running.reserve_port("127.0.0.1", 0) as listener, ThreadPoolExecutor(1) as pool:
         address = listener.getsockname()
-        server = running.Server(Service(Predictor(scorer), Settings()), listener, ready.set)
+        server = running.Server(Service(Engine(scorer), Settings()), listener, ready.set)
         pool.submit(server.run)
         try:
             wait_until(lambda: scorer.batches)
@@ -75,7 +75,7 @@ def test_the_port_opens_only_after_the_warm_up():
 
 @pytest.mark.slow
 def test_sigterm_closes_the_port_and_finishes_the_requests():
-    options = ["run", "--name", "my.model", "--max-rows", 2]
+    options = ["run", "--name", "my.model", "--max-rows", 2, "--max-stop-seconds", PATIENCE]
     with (
         ThreadPoolExecutor(3) as pool,
         process_and_client("-c", _HELD_SERVER, *options, stdin=PIPE) as (process, client),
@@ -107,10 +107,18 @@ def test_a_taken_port_is_reported_before_the_run_is_opened(monkeypatch):
     assert f"Cannot listen on 127.0.0.1, port {port}: Address already in use." in result.stderr
 
 
-@pytest.mark.parametrize("option", [("--name", "a/b"), ("--name", ".."), ("--host", "")])
+@pytest.mark.parametrize(
+    "option", [("--name", "a/b"), ("--name", ".."), ("--host", ""), ("--allow-host", "*")]
+)
 def test_bad_options_are_refused(option):
     result = toy.invoke("serve", "run", *option)
     assert (result.exit_code, f"Invalid value for '{option[0]}'" in result.stderr) == (2, True)
+
+
+def test_an_allowed_host_may_be_given_as_an_address():
+    options = ["--allow-host", "https://NLI.example.org/prefix/", "--allow-host", "box:8080"]
+    params = serve.make_context("serve", ["run", *options]).params
+    assert params["allowed_hosts"] == ("nli.example.org", "box:8080")
 
 
 def test_a_missing_extra_is_named(monkeypatch):

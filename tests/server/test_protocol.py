@@ -13,6 +13,7 @@ import pytest
 from tests.server.fakes import (
     LABELS,
     PREDICT,
+    WARNING,
     WordScorer,
     b64,
     expected,
@@ -55,6 +56,24 @@ def test_a_header_counts_the_rows_that_were_cut(client):
     assert client.predict(long, row(), long).headers["Truncated-Rows"] == "2"
 
 
+def test_a_header_counts_the_rows_whose_photo_was_used(client):
+    assert client.predict(*ROWS).headers["Rows-With-Photo"] == "1"
+    assert client.predict(row()).headers["Rows-With-Photo"] == "0"
+
+
+def test_every_answer_in_an_unknown_script_has_the_warning(client):
+    russian = row(hypothesis="собака")
+    for _ in range(2):
+        plain, warned = client.predict(row(), russian).json()["predictions"]
+        assert ("warning" in plain, warned["warning"]) == (False, WARNING)
+        columns = {name: [row()[name], russian[name]] for name in russian}
+        assert client.post(json={"inputs": columns}).json()["outputs"]["warning"] == ["", WARNING]
+        classify = {"texts": ["a"], "classes": ["собака"]}
+        verify = {"claims": ["Тут собака лает."], "document": "Тут собака лает."}
+        for path, body in ("/explain", russian), ("/classify", classify), ("/verify", verify):
+            assert client.post(path, json=body).json()["notices"] == [WARNING]
+
+
 def test_curl_needs_no_content_type_and_a_body_may_be_compressed(client):
     body = json.dumps({"inputs": COLUMNS}).encode()
     as_curl = client.post(data=body, headers={"Content-Type": "application/x-www-form-urlencoded"})
@@ -77,11 +96,11 @@ def test_every_spelling_of_a_value(client):
 
 
 def test_a_model_of_one_input_needs_no_names():
-    with serving(WordScorer(uses_photos=False, uses_premise=False)) as client:
+    with serving(WordScorer(inputs=("hypothesis",))) as client:
         for rows in (["not so"], [b64(b"not so")], [{"hypothesis": "not so"}]):
             assert client.predict(*rows).json()["predictions"][0]["label"] == "contradiction"
         assert client.post(json={"inputs": ["not so"]}).json()["outputs"]["label"] == LABELS[2:]
-        assert "inputs are hypothesis." in refusal(client.predict(row()), 400)
+        assert "The keys are hypothesis." in refusal(client.predict(row()), 400)
 
 
 @pytest.mark.parametrize(
@@ -90,24 +109,24 @@ def test_a_model_of_one_input_needs_no_names():
         ("", "not valid JSON"),
         pytest.param("[" * 100_000, "nested too deeply", id="nested"),
         pytest.param("9" * 5000, "not valid JSON", id="long number"),
-        ([], "must be a JSON object"),
+        ([], "The body: Input should be a JSON object"),
         ({}, "either 'instances'"),
         ({"instances": ROWS, "inputs": COLUMNS}, "either 'instances'"),
         ({"instances": ROWS, "signature_name": "other"}, "serving_default"),
-        ({"instances": []}, "at least one row"),
-        ({"instances": row()}, "must be a list"),
-        ({"instances": ["a"]}, "instances[0] must be an object"),
-        ({"instances": [row(), row(hypothesis=None)]}, "instances[1]: hypothesis must be a string"),
-        ({"instances": [row(["a"])]}, "instances[0]: premise must be a string"),
-        ({"instances": [row() | {"id\ud800": 1}]}, r"has the key 'id\ud800'"),
+        ({"instances": []}, "at least 1 item"),
+        ({"instances": row()}, "instances: Input should be a valid list"),
+        ({"instances": ["a"]}, "instances[0]: Input should be a JSON object"),
+        ({"instances": [row(), row(hypothesis=None)]}, "instances[1].hypothesis: Field required"),
+        ({"instances": [row(["a"])]}, "instances[0].premise: Input should be a valid string"),
+        ({"instances": [row() | {"id\ud800": 1}]}, r"instances[0]: The key 'id\ud800'"),
         ({"instances": [{"premise": "a", "hypothesis": "b"}]}, 'For no photo, send ""'),
-        ({"instances": [row(image={"b64": "a_-b"})]}, "image is not standard base64"),
-        ({"instances": [row(image={"b64": "é"})]}, "image is not standard base64"),
-        ({"inputs": ["a"]}, "'inputs' must be an object"),
-        ({"inputs": {"premise": ["a"]}}, "has no 'hypothesis'"),
-        ({"inputs": row()}, "premise must be a list"),
+        ({"instances": [row(image={"b64": "a_-b"})]}, "image: Input is not standard base64"),
+        ({"instances": [row(image={"b64": "é"})]}, "image: Input is not standard base64"),
+        ({"inputs": ["a"]}, "inputs: Input should be a JSON object"),
+        ({"inputs": {"premise": ["a"], "image": [""]}}, "inputs.hypothesis: Field required"),
+        ({"inputs": row()}, "inputs.premise: Input should be a valid list"),
         ({"inputs": COLUMNS | {"image": [""]}}, "hypothesis has 3, image has 1"),
-        ({"inputs": COLUMNS | {"premise": ["a", 2, "c"]}}, "inputs, row 1: premise must be"),
+        ({"inputs": COLUMNS | {"premise": ["a", 2, "c"]}}, "inputs.premise[1]: Input should be"),
     ],
 )
 def test_a_bad_request_is_refused_before_the_model_sees_it(client, body, message):
@@ -161,16 +180,31 @@ def test_other_paths_get_an_error_of_the_same_shape(client, method, path, status
     assert refusal(client.request(method, path, json={"instances": ROWS}), status)
 
 
-def test_every_example_in_the_openapi_document_works(client):
-    tried = 0
-    for path, methods in client.get("/openapi.json").json()["paths"].items():
-        if "get" in methods:
-            assert client.get(path).status_code == 200
+def test_the_openapi_document_describes_every_route_and_its_examples_work(client):
+    document = client.get("/openapi.json").json()
+
+    def keys_of(content):
+        schema = content["content"]["application/json"]["schema"]
+        names = [form["$ref"].rpartition("/")[2] for form in schema.get("anyOf", [schema])]
+        return [set(document["components"]["schemas"][name]["properties"]) for name in names]
+
+    posted = set()
+    for path, methods in document["paths"].items():
+        [(method, route)] = methods.items()
+        assert set(route["responses"]) == {"200", "4XX", "5XX"}
+        assert keys_of(route["responses"]["4XX"]) == [{"error"}]
+        answers = keys_of(route["responses"]["200"])
+        if method == "get":
+            assert set(client.get(path).json()) in answers
             continue
-        request = methods["post"]["requestBody"]["content"]["application/json"]
-        answer = methods["post"]["responses"]["200"]["content"]["application/json"]["schema"]
-        described = [set(form["properties"]) for form in answer.get("oneOf", [answer])]
-        for example in request["examples"].values():
-            assert set(client.post(path, json=example["value"]).json()) in described
-            tried += 1
-    assert tried >= 3
+        for example in route["requestBody"]["content"]["application/json"]["examples"].values():
+            assert set(example["value"]) <= keys_of(route["requestBody"])[0]
+            assert set(client.post(path, json=example["value"]).json()) in answers
+            posted.add(path)
+    assert posted == {PREDICT, "/explain", "/classify", "/verify"}
+
+
+@pytest.mark.parametrize("path", ["/health", "/", "/v1/models/nli"])
+def test_head_is_answered(client, path):
+    response = client.request("HEAD", path)
+    assert (response.status_code, response.content) == (200, b"")

@@ -10,8 +10,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from keras_nli import Pair
-from keras_nli.inference.predictor import Predictor
-from keras_nli.server import worker
+from keras_nli.inference.engine import Engine
+from keras_nli.server import batcher
 from tests.server.fakes import (
     PATIENCE,
     PREDICT,
@@ -59,9 +59,9 @@ def test_waiting_requests_share_a_batch_and_each_gets_its_own_answers(client):
 
 def test_a_corrupt_photo_fails_only_its_own_request(client):
     good, corrupt = row(image=b64(png())), row(image=b64(png()[:50]))
-    first, bad, last = send_while_busy(client, [[good], [good, corrupt], [good]])
-    assert list(map(len, client.scorer.batches)) == [1, 4]
-    assert refusal(bad, 400).startswith("instances[1]: The photo: truncated or corrupt")
+    first, bad, last = send_while_busy(client, [[good], [corrupt], [good]])
+    assert refusal(bad, 400).startswith("instances[0]: The photo: truncated or corrupt")
+    assert refusal(client.predict(good, good, corrupt), 400).startswith("instances[2]: The photo")
     wanted = [expected(good["premise"], good["hypothesis"], png())]
     assert probabilities(first) == wanted == probabilities(last)
 
@@ -73,6 +73,17 @@ def test_a_crash_of_the_model_fails_only_the_request_that_caused_it(client):
     client.wait_for_queue(0)
 
 
+def test_a_nan_is_never_an_answer(client):
+    first, bad = send_while_busy(client, [[row("a", "a")], [row("a", "nan")]])
+    assert probabilities(first) == [expected("a", "a")]
+    others = {
+        "/explain": row("a", "nan"),
+        "/classify": {"texts": ["a"], "classes": ["nan"], "template": "{}"},
+    }
+    for response in (bad, *(client.post(path, json=body) for path, body in others.items())):
+        assert refusal(response, 500) == "The model gave NaN or infinity in place of an answer."
+
+
 def test_clients_that_ask_again_are_gathered_into_one_batch(monkeypatch):
     # With this clock, every batch takes long, and so the next may wait long.
     class Clock:
@@ -82,20 +93,20 @@ def test_clients_that_ask_again_are_gathered_into_one_batch(monkeypatch):
             return self.now
 
     class SlowScorer(WordScorer):
-        def score(self, pairs, settings):
+        def score(self, pairs, batch_size):
             clock.now += PATIENCE
-            return super().score(pairs, settings)
+            return super().score(pairs, batch_size)
 
-    monkeypatch.setattr(worker, "time", clock := Clock())
-    monkeypatch.setattr(worker, "_MAX_WAIT_SECONDS", PATIENCE)
+    monkeypatch.setattr(batcher, "time", clock := Clock())
+    monkeypatch.setattr(batcher, "_MAX_WAIT_SECONDS", PATIENCE)
     scorer = SlowScorer()
 
     async def run():
-        model = worker.Worker(Predictor(scorer), max_rows=256)
+        model = batcher.Batcher(Engine(scorer))
 
         async def ask_three_times(pause):
             for _ in range(3):
-                await model.predict([Pair("a", "b")])
+                await model.predict([Pair("a", "b")], 1)
                 await asyncio.sleep(pause)
 
         await asyncio.gather(*(ask_three_times(0.01 * i) for i in range(4)))
@@ -104,15 +115,18 @@ def test_clients_that_ask_again_are_gathered_into_one_batch(monkeypatch):
     assert list(map(len, scorer.batches)) == [4, 4, 4]
 
 
-def test_the_limit_on_rows_holds_for_requests_and_for_batches():
+def test_the_limit_on_rows_holds_in_both_forms():
     with serving(WordScorer(), max_rows=4) as client:
         message = "The request has 5 rows, and the limit is 4."
         assert refusal(client.predict(*[row()] * 5), 413) == message
         columns = {name: [value] * 5 for name, value in row().items()}
         assert refusal(client.post(json={"inputs": columns}), 413) == message
-        responses = send_while_busy(client, [[row()] * 2] * 3)
-        assert [response.status_code for response in responses] == [200] * 3
-        assert list(map(len, client.scorer.batches)) == [1, 4, 2]
+
+
+def test_a_merged_batch_is_bounded_by_its_cost(client):
+    responses = send_while_busy(client, [[row("a" * 900)]] * 6)
+    assert [response.status_code for response in responses] == [200] * 6
+    assert list(map(len, client.scorer.batches)) == [1, 4, 2]
 
 
 def test_the_limit_on_bytes_holds_however_the_body_is_sent():
@@ -149,35 +163,17 @@ def test_a_full_queue_refuses_without_waiting_for_the_model_and_recovers():
         assert client.predict(row()).status_code == 200
 
 
-def test_the_queue_is_full_at_sixteen_of_the_largest_bodies_until_their_clients_leave():
-    with serving(WordScorer(), max_body_bytes=1000) as client:
-        with ExitStack() as uploads:
+def test_large_bodies_fill_the_queue_only_for_other_large_bodies():
+    large = {"instances": [row("heavy".ljust(99_000))]}
+    with serving(WordScorer(), max_body_bytes=100_000) as client:
+        with ExitStack() as requests:
             for _ in range(16):
-                uploads.enter_context(start_request(client, 1000))
+                requests.enter_context(client.start(PREDICT, large))
             client.wait_for_queue(16)
-            assert refusal(client.predict(row()), 503)
+            wait_until(lambda: client.post("/explain", json=large).status_code == 503)
+            assert client.predict(row()).status_code == 200
         client.wait_for_queue(0)
-        assert client.predict(row()).status_code == 200
-
-
-def test_a_stalled_upload_loses_its_place():
-    with serving(WordScorer(), max_body_seconds=0.05) as client, start_request(client, 9) as upload:
-        assert upload.getresponse().status == 408
-        client.wait_for_queue(0)
-
-
-def test_a_batch_waits_for_one_explanation_at_most(client):
-    client.scorer.gate.clear()
-    with ThreadPoolExecutor(3) as pool:
-        pool.submit(client.post, "/explain", json=row("first"))
-        wait_until(lambda: client.scorer.batches)
-        pool.submit(client.post, "/explain", json=row("second"))
-        client.wait_for_queue(2)
-        pool.submit(client.predict, row("plain"))
-        client.wait_for_queue(3)
-        client.scorer.gate.set()
-    order = dict.fromkeys(batch[0].premise for batch in client.scorer.batches)
-    assert list(order) == ["first", "plain", "second"]
+        assert client.post("/explain", json=large).status_code == 400
 
 
 def test_long_sentences_are_not_explained(client):

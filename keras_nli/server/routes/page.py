@@ -1,53 +1,70 @@
-"""Serves the page where a person tries a pair, and the explanation that it shows."""
+"""Serves the page where a person tries the model, and the explanation that it shows."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import jinja2
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Response
 from fastapi.responses import HTMLResponse
 
-import keras_nli
-from keras_nli.server import openapi
-from keras_nli.server.openapi import STRING, list_of, object_of
-from keras_nli.server.responses import check_limit, json_response
-from keras_nli.server.rows import read_row
+from keras_nli.errors import UserError
+from keras_nli.explanation.explaining import explain_pairs
+from keras_nli.inference.engine import Engine
+from keras_nli.inference.judge import Judge
+from keras_nli.server.protocol import Row, example_row, row_model
+from keras_nli.server.responses import Answer, check_limit
+from keras_nli.server.routes.posting import add_post
 from keras_nli.server.service import Service
 
 _TEMPLATES = Path(__file__).parents[1] / "templates"
 
 
+class ExplainResponse(Answer):
+    html: str
+    """The page that `keras-nli explain` would write."""
+    notices: list[str]
+
+
 def add_routes(app: FastAPI, service: Service) -> None:
-    settings = service.settings
+    settings, inputs = service.settings, service.engine.inputs
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    page = templates.get_template("index.html").render(settings=settings, inputs=service.inputs)
-    description = openapi.operation(
-        object_of(**openapi.input_schemas(service.inputs)),
-        {"One pair": openapi.example_row(service.inputs)},
-        object_of(html=STRING, notices=list_of(STRING)),
+    page = templates.get_template("index.html").render(
+        settings=settings, inputs=inputs, can_verify=_can_verify(service.engine)
     )
 
-    @app.get("/", include_in_schema=False)
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def index() -> Response:
         return HTMLResponse(page)
 
-    @app.post("/explain", tags=["Explanation"], openapi_extra=description)
-    async def explain(request: Request) -> Response:
-        """Explain one pair. `html` is the page that `keras-nli explain` would write."""
-        async with service.admission.admit(request) as content:
-            pair = read_row(content, service.inputs, "The request")
-            longest = max(len(pair.premise), len(pair.hypothesis))
-            check_limit(longest, settings.max_explained_characters, "characters in one sentence")
+    async def explain(row: Row) -> Response:
+        """Explain one pair, given as one row of `instances`."""
+        pair = row.pair()
+        longest = max(len(pair.premise), len(pair.hypothesis))
+        check_limit(longest, settings.max_explained_characters, "characters in one sentence")
 
-            def render() -> str:
-                explanation = keras_nli.explain(service.predictor, pairs=[pair])
-                # The page names its run, whose path is no business of a client.
-                return replace(explanation, run=settings.name).html()
+        def render(engine: Engine) -> str:
+            explanation = explain_pairs(engine, [pair])
+            service.turns.pause()
+            # The page names its run, whose path is no business of a client.
+            return replace(explanation, run=settings.name).html()
 
-            html, notices = await service.worker.run_alone(render)
-        return json_response({"html": html, "notices": notices})
+        html, notices = await service.run_job(render)
+        return ExplainResponse(html=html, notices=notices).response()
+
+    examples = {"One pair": example_row(inputs)}
+    add_post(
+        app, service, "/explain", explain, row_model(inputs), ExplainResponse, examples, "Explain"
+    )
+
+
+def _can_verify(engine: Engine) -> bool:
+    try:
+        Judge(engine)
+    except UserError:
+        return False
+    return True
