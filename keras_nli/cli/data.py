@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from keras_nli.cli.options import encoding_option, labels_option, reading_options
-from keras_nli.console import notice
+from keras_nli.console import echo, notice
 from keras_nli.data import corpora
 from keras_nli.data.caption_pairs import pairs_from_captions
 from keras_nli.data.captions import read_captions
@@ -42,7 +42,7 @@ def fetch(name: str) -> None:
             f"Nothing is named '{name}'.{did_you_mean(name, known)} Choose from {', '.join(known)}."
         )
     for each in chosen:
-        click.echo(corpora.resolve(each))
+        echo(str(corpora.resolve(each)))
 
 
 @data.command()

@@ -9,7 +9,7 @@ from rich.table import Table
 import keras_nli
 from keras_nli.cli.options import cache_photos_option, labels_option, reading_options
 from keras_nli.cli.startup import needs_tensorflow
-from keras_nli.console import notice, stdout
+from keras_nli.console import echo, notice, stdout
 from keras_nli.escaping import json_text
 from keras_nli.runs.folder import RunFolder
 
@@ -48,7 +48,7 @@ def evaluate(
     other = keras_nli.load(against, cache_photos=cache_photos) if against else None
     results = keras_nli.evaluate(predictor, files, against=other, **options)
     if as_json:
-        click.echo(json_text(results, indent=2))
+        echo(json_text(results, indent=2))
     else:
         for name, figures in results.items():
             _show(name, figures)

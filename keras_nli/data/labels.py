@@ -54,7 +54,7 @@ _LIST_OF_ONE = re.compile(r"""\[ ?(?:'([^']*)'|"([^"]*)"|([-+]?[0-9]*)) ?\]""")
 @lru_cache(maxsize=256)
 def fold_name(name: str) -> str:
     """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", name).casefold())
 
 
 def fold_label(value: Any) -> str:
@@ -66,7 +66,7 @@ def fold_label(value: Any) -> str:
         value = value[0] if value else None
     if value is None or value != value:
         return ""
-    text = " ".join(str(value).split()).lower()
+    text = unicodedata.normalize("NFC", " ".join(str(value).split()).lower())
     if listed := _LIST_OF_ONE.fullmatch(text):
         text = "".join(listed.groups("")).strip()
     # A usual class typed with a full stop or in full-width letters is not another class.

@@ -106,3 +106,7 @@ def test_the_limit_on_labels_is_exact(write):
 def test_scitail_is_known_by_its_columns_under_any_name(write):
     rows = [row | {"sentence1_binary_parse": "( a b )"} for row in labelled(E, N)]
     assert labels_of(write(rows)) == [E, NOT]
+
+
+def test_an_accent_is_the_same_however_it_is_stored(write):
+    assert labels_of(write(labelled("n\u00e9gatif", "ne\u0301gatif"))) == ["n\u00e9gatif"] * 2

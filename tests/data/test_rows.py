@@ -113,7 +113,7 @@ def test_a_header_of_numbers_is_still_a_header(write, header, name):
     ],
 )
 def test_a_txt_file_holds_one_text_a_line(write, name, lines):
-    assert texts_of(write("\n".join(lines) + "\n", name)) == lines
+    assert texts_of(write("\n".join(lines) + "\n\n", name)) == lines
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from keras_nli.data.formats import header
 from keras_nli.data.formats.alignment import Aligner
 from keras_nli.data.formats.header import Cells, Layout, is_blank
 from keras_nli.data.formats.input_file import TOO_LONG, InputFile
-from keras_nli.data.formats.table import Table, head_of
+from keras_nli.data.formats.table import NamedCells, Table, head_of
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_ROW_CHARACTERS
 
@@ -64,7 +64,13 @@ def plain_lines(source: InputFile, columns: Columns) -> Table | None:
             f"this looks like a table, but {columns.no_header_message(_likeliest(start)[0][1])} "
             f"If each whole line is one {field}, put the line '{field}' above them.",
         )
-    return Table(lambda: ((n, {field: x.rstrip("\n")}) for n, x in enumerate(source.lines(), 1)))
+
+    def rows() -> Iterator[NamedCells]:
+        grid = map(_as_cell, enumerate(source.lines(), 1))
+        for number, [text] in header.body(source, Layout([field], 0), grid, "line"):
+            yield number, {field: text}
+
+    return Table(rows)
 
 
 def _start(source: InputFile) -> list[Line]:
