@@ -27,6 +27,9 @@ from keras_nli.version import VERSION
 _AFTER_A_FULL_DISK = {
     "fit": "add --resume to go on from the last checkpoint",
     "reproduce": "run the command again to go on from the last checkpoint",
+    **dict.fromkeys(
+        ("predict", "classify", "verify"), "run the command again, with --resume if it has --out"
+    ),
 }
 
 

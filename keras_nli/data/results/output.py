@@ -37,9 +37,11 @@ class Output:
 
     def check(self, inputs: Iterable[str | Path | None], model: str | Path | None = None) -> None:
         """Refuse to write over an input. The arguments are those of `storage.check_output`."""
+        if self.path is None:
+            storage.check_output(Path("/dev/stdout"), inputs)  # As in `>> FILE`.
+            return
         inputs = list(inputs)
-        written = [self.path, *kept_paths(self.path)] if self.path else [Path("/dev/stdout")]
-        for path in written:
+        for path in (self.path, *kept_paths(self.path)):
             storage.check_output(path, inputs, model)
 
     def write(self, job: Job[Any]) -> None:
