@@ -7,6 +7,8 @@ from pathlib import Path
 import click
 
 import keras_nli
+from keras_nli.recipe.loading import members_of
+from keras_nli.runs.folder import RunFolder
 
 # A model that ignores the photo or the premise can reach about 75% at most.
 MIN_ACCURACY = 0.9
@@ -23,7 +25,7 @@ class Scores:
 def measure(run: str | Path) -> Scores:
     """Accuracy on the run's demo test set, as it is and with each input shuffled."""
     predictor = keras_nli.load(run)
-    pairs = keras_nli.read_pairs(predictor.provenance.data.test["demo"])
+    pairs = keras_nli.read_pairs(str(members_of(RunFolder(run).recipe())[0].data.test["demo"]))
     others = list(zip(pairs, random.Random(0).sample(pairs, len(pairs)), strict=True))
 
     def accuracy(given: list[keras_nli.Pair]) -> float:

@@ -19,7 +19,6 @@ from pathlib import Path
 import click
 
 import keras_nli
-from keras_nli.data.formats.source import Source
 
 # The pipeline's batch size and `multi_label`. The mode changes only the final softmax, so each
 # pass serves both to time a batch size and to compare a mode.
@@ -33,7 +32,7 @@ PASSES = [(1, False), (2, True), (4, False), (8, False), (16, False), (32, False
 @click.option("--count", default=100, help="How many texts, from the start of FILE.")
 @click.option("--python", default=sys.executable, help="The interpreter that has Transformers.")
 def main(model: str, file: str, runs: tuple[str, ...], count: int, python: str) -> None:
-    rows = [json.loads(line) for line in Source(file).lines()]
+    rows = [json.loads(line) for line in Path(file).read_bytes().splitlines()]
     classes = sorted({row["label"] for row in rows})
     texts = sorted((row["text"] for row in rows[:count]), key=len)
     job = {"model": model, "texts": texts, "classes": classes, "passes": PASSES}

@@ -22,9 +22,11 @@ import numpy as np
 from safetensors import safe_open
 
 import keras_nli
-from keras_nli import Pair, Predictor, storage
+from keras_nli import Pair, storage
 from keras_nli.cli.startup import start_tensorflow
 from keras_nli.console import progress
+from keras_nli.inference.engine import Engine
+from keras_nli.inference.loading import engine_of
 from keras_nli.storage import hub
 
 MODELS = [
@@ -47,11 +49,11 @@ class Model:
         self._folder = out / name.replace("/", "--")
 
     @cached_property
-    def _predictor(self) -> Predictor:
+    def _engine(self) -> Engine:
         start_tensorflow()
-        predictor = keras_nli.load(self.source)
-        predictor.probabilities([Pair("The first call traces the model.", "It is not timed.")])
-        return predictor
+        engine = engine_of(self.source)
+        engine.probabilities([Pair("The first call traces the model.", "It is not timed.")])
+        return engine
 
     def answers(self, pairs: Sequence[Pair], count: int) -> dict[str, Any]:
         """The `probabilities` of at least `count` pairs, their `labels` and their `seconds`."""
@@ -62,11 +64,11 @@ class Model:
             kept = storage.read_json(path)
         if (done := len(kept["probabilities"])) >= count:
             return kept
-        kept["labels"] = self._predictor.labels
+        kept["labels"] = self._engine.labels
         with progress(self.name, count, done) as advance:
             for start in range(done, count, CHUNK):
                 chunk, began = pairs[start : min(start + CHUNK, count)], time.process_time()
-                kept["probabilities"] += self._predictor.probabilities(chunk).tolist()
+                kept["probabilities"] += self._engine.probabilities(chunk).tolist()
                 kept["seconds"] += time.process_time() - began
                 storage.write_json(path, kept)
                 advance(len(chunk))

@@ -11,7 +11,7 @@ import click
 import keras_nli
 from keras_nli.cli.options import labels_option, reading_options
 from keras_nli.cli.startup import needs_tensorflow
-from keras_nli.console import notice
+from keras_nli.console import echo, notice
 from keras_nli.exporting import FORMATS, SERVING_RELEASE
 
 
@@ -54,7 +54,7 @@ def export(run: str, directory: str, format: str, **options: Any) -> None:
     target = keras_nli.export(run, directory, format=format, **options)
     megabytes = sum(file.stat().st_size for file in target.rglob("*") if file.is_file()) / 1e6
     notice(f"Wrote {target} ({megabytes:,.1f} MB).")
-    click.echo(shlex.join(["keras-nli", "serve", str(target.absolute())]))
+    echo(shlex.join(["keras-nli", "serve", str(target.absolute())]))
 
 
 def _print_serving_commands(predictor: "keras_nli.Predictor", target: Path) -> None:
@@ -73,6 +73,6 @@ def _print_serving_commands(predictor: "keras_nli.Predictor", target: Path) -> N
     # With no pretrained network, operations are small, and splitting one among threads slows it.
     large = engine_of(predictor).scorer.has_pretrained_network
     flags = [] if large else ["--tensorflow_intra_op_parallelism=1"]
-    click.echo(shlex.join([*docker, f"tensorflow/serving:{SERVING_RELEASE}", *flags]))
+    echo(shlex.join([*docker, f"tensorflow/serving:{SERVING_RELEASE}", *flags]))
     address = f"http://localhost:8501/v1/models/{name}:predict"
-    click.echo(shlex.join(["curl", "-d", json.dumps({"instances": [instance]}), address]))
+    echo(shlex.join(["curl", "-d", json.dumps({"instances": [instance]}), address]))

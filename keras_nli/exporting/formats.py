@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from keras_nli.backend.root_logger import root_logger_left_alone
+from keras_nli.data.source import Source
 from keras_nli.errors import UserError
-from keras_nli.evaluation.test_sets import Source
+from keras_nli.evaluation.test_sets import Labelled
 from keras_nli.exporting import FORMATS
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.loading import engine_of, open_in_keras
@@ -30,7 +31,7 @@ def export(
     version: int | None = None,
     format: str = "saved_model",
     int8: bool = False,
-    validation: Source | None = None,
+    validation: Labelled | None = None,
     columns: Mapping[str, str] | None = None,
     labels: Sequence[str] | None = None,
     label_map: Mapping[Any, str] | None = None,
@@ -56,7 +57,7 @@ def export(
         label_map: The class of each of its labels that needs one.
         encoding: Its encoding. By default it is detected.
     """
-    reading = {"columns": columns, "labels": labels, "label_map": label_map, "encoding": encoding}
+    reading = Source(None, columns, labels, label_map, encoding)
     if format not in FORMATS:
         raise UserError(f"format must be one of {', '.join(FORMATS)}, not {format!r}.")
     if version is not None and format != "saved_model":
@@ -67,7 +68,7 @@ def export(
         raise UserError("--int8 needs --format onnx.")
     if validation is not None and not int8:
         raise UserError("--validation is read only with --int8.")
-    if validation is None and any(reading.values()):
+    if validation is None and any([columns, labels, label_map, encoding]):
         raise UserError("The options for reading a file are for the one given with --validation.")
 
     stored, target = _stored(run), Path(directory)
@@ -76,7 +77,13 @@ def export(
         return _copy(stored, target)
     with root_logger_left_alone():
         if format == "onnx":
-            return _export_onnx(run, target, int8, validation, reading)
+            require_converter()
+            from keras_nli.exporting.onnx import exporting, samples
+
+            exporting.cross_encoder_of(engine := _in_keras(run))
+            pairs = samples.read_validation(engine, validation, reading) if int8 else None
+            exporting.write_folder(engine, target, pairs)
+            return target
         engine = _in_keras(run)
         from keras_nli.exporting.saved_model.exporting import write_version
 
@@ -123,20 +130,3 @@ def _copy(stored: RunFolder | Checkpoint, target: Path) -> Path:
             f"{stored.source} is a pretrained model, not a run. It can be shared as it is."
         )
     return copy_run(stored.path, target)
-
-
-def _export_onnx(
-    run: str | Path | Predictor,
-    target: Path,
-    int8: bool,
-    validation: Source | None,
-    reading: dict[str, Any],
-) -> Path:
-    require_converter()
-    from keras_nli.exporting.onnx import exporting, samples
-
-    engine = _in_keras(run)
-    exporting.cross_encoder_of(engine)
-    pairs = samples.read_validation(engine, validation, **reading) if int8 else None
-    exporting.write_folder(engine, target, pairs)
-    return target

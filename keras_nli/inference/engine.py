@@ -11,9 +11,10 @@ import numpy as np
 
 from keras_nli.console import notice
 from keras_nli.data import corpora
-from keras_nli.data.in_memory import Pairs, check_sentence, stream_pairs
+from keras_nli.data.cells import checked_text
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import as_photo
+from keras_nli.data.reader import Pairs, stream_pairs
 from keras_nli.errors import UserError, refuse
 from keras_nli.inference.calibration import log_probabilities, scale
 from keras_nli.inference.chunks import Chunk, chunks
@@ -73,22 +74,14 @@ class Engine:
         """An engine of the same model that reads a pair's own parses, where it has any."""
         return self._with(self.scorer.with_given_parses())
 
-    def using(self, given_parses: bool) -> "Engine":  # SHIM
-        return self.with_given_parses() if given_parses else self
-
-    def __getattr__(self, name: str) -> Any:  # SHIM
-        if name in ("uses_parses", "metrics", "occlusions"):
-            return getattr(self.scorer, name)
-        raise AttributeError(name)
-
     def pair(self, premise: Any, hypothesis: Any, image: Any = None) -> Pair:
         """Check the arguments of `predict`, and make a `Pair` of them."""
         if hypothesis is None or (premise is None and self.uses_premise):
             needed = "a premise and a hypothesis" if self.uses_premise else "a hypothesis"
             raise UserError(f"{self.name} needs {needed}.")
-        check_sentence(hypothesis, "hypothesis")
+        checked_text(hypothesis, "The hypothesis")
         if premise is not None:
-            check_sentence(premise, "premise")
+            checked_text(premise, "The premise")
         if premise and not self.uses_premise:
             notice(f"{self.name} was trained without premises, and ignores this one.")
         if isinstance(image, str):
@@ -149,7 +142,7 @@ class Engine:
         if not isinstance(batch_size, Integral) or batch_size < 1:
             raise UserError(f"batch_size must be a whole number from 1, not {batch_size!r}.")
         search = self.photo_search(images)
-        return self._stream(stream_pairs(pairs, self.uses_premise), search, batch_size)
+        return self._stream(stream_pairs(pairs, self.inputs), search, batch_size)
 
     def answer(self, pairs: Sequence[Pair]) -> list[Prediction]:
         """A prediction for each pair. A photo that is still a name counts as missing."""

@@ -42,10 +42,6 @@ def engine_of(model: str | Path | Predictor | Engine) -> Engine:
     return engine_inside(model if isinstance(model, Predictor) else load(model))
 
 
-def as_predictor(run: str | Path | Predictor) -> Predictor:  # SHIM
-    return run if isinstance(run, Predictor) else load(run)
-
-
 @generators_left_alone()
 @root_logger_left_alone()
 def open_in_keras(stored: RunFolder | Checkpoint, cache_photos: bool = False) -> Scorer:

@@ -30,7 +30,7 @@ class OnnxScorer(Scorer):
         folder.check_whole()
         manifest = folder.manifest()
         self.labels, self.temperature = manifest.labels, manifest.temperature
-        self.inputs = SIDES if manifest.data.premise else ("hypothesis",)
+        self.inputs = manifest.data.inputs
         self._assets = TextAssets(
             manifest.max_subwords,
             tokenizer_json=folder.tokenizer_file.read_text(encoding="utf-8", errors="replace"),

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from keras_nli.data.in_memory import Pairs
 from keras_nli.data.pair import PhotoInput
+from keras_nli.data.reader import Pairs
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.prediction import Prediction
 from keras_nli.inference.provenance import Provenance

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path, PurePath
+from typing import Any
 
 from keras_nli import storage
 from keras_nli.console import notice
@@ -91,8 +92,11 @@ def _without_paths(recipe: Recipe) -> Recipe:
     values = recipe.model_dump()
     data, text, images, train = (values[key] for key in ("data", "text", "images", "train"))
 
-    if _is_path(data["train"]):
-        data["train"] = PurePath(data["train"]).name
+    for file in data["train"] if isinstance(data["train"], list) else [data["train"]]:
+        if isinstance(file, dict):
+            file["path"] = _name_alone(file["path"])
+    if isinstance(data["train"], str):
+        data["train"] = _name_alone(data["train"])
     data["test"] = {name: source for name, source in data["test"].items() if not _is_path(source)}
     for section, key in [(data, "validation"), (images, "folder"), (images, "captions")]:
         if _is_path(section[key]):
@@ -112,6 +116,12 @@ def _without_paths(recipe: Recipe) -> Recipe:
     return Recipe.model_validate(values)
 
 
-def _is_path(source: str | None) -> bool:
+def _name_alone(source: str) -> str:
+    return PurePath(source).name if _is_path(source) else source
+
+
+def _is_path(source: str | dict[str, Any] | None) -> bool:
     """Whether a recipe's value means something only on the machine where the run was trained."""
+    if isinstance(source, dict):
+        return _is_path(source["path"])
     return source is not None and not source.startswith(_ADDRESSES) and not corpora.is_named(source)

@@ -12,7 +12,7 @@ from safetensors.numpy import load_file, save_file
 import keras_nli
 from keras_nli import UserError
 from keras_nli.encoders.families import open_encoder
-from keras_nli.storage import hub
+from keras_nli.storage import cache, hub
 from tests.encoders import tiny
 
 NAME, OLD, NEW = "hf://owner/model", "a" * 40, "b" * 40
@@ -130,9 +130,10 @@ def test_a_revision_pins_the_files(tmp_path):
 
 
 def test_files_are_hashed_again_only_when_they_change(tmp_path, monkeypatch):
-    folder, hashed, checksum = tiny.write_encoder(tmp_path / "model"), [], hub.storage.checksum
+    monkeypatch.setattr(cache, "_WORTH_REMEMBERING_BYTES", 0)
+    folder, hashed, checksum = tiny.write_encoder(tmp_path / "model"), [], cache.checksum
     before = hub.checksum(str(folder))
-    monkeypatch.setattr(hub.storage, "checksum", lambda x: hashed.append(x.name) or checksum(x))
+    monkeypatch.setattr(cache, "checksum", lambda x: hashed.append(x.name) or checksum(x))
     assert hub.checksum(str(folder)) == before
     rewrite_weights(folder, np.negative)
     assert hub.checksum(str(folder)) != before

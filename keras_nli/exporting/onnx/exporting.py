@@ -21,9 +21,6 @@ from keras_nli.runs.onnx_folder import Int8Report, OnnxFolder, OnnxManifest
 from keras_nli.text.features import SIDES, SUBWORDS
 from keras_nli.text.subwords.tokenizer import SubwordTokenizer, read_description
 
-# What an ONNX folder keeps of a recipe's `data`. The rest names the trainer's files.
-_READING = {"columns", "labels", "label_map", "encoding", "premise"}
-
 
 def cross_encoder_of(engine: Engine) -> tuple[KerasScorer, SubwordTokenizer]:
     """The engine's model and tokenizer, if it is one that can be exported to ONNX."""
@@ -50,7 +47,7 @@ def write_folder(engine: Engine, target: Path, int8_validation: TestSet | None) 
         labels=engine.labels,
         temperature=engine.temperature,
         max_subwords=source.assets.positions or tokenizer.max_length,
-        data=Data(train="unknown", **provenance.data.model_dump(include=_READING)),
+        data=Data(train="unknown", premise=engine.uses_premise, **provenance.data.reading),
         numbered_labels=dict(provenance.numbered_labels()),
     )
     graph = convert(source.model, engine.temperature)

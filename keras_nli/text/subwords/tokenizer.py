@@ -21,7 +21,7 @@ from keras_nli.text.subwords.spelling import entries, is_byte_level, readable
 _CHUNK_PAIRS, _CHUNK_BYTES = 1024, 2**20
 # How many characters `split_words` reads at a time, since its work grows with their square.
 _WORD_WINDOW = 200
-# Transformers 5 requires the library below version 1, and people install it beside keras-nli.
+# Today's Transformers requires tokenizers<0.24, and people install it beside keras-nli.
 _AS_TRANSFORMERS_PINS_IT = tokenizers.__version__.startswith("0.")
 
 
