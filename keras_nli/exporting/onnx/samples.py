@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import Any
 
 from keras_nli.data.pair import Pair
+from keras_nli.data.reader import PairReader
+from keras_nli.data.source import Source
 from keras_nli.data.split import hold_out
 from keras_nli.errors import UserError
-from keras_nli.evaluation.test_sets import Source, TestSet, read_test_sets
+from keras_nli.evaluation.test_sets import Labelled, TestSet, read_test_sets
 from keras_nli.inference.engine import Engine
-from keras_nli.runs.readers import training_reader
+from keras_nli.recipe.loading import members_of
+from keras_nli.runs.folder import RunFolder
+from keras_nli.runs.readers import training_sources, validation_source
 
 _CALIBRATION_PAIRS = 128
 
@@ -37,27 +40,33 @@ def calibration_pairs(validation: Sequence[Pair]) -> list[Pair]:
     return [*awkward_pairs(), *validation[:: -(-len(validation) // _CALIBRATION_PAIRS)]]
 
 
-def read_validation(engine: Engine, source: Source | None, **reading: Any) -> TestSet:
+def read_validation(engine: Engine, source: Labelled | None, reading: Source) -> TestSet:
     """The labelled pairs of `source`, or else those that the run was validated on."""
     if source is not None:
         name = str(source) if isinstance(source, str | PathLike) else "the given pairs"
-        return next(read_test_sets(engine, {name: source}, **reading))
+        return next(read_test_sets(engine, {name: source}, reading=reading))
 
     advice = "Name a file of labelled pairs with --validation, such as --validation snli:dev."
-    provenance = engine.provenance
-    data = provenance.data
-    if not hasattr(data, "train"):
+    if not isinstance(run := engine.provenance.stored, RunFolder):
         raise UserError(f"--int8 needs pairs, and {engine.name} has none of its own. {advice}")
     try:
-        numbers = provenance.numbered_labels()
-        file = data.validation or data.train
-        pairs = list(training_reader(file, data, engine.labels, data.premise, numbers))
-        if not data.validation:
-            _, pairs = hold_out(pairs, data.validation_share, provenance.seed)
+        pairs = _own_validation(engine, run)
     except UserError as error:
         raise UserError(
             f"The validation pairs of {engine.name} cannot be read. {error}\n{advice}"
         ) from None
     if not pairs:
-        raise UserError(f"{file} holds no labelled pairs. {advice}")
+        raise UserError(f"{engine.name} has no validation pairs. {advice}")
     return TestSet("the run's validation set", None, pairs, engine.labels, skipped=0)
+
+
+def _own_validation(engine: Engine, run: RunFolder) -> list[Pair]:
+    def read(source: Source) -> list[Pair]:
+        return list(PairReader(source, accepted=engine.labels, inputs=engine.inputs))
+
+    (recipe,), numbers = members_of(run.recipe()), engine.provenance.numbered_labels()
+    if source := validation_source(recipe.data, numbers):
+        return read(source)
+    pairs = [pair for source in training_sources(recipe.data, numbers) for pair in read(source)]
+    _, held = hold_out(pairs, recipe.data.validation_share, recipe.seed)
+    return held

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from keras_nli import Pair, UserError
 from keras_nli.exporting.onnx import exporting
 from keras_nli.inference.loading import engine_of
 from keras_nli.onnx import quantization
+from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.onnx_folder import OnnxFolder
 from tests import toy
 from tests.encoders import recorded, tiny
@@ -141,13 +143,14 @@ def test_other_models_are_pointed_to_the_saved_model(run, why, tmp_path):
         keras_nli.export(STORED / run, tmp_path / "out", format="onnx")
 
 
-def test_int8_asks_for_pairs_when_the_model_has_none(teacher, tuned, tmp_path, monkeypatch):
+def test_int8_asks_for_pairs_when_the_model_has_none(teacher, tuned, tmp_path):
     with pytest.raises(UserError, match=r"has none of its own.*--validation"):
         keras_nli.export(teacher, tmp_path, format="onnx", int8=True)
-    moved = engine_of(tuned).provenance.data.model_copy(update={"train": "gone.jsonl"})
-    monkeypatch.setattr(engine_of(tuned).provenance, "data", moved)
+    run = RunFolder(shutil.copytree(engine_of(tuned).name, tmp_path / "run"))
+    moved = run.recipe().data.model_copy(update={"train": "gone.jsonl"})
+    run.write_recipe(run.recipe().model_copy(update={"data": moved}))
     with pytest.raises(UserError, match=r"(?s)gone\.jsonl.*--validation"):
-        keras_nli.export(tuned, tmp_path, format="onnx", int8=True)
+        keras_nli.export(run.path, tmp_path / "out", format="onnx", int8=True)
 
 
 def test_a_folder_in_use_is_left_alone(tuned, tmp_path):
