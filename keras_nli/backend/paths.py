@@ -1,9 +1,8 @@
 """Works around TensorFlow reading the path of a SavedModel's variables as a glob pattern."""
 
-import atexit
-import shutil
-import tempfile
 from pathlib import Path
+
+from keras_nli import storage
 
 _GLOB_CHARACTERS = frozenset("*?[\\")
 
@@ -16,7 +15,6 @@ def literal_path(folder: Path) -> Path:
     """
     if _GLOB_CHARACTERS.isdisjoint(str(folder)):
         return folder
-    link = Path(tempfile.mkdtemp(prefix="keras-nli-"), "link")
-    atexit.register(shutil.rmtree, link.parent, ignore_errors=True)
+    link = storage.scratch_for(literal_path) / "link"
     link.symlink_to(folder.resolve(), target_is_directory=True)
     return link

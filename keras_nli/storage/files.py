@@ -4,7 +4,6 @@ import functools
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +14,7 @@ import platformdirs
 
 from keras_nli.console import notice
 from keras_nli.errors import UserError
+from keras_nli.storage.writing import scratch_for
 
 
 def cache_path(*parts: str) -> Path:
@@ -35,16 +35,16 @@ def cache_folder(*parts: str) -> Path:
 def temporary_twin(path: Path) -> Path:
     """The temporary path that stands in for `path` when the cache is read-only."""
     root = cache_folder()
-    return Path(_temporary_cache(root).name, path.relative_to(root))
+    return _temporary_cache(root) / path.relative_to(root)
 
 
-@functools.cache  # This also keeps the folder until the process ends.
-def _temporary_cache(root: Path) -> tempfile.TemporaryDirectory[str]:
+@functools.cache
+def _temporary_cache(root: Path) -> Path:
     notice(
         f"Cannot write to the cache in {root}, so what is computed now will not be kept. "
         "KERAS_NLI_CACHE names another folder."
     )
-    return tempfile.TemporaryDirectory(prefix="keras-nli-")
+    return scratch_for(_temporary_cache)
 
 
 def checksum(path: Path) -> str:

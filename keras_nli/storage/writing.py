@@ -9,8 +9,9 @@ import secrets
 import shutil
 import stat
 import tempfile
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -68,6 +69,13 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
             yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def scratch_for(owner: object) -> Path:
+    """A temporary `scratch_folder` that lasts as long as `owner` does, or until exit."""
+    stack = ExitStack()
+    weakref.finalize(owner, stack.close)
+    return stack.enter_context(scratch_folder())
 
 
 def remove_partial(folder: Path) -> None:

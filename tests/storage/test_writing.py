@@ -78,3 +78,10 @@ def test_only_our_own_leftovers_go(tmp_path):
     with storage.scratch_folder(tmp_path) as live:
         storage.write_text(tmp_path / "file", "")
         assert set(names(tmp_path)) == {live.name, ".partial-notes", "file"}
+
+
+def test_a_scratch_folder_goes_with_its_owner():
+    folder = storage.scratch_for(owner := set())
+    assert folder.is_dir()
+    del owner
+    assert not folder.exists()
