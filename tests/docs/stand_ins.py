@@ -25,6 +25,7 @@ DOCUMENT = "The dog runs. The cat sleeps. The girl eats."
 
 def write_files(folder):
     """Write every file that an example takes for granted."""
+    (folder / "recipes").symlink_to(toy.ROOT / "recipes")
     pairs = pd.DataFrame(list(toy.rows())[:60])
     pairs["image"] = [f"{row // 10}{row // 5 % 2}.jpg" for row in range(len(pairs))]
     photos = pairs["image"].unique()
@@ -106,7 +107,7 @@ def replace_downloads(monkeypatch, folder, checkpoint_for):
 
 
 def shorten_training(monkeypatch):
-    """Stop every recipe after two steps, and give it a backbone that needs no download."""
+    """Stop every recipe after two steps, and give it a small backbone and word vectors."""
     fill = loading._with_model_options
 
     def shortened(values, **options):
@@ -114,6 +115,8 @@ def shorten_training(monkeypatch):
         values = {**values, "train": {**train, "max_steps": 2, "caption_epochs": 1}}
         if images.get("backbone") == "vgg19" or "hf://" in str(images.get("backbone")):
             values["images"] = {**images, "backbone": "color_grid", "size": 32, "pool": 4}
+        if "hf://" in str((values.get("text") or {}).get("vectors")):
+            values["text"] = {**values["text"], "width": 4}
         return fill(values, **options)
 
     monkeypatch.setattr(loading, "_with_model_options", shortened)

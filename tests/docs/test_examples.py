@@ -16,6 +16,7 @@ import pytest
 from click.testing import CliRunner
 
 from keras_nli.cli.main import main
+from keras_nli.recipe.results_tables import load_table
 from tests import toy
 from tests.docs import shell, stand_ins
 from tests.encoders import tiny
@@ -31,21 +32,28 @@ PAGES = [
     if EXAMPLE.search(page.read_text(encoding="utf-8"))
 ]
 FAILED_A_GATE = 3
+# These pages list many long runs, whose recipes are only checked.
+METHODS = ["results.md", "options.md"]
 
 
 class Reader:
     """Follows the examples of one page, in the working directory."""
 
     def __init__(self, checkpoint, runs, servers):
+        self.trains = True
         self._checkpoint, self._runs, self._servers = checkpoint, runs, servers
         self._url, self._namespace, self._variables = None, {"__name__": "example"}, ""
 
     def follow(self, language, code):
+        if "@register" in code:  # The page says to save it under this name.
+            Path("my_models.py").write_text(code, encoding="utf-8")
+            return
         if language == "python":
             exec(code, self._namespace)
-            if "@register" in code:  # The page says to save it under this name.
-                Path("my_models.py").write_text(code, encoding="utf-8")
             return
+        if "recipes copy" in code:
+            Path("my.yaml").unlink(missing_ok=True)
+        code = code.replace("/path/to/", "").replace("/usr/bin/time ", "")
         commands = {"keras-nli": self._keras_nli, "curl": self._curl}
         status = shell.run_script(self._variables + code, commands, Path(".shell"), sys.executable)
         assert status == 0, code
@@ -58,6 +66,11 @@ class Reader:
             return 0, b""
         if arguments[0] == "reproduce":  # A whole table would take too long, and has its own tests.
             arguments = self._dry_run_of_table(*arguments[1:])
+        elif arguments[0] == "fit" and not self.trains:
+            arguments = [*arguments, "--dry-run"]
+        elif arguments[0] == "fit" and not {"--out", "--resume"} & set(arguments):
+            # A page may show several ways to train one recipe.
+            shutil.rmtree(Path("runs", Path(arguments[1]).stem), ignore_errors=True)
         result = CliRunner().invoke(main, arguments, input=text, catch_exceptions=False)
         allowed = (0, FAILED_A_GATE) if "--fail-under" in arguments else (0,)
         assert result.exit_code in allowed, f"{arguments}\n{result.stderr}"
@@ -73,8 +86,6 @@ class Reader:
             self._supply_runs(["runs/mine"])
 
     def _dry_run_of_table(self, table, *rest):
-        from keras_nli.recipe.results_tables import load_table
-
         overrides = [each for each in rest if "=" in each]
         return ["fit", load_table(table)[0].main, *overrides, "--dry-run"]
 
@@ -103,8 +114,12 @@ def checkpoint(tmp_path_factory):
 
 @pytest.fixture
 def reader(checkpoint, request, tmp_path, monkeypatch):
+    from keras_nli.models import registry
+
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(optuna.Study, "optimize", two_trials(optuna.Study.optimize))
+    monkeypatch.setattr(registry, "_registered", dict(registry._registered))
+    monkeypatch.syspath_prepend(tmp_path)
     stand_ins.write_files(tmp_path)
     stand_ins.replace_downloads(monkeypatch, tmp_path, lambda repository: checkpoint)
     stand_ins.shorten_training(monkeypatch)
@@ -123,5 +138,6 @@ def two_trials(optimize):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, reader):
+    reader.trains = page.name not in METHODS
     for language, code in EXAMPLE.findall(page.read_text(encoding="utf-8")):
         reader.follow(language, code)
