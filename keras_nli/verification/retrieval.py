@@ -1,94 +1,221 @@
-"""Finds the few sentences of a document that bear on a sentence of a claim."""
+"""Chooses what the model reads of the documents: all of them, or the passages that matter."""
 
 import math
+from array import array
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from keras_nli.verification.sentences import Passage, split_sentences
-from keras_nli.verification.words import stems, word_overlap
+from keras_nli.verification.documents import Document
+from keras_nli.verification.outline import COLONS, QUESTION_MARKS, is_punctuated, label, outline
+from keras_nli.verification.results import Passage
+from keras_nli.verification.words import refers_back, stems
 
-# These bound what the model reads, whatever the document's length.
-MAX_PASSAGES = 6
-MAX_EVIDENCE_BYTES = 900
-_MAX_PASSAGE_BYTES = 400
+# These bound what the model reads, whatever the documents' length.
+MAX_WHOLE_BYTES = 1200
+MAX_EVIDENCE_BYTES = 1100
+_MAX_PASSAGE_BYTES, _MAX_CONTEXT_BYTES = 400, 200
+_MAX_MATCHES = 6
+# The neighbours of the matches are added until the evidence is this long.
+_FILLED_BYTES = 650
+# These bound the search for one sentence.
+_MAX_POSTINGS, _CANDIDATES, _CANDIDATES_PER_WORD = 20_000, 40, 2
 
-# A short first sentence is often a title, which names what later sentences only refer to.
-_MAX_TITLE_BYTES = 150
 _BIGRAM_WEIGHT = 0.5
+_CONTEXT_WEIGHT = 0.7
 # A term keeps this share of its weight each time that a chosen passage has it.
 _WEIGHT_ONCE_FOUND = 0.4
 # A passage must add at least this share of what the best one did.
 _MIN_GAIN = 0.15
-# Below this word overlap a claim may be a paraphrase, whose source cannot be found by its words.
-_WEAK_OVERLAP = 0.4
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Passages in the documents' order, and the premise that they make."""
+
+    passages: list[Passage]
+    premise: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    """A passage in the index.
+
+    Attributes:
+        label: What is read before it, such as its list's lead-in.
+        reading: What the model reads of it, with that label.
+        size: The bytes of that.
+        parents: The places of its headings, question and lead-in.
+        companions: Those of the passages next to it that it cannot do without.
+    """
+
+    passage: Passage
+    label: str
+    reading: str
+    size: int
+    parents: tuple[int, ...]
+    companions: tuple[int, ...]
 
 
 class DocumentIndex:
-    """A document's sentences, indexed by their words."""
+    """The sentences of some documents, indexed by their words and by those of their headings."""
 
-    def __init__(self, document: str, language: str) -> None:
-        self.document = document
-        self._passages = split_sentences(document, language, _MAX_PASSAGE_BYTES)
-        self._sizes = np.array([len(passage.text.encode()) for passage in self._passages])
-        self._spaced_stems: list[str] = []
-        self._places: dict[str, list[int]] = defaultdict(list)
-        for place, passage in enumerate(self._passages):
-            words = stems(passage.text)
-            self._spaced_stems.append(f" {' '.join(words)} ")
-            for word in set(words):
+    def __init__(self, documents: Sequence[Document], language: str) -> None:
+        self._entries: list[_Entry] = []
+        self._openings: dict[str, int] = {}
+        for document in documents:
+            self._openings[document.source] = len(self._entries)
+            self._entries += _entries(document, language, len(self._entries))
+        self._is_short = sum(entry.size for entry in self._entries) <= MAX_WHOLE_BYTES
+        self._places: dict[str, array[int]] = defaultdict(partial(array, "i"))
+        self._stems_of_parents: dict[int, set[str]] = {}
+        for place, entry in enumerate(self._entries):
+            for word in self._context_stems(entry).union(stems(entry.reading)):
                 self._places[word].append(place)
 
-    def evidence(self, sentence: str) -> list[Passage]:
-        """The passages to judge the sentence against, in the document's order."""
-        if not self._passages:
-            return []
-        found = [self._passages[place] for place in sorted(self._covering(sentence))]
-        overlap = word_overlap(sentence, (passage.text for passage in found))
-        opening = self._opening()
-        is_short = len(opening) == len(self._passages)
-        if overlap == 0 or (is_short and overlap < _WEAK_OVERLAP):
-            return opening
-        return found
+    def __contains__(self, stem: str) -> bool:
+        return stem in self._places
 
-    def _opening(self) -> list[Passage]:
-        fitting = self._sizes[:MAX_PASSAGES].cumsum() <= MAX_EVIDENCE_BYTES
-        return self._passages[: fitting.sum()]
+    def evidence(self, sentence: str) -> Evidence:
+        places = range(len(self._entries)) if self._is_short else sorted(self._choose(sentence))
+        entries = [self._entries[place] for place in places]
+        # A lead-in that is about to be repeated as a label is not read twice.
+        readings = [
+            entry.reading
+            for entry, after in pairwise([*entries, None])
+            if entry and not (after and entry.reading.rstrip(".:： ") == after.label)
+        ]
+        return Evidence([entry.passage for entry in entries], " ".join(readings))
 
-    def _covering(self, sentence: str) -> list[int]:
+    def _choose(self, sentence: str) -> set[int]:
+        chosen: set[int] = set()
+
+        def add(places: Iterable[int], budget: int) -> bool:
+            new = {place for place in places if 0 <= place < len(self._entries)}
+            new.update([parent for place in new for parent in self._entries[place].parents])
+            if fits := sum(self._entries[place].size for place in chosen | new) <= budget:
+                chosen.update(new)
+            return fits
+
+        matches = []
+        for place in self._matches(sentence):
+            entry = self._entries[place]
+            # A short first sentence is often a title, which names what the others only refer to.
+            opening = self._openings[entry.passage.source]
+            # A question without its answer passes for a fact, so the best match always has both.
+            if add(
+                [place, *entry.companions], MAX_EVIDENCE_BYTES if chosen else 2 * MAX_WHOLE_BYTES
+            ):
+                matches.append(place)
+                if self._entries[opening].size <= _MAX_CONTEXT_BYTES:
+                    add([opening], MAX_EVIDENCE_BYTES)
+        for distance in (1, -1, 2, -2, 3, 4):
+            for place in matches or [-1]:
+                if 0 <= (near := place + distance) < len(self._entries):
+                    add([near, *self._entries[near].companions], _FILLED_BYTES)
+        return chosen or {0}
+
+    def _matches(self, sentence: str) -> list[int]:
         """Choose passages one by one, each for the rare words that the others still lack."""
-        weights, places = self._terms(sentence)
-        chosen = [0] if self._sizes[0] < _MAX_TITLE_BYTES else []
-        best_gain = 0.0
-        while len(chosen) < MAX_PASSAGES:
-            gains = np.zeros(len(self._passages))
-            for term, weight in weights.items():
-                gains[places[term]] += weight
-            gains[chosen] = 0
-            gains[self._sizes > MAX_EVIDENCE_BYTES - self._sizes[chosen].sum()] = 0
-            place = int(gains.argmax())
-            best_gain = max(best_gain, gains[place])
-            if gains[place] == 0 or gains[place] < _MIN_GAIN * best_gain:
-                break
-            chosen.append(place)
-            for term in weights:
-                if place in places[term]:
-                    weights[term] *= _WEIGHT_ONCE_FOUND
-        return chosen
-
-    def _terms(self, sentence: str) -> tuple[dict[str, float], dict[str, np.ndarray]]:
-        """The weight of each word and bigram of the sentence, and the passages that have it."""
         words = stems(sentence)
-        places = {word: self._places.get(word, []) for word in words}
-        weights = {word: self._rarity(places[word]) for word in places}
-        for first, second in pairwise(words):
-            bigram = f" {first} {second} "
-            candidates = min(places[first], places[second], key=len)
-            places[bigram] = [place for place in candidates if bigram in self._spaced_stems[place]]
-            weights[bigram] = _BIGRAM_WEIGHT * self._rarity(places[bigram])
-        return weights, {term: np.array(found, int) for term, found in places.items()}
+        rarities = {word: self._rarity(word) for word in words if word in self._places}
+        candidates = self._candidates(rarities)
+        bigrams = [pair for pair in dict.fromkeys(pairwise(words)) if rarities.keys() >= set(pair)]
+        weights = np.array(
+            [
+                *rarities.values(),
+                *(_BIGRAM_WEIGHT * max(map(rarities.__getitem__, b)) for b in bigrams),
+            ]
+        )
+        columns = {term: column for column, term in enumerate([*rarities, *bigrams])}
+        has = np.zeros((len(candidates), len(columns)))
+        for row, entry in enumerate(self._entries[place] for place in candidates):
+            own = stems(entry.reading)
+            has[row, [columns[w] for w in self._context_stems(entry) & rarities.keys()]] = (
+                _CONTEXT_WEIGHT
+            )
+            has[row, [columns[term] for term in columns.keys() & {*own, *pairwise(own)}]] = 1
 
-    def _rarity(self, places: list[int]) -> float:
-        """The inverse document frequency of a term, where each passage counts as a document."""
-        return math.log((len(self._passages) + 1) / (len(places) + 0.5))
+        matches: list[int] = []
+        best_gain = 0.0
+        while candidates and len(matches) < _MAX_MATCHES:
+            gains = has @ weights
+            row = int(gains.argmax())
+            best_gain = max(best_gain, gains[row])
+            if gains[row] <= _MIN_GAIN * best_gain:
+                break
+            matches.append(candidates[row])
+            weights[has[row] > 0] *= _WEIGHT_ONCE_FOUND
+            has[row] = 0
+        return matches
+
+    def _candidates(self, rarities: dict[str, float]) -> list[int]:
+        """The passages with most of these words, and the best few for each word, in order."""
+        postings, room = {}, _MAX_POSTINGS
+        for word in sorted(rarities, key=rarities.__getitem__, reverse=True):
+            if room:
+                postings[word] = np.frombuffer(self._places[word], np.intc)[:room]
+                room -= len(postings[word])
+        if not postings:
+            return []
+        places, rows = np.unique(np.concatenate(list(postings.values())), return_inverse=True)
+        weights = np.concatenate([np.full(len(own), rarities[w]) for w, own in postings.items()])
+        scores = np.bincount(rows, weights)
+        best = set(places[np.argsort(-scores, kind="stable")[:_CANDIDATES]].tolist())
+        for own in postings.values():
+            order = np.argsort(-scores[np.searchsorted(places, own)], kind="stable")
+            best.update(own[order[:_CANDIDATES_PER_WORD]].tolist())
+        return sorted(best)
+
+    def _context_stems(self, entry: _Entry) -> set[str]:
+        for parent in entry.parents:
+            if parent not in self._stems_of_parents:
+                self._stems_of_parents[parent] = set(stems(self._entries[parent].reading)[-16:])
+        return set().union(*(self._stems_of_parents[parent] for parent in entry.parents))
+
+    def _rarity(self, word: str) -> float:
+        """The inverse document frequency of a word, where each passage counts as a document."""
+        return math.log((len(self._entries) + 1) / (len(self._places[word]) + 0.5))
+
+
+def _entries(document: Document, language: str, first: int) -> list[_Entry]:
+    """The document's passages, whose places start at `first`."""
+    sentences = outline(document.blocks(), language, _MAX_PASSAGE_BYTES)
+    entries: list[_Entry] = []
+    for place, sentence in enumerate(sentences):
+        text, own_label = sentence.text, label(sentence, sentences)
+        before = sentences[max(place - 1, 0)]
+        follows_name = before.block.kind == "text" and not is_punctuated(before.text)
+        is_bare = not is_punctuated(text)
+        companions = []
+        if before.text.endswith(QUESTION_MARKS) or refers_back(text) or follows_name:
+            companions.append(place - 1)
+        if text.endswith(COLONS + QUESTION_MARKS) or (is_bare and sentence.block.kind != "row"):
+            companions.append(place + 1)
+        if sentence.block.kind in ("item", "row") and sentence.opens_block:
+            companions = [other for other in companions if other > place and not is_bare]
+
+        reading = f"{own_label}: {text}" if own_label else text
+        shown = document.text[sentence.start : sentence.end] if sentence.block.span else text
+        read_as = None if reading.split() == shown.split() else reading
+        if is_bare and (own_label or sentence.is_title or sentence.block.kind != "text"):
+            reading += "."
+        entries.append(
+            _Entry(
+                Passage(document.source, sentence.start, sentence.end, shown, read_as),
+                own_label,
+                reading,
+                len(reading.encode()) + 1,
+                tuple(first + p for p in sentence.parents if _is_context(entries[p])),
+                tuple(first + other for other in companions if 0 <= other < len(sentences)),
+            )
+        )
+    return entries
+
+
+def _is_context(parent: _Entry) -> bool:
+    return parent.size <= _MAX_CONTEXT_BYTES or parent.reading.endswith(COLONS + QUESTION_MARKS)

@@ -1,0 +1,1 @@
+"""Reads each format of document into blocks: headings, paragraphs, list items and table rows."""
