@@ -45,7 +45,8 @@ def notice(message: str) -> None:
 @contextmanager
 def recording() -> Iterator[list[str]]:
     """Collect the notices that this thread gives inside this block, instead of showing them."""
-    token = _recorded.set(notices := [])
+    notices: list[str] = []
+    token = _recorded.set(notices)
     try:
         yield notices
     finally:

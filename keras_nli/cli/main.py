@@ -41,8 +41,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except UserError as error:
             raise click.ClickException(str(error)) from None
-        except click.ClickException as error:
-            error.message = visible(error.message)  # It may quote an argument.
+        except click.ClickException as error:  # It may quote an argument.
+            error.message = visible(error.message)  # type: ignore[misc]
             raise
         except KeyboardInterrupt as stop:
             notice(str(stop) or "Interrupted.")

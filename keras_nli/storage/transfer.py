@@ -44,7 +44,7 @@ def start_problem(url: str) -> str | None:
 
 
 def _problem(url: str, request: Callable[[], Any]) -> str | None:
-    def attempt(_: str) -> requests.Response:
+    def attempt(_: str) -> requests.Response | None:
         try:
             request()
         except requests.HTTPError as error:
