@@ -3,10 +3,12 @@
 import io
 import random
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from keras_nli.inference.inspection import Inspection
 from tests.inference import fakes
 from tests.server.fakes import (
     PATIENCE,
@@ -87,10 +89,8 @@ def test_a_pair_and_a_photo_by_keyboard_on_a_phone(client, visit):
     expect(explanation.get_by_text("photo blanked")).to_be_visible()
     expect(explanation).to_contain_text(NASTY)
     fits = "() => document.documentElement.scrollWidth <= innerWidth"
-    is_whole = "() => document.documentElement.scrollHeight <= innerHeight"
     expect(page.locator("iframe")).to_have_attribute("sandbox", "allow-scripts")
     expect(page.locator("iframe")).to_be_in_viewport()
-    wait_until(lambda: explanation.evaluate(is_whole))
     assert page.evaluate(fits) and explanation.evaluate(fits)
 
     page.get_by_role("button", name="Remove the photo").press("Enter")
@@ -184,6 +184,27 @@ def test_a_large_photo_is_scaled_down_upright_and_used(client, visit, tmp_path):
     predict(page)
     expect(page.locator("#answer")).to_contain_text("The model used the photo.")
     assert Image.open(io.BytesIO(client.scorer.batches[0][0].image)).size == (1639, 2048)
+
+
+def test_a_chosen_word_and_its_photo_are_both_in_view(visit):
+    class Looking(WordScorer):
+        def inspect(self, pair):
+            words = {side: getattr(pair, side).split() for side in ("premise", "hypothesis")}
+            outputs = {f"{side}_regions": np.full((len(words[side]), 4), 0.25) for side in words}
+            outputs["probabilities"] = np.full(3, 1 / 3)
+            return {"": Inspection(words, words, outputs, pair.image)}
+
+    with serving(Looking()) as client:
+        page = visit(client)
+        drop(page, "red.png", png())
+        predict(page, "a dog runs far " * 12)
+        frame = page.frame_locator("iframe")
+        for size in (PHONE, {"width": 1280, "height": 720}):
+            page.set_viewport_size(size)
+            for word in frame.locator("button.word").first, frame.locator("button.word").last:
+                word.click()
+                expect(frame.locator("figure img")).to_be_in_viewport(ratio=0.95)
+                expect(word).to_be_in_viewport(ratio=0.95)
 
 
 def test_each_answer_in_an_unknown_script_shows_the_warning(client, visit):

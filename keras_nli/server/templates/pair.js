@@ -67,5 +67,7 @@ for (const field of pair.form.querySelectorAll("textarea")) {
 
 addEventListener("message", (event) => {
   const frame = document.querySelector("iframe");
-  if (event.source === frame?.contentWindow) frame.style.height = `${Number(event.data) + 1}px`;
+  if (event.source !== frame?.contentWindow) return;
+  if (event.data === "show") frame.scrollIntoView({ block: "nearest" });
+  else frame.style.height = `${Number(event.data) + 1}px`;
 });
