@@ -8,7 +8,7 @@ model:
 train:
   epochs: 30
   batch_size: 32
-  optimizer: lazy_adam  # The paper's is adam, which is slower: see docs/performance.md.
+  optimizer: adam
   learning_rate: 4e-4
   clip_norm: 10
   schedule: halve_and_roll_back

@@ -9,5 +9,6 @@ model:
 train:
   epochs: 3
   batch_size: 64
+  optimizer: lazy_adam
   learning_rate: 2e-3
   schedule: linear

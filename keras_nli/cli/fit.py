@@ -4,6 +4,7 @@ import click
 
 import keras_nli
 from keras_nli.cli.startup import needs_tensorflow
+from keras_nli.console import echo
 
 
 @click.command()
@@ -11,7 +12,9 @@ from keras_nli.cli.startup import needs_tensorflow
 @click.argument("overrides", metavar="[KEY=VALUE]...", nargs=-1)
 @click.option("--out", metavar="RUN", help="The run folder.  [default: runs/<recipe name>]")
 @click.option("--resume", is_flag=True, help="Continue the run, if it has been started.")
-@click.option("--dry-run", is_flag=True, help="Check the recipe and its files offline, and stop.")
+@click.option(
+    "--dry-run", is_flag=True, help="Check the recipe and the first rows of its files, offline."
+)
 @click.option(
     "--check-downloads",
     is_flag=True,
@@ -31,4 +34,4 @@ def fit(
         recipe, overrides, out=out, resume=resume, dry_run=dry_run, check_downloads=check_downloads
     )
     if not dry_run:
-        click.echo(run)
+        echo(run)

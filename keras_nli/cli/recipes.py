@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 
 from keras_nli import storage
+from keras_nli.console import echo
 from keras_nli.errors import UserError
 from keras_nli.recipe import yaml_files
-from keras_nli.recipe.loading import check
+from keras_nli.recipe.loading import with_defaults
 from keras_nli.recipe.resolving import resolve
 from keras_nli.recipe.shipped import locate, purpose, shipped
 
@@ -23,7 +24,7 @@ def list_recipes() -> None:
     found = shipped()
     width = max(map(len, found)) + 2
     for name, path in found.items():
-        click.echo(f"{name:<{width}}{purpose(path)}")
+        echo(f"{name:<{width}}{purpose(path)}")
 
 
 @recipes.command()
@@ -31,16 +32,7 @@ def list_recipes() -> None:
 @click.argument("overrides", metavar="[KEY=VALUE]...", nargs=-1)
 def show(recipe: str, overrides: tuple[str, ...]) -> None:
     """Print RECIPE with its parents, overrides and defaults filled in."""
-    values = resolve(recipe, overrides)
-    # A recipe for the user's own data has no `data.train` yet, so a placeholder passes the check.
-    data = values.get("data") or {}
-    unset = "members" not in values and isinstance(data, dict) and data.get("train") is None
-    shown = check(
-        {**values, "data": {**data, "train": "-"}} if unset else values, recipe
-    ).model_dump()
-    if unset:
-        shown["data"]["train"] = None
-    click.echo(yaml_files.dump(shown), nl=False)
+    echo(yaml_files.dump(with_defaults(resolve(recipe, overrides), recipe)), end="")
 
 
 @recipes.command()
@@ -53,4 +45,4 @@ def copy(recipe: str, destination: Path) -> None:
     if target.exists():
         raise UserError(f"{target} already exists.")
     storage.write_text(target, f"# {purpose(source)}\n{yaml_files.dump(resolve(recipe))}")
-    click.echo(target)
+    echo(target)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from keras_nli.cli.startup import needs_tensorflow
-from keras_nli.console import notice
+from keras_nli.console import echo, notice
 from keras_nli.errors import UserError
 from keras_nli.recipe.shipped import TABLES, shipped
 
@@ -33,7 +33,7 @@ def reproduce(table: str, overrides: tuple[str, ...], out: Path, seeds: int) -> 
     from keras_nli.reproduction.reproducing import reproduce
 
     result = reproduce(table, overrides, out, seeds)
-    click.echo(result.markdown, nl=False)
+    echo(result.markdown, end="")
     notice(f"Wrote {', '.join(map(str, result.files))}.")
     if result.failed:
         raise UserError(f"These rows failed: {', '.join(result.failed)}.")

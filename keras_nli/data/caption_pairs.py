@@ -1,14 +1,20 @@
 """Makes two-class pairs out of captions, as Zhang et al. (2018) made DanMu out of comments."""
 
 import random
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
 
 from keras_nli.data.captions import Caption
 from keras_nli.data.labels import TWO_CLASSES
 from keras_nli.data.pair import Pair
+from keras_nli.data.split import wording
 
 # How many random swaps to try for a caption whose negative also describes its own photo.
 _ATTEMPTS = 50
+# Negatives are dealt within random groups of photos, so that a group can be held out whole.
+_PHOTOS_IN_A_GROUP = 10
 
 Fits = Callable[[int, int], bool]
 
@@ -21,48 +27,56 @@ def pairs_from_captions(captions: Sequence[Caption], with_premise: bool, seed: i
     A caption is left out if its photo has no other to be the premise, or if no negative is left.
     """
     generator = random.Random(seed)
+    texts: dict[str, dict[str, str]] = {}
+    for caption in captions:
+        texts.setdefault(caption.image, {})[wording(caption.text)] = caption.text
     by_photo: dict[str, list[Caption]] = {}
     for caption in captions:
-        by_photo.setdefault(caption.image, []).append(caption)
-    texts = {
-        photo: {_wording(caption.text): caption.text for caption in group}
-        for photo, group in by_photo.items()
-    }
-    groups = [
-        group for photo, group in by_photo.items() if len(texts[photo]) > 1 or not with_premise
-    ]
-    usable = [caption for group in groups for caption in group]
-    wordings = [_wording(caption.text) for caption in usable]
+        if len(texts[caption.image]) > 1 or not with_premise:
+            by_photo.setdefault(caption.image, []).append(caption)
 
-    def fits(index: int, negative: int) -> bool:
-        return wordings[negative] not in texts[usable[index].image]
+    # A photo with far more captions than the rest of its group would run out of negatives.
+    photos = sorted(generator.sample(list(by_photo), len(by_photo)), key=lambda p: len(by_photo[p]))
+    negatives: dict[str, list[tuple[Caption, Caption]]] = {photo: [] for photo in by_photo}
+    for group in np.array_split(photos, max(len(photos) // _PHOTOS_IN_A_GROUP, 1)):
+        members = [caption for photo in group for caption in by_photo[photo]]
+        for caption, negative in _with_negatives(members, texts, generator):
+            negatives[caption.image].append((caption, negative))
 
-    negatives = _deal(len(usable), max(map(len, groups), default=0), fits, generator)
-    premises = {photo: _next_text(distinct, generator) for photo, distinct in texts.items()}
     pairs: list[Pair] = []
-    for index, negative in sorted(_fitting(negatives, fits)):
-        photo = usable[index].image
-        premise = premises[photo][wordings[index]] if with_premise else ""
-        for hypothesis, label in zip((usable[index], usable[negative]), TWO_CLASSES, strict=True):
-            pairs.append(Pair(premise, hypothesis.text, label, str(len(pairs) + 1), photo))
+    for photo, chosen in negatives.items():
+        premises = _next_text(texts[photo], generator)
+        for caption, negative in chosen:
+            premise = premises[wording(caption.text)] if with_premise else ""
+            for hypothesis, label in zip((caption, negative), TWO_CLASSES, strict=True):
+                pairs.append(Pair(premise, hypothesis.text, label, str(len(pairs) + 1), photo))
     return pairs
 
 
-def _wording(text: str) -> str:
-    """The text without the case, spaces and full stop that two copies of it may differ in."""
-    return "".join(text.casefold().split()).rstrip(".。")
+def _with_negatives(
+    captions: list[Caption], texts: dict[str, dict[str, str]], generator: random.Random
+) -> list[tuple[Caption, Caption]]:
+    """Each caption with another of these, which is not among the `texts` of its own photo."""
+    wordings = [wording(caption.text) for caption in captions]
+
+    def fits(index: int, negative: int) -> bool:
+        return wordings[negative] not in texts[captions[index].image]
+
+    most_of_a_photo = max(Counter(caption.image for caption in captions).values(), default=0)
+    dealt = _deal(len(captions), most_of_a_photo, fits, generator)
+    return [(captions[own], captions[other]) for own, other in sorted(_fitting(dealt, fits))]
 
 
 def _next_text(texts: dict[str, str], generator: random.Random) -> dict[str, str]:
     """Shuffle a photo's captions into a cycle, and map each wording to the next caption's text."""
     ring = generator.sample(list(texts), len(texts))
-    return {ring[place - 1]: texts[wording] for place, wording in enumerate(ring)}
+    return {ring[place - 1]: texts[key] for place, key in enumerate(ring)}
 
 
-def _deal(count: int, largest_group: int, fits: Fits, generator: random.Random) -> list[int]:
+def _deal(count: int, most_of_a_photo: int, fits: Fits, generator: random.Random) -> list[int]:
     """A random permutation that assigns each caption a negative, a valid one wherever possible."""
     # A photo's captions are adjacent, so this shift takes each to another photo.
-    negatives = [(index + largest_group) % count for index in range(count)]
+    negatives = [(index + most_of_a_photo) % count for index in range(count)]
     for index in 3 * list(range(count)):
         for _ in range(_ATTEMPTS):
             other = generator.randrange(count)

@@ -116,16 +116,15 @@ class Backbone:
         storage.write_json(folder / "settings.json", settings)
 
     @classmethod
-    def load(cls, folder: Path) -> "Backbone":
-        settings = storage.read_json(folder / "settings.json")
+    def load(cls, folder: Path, settings: dict[str, Any]) -> "Backbone":
+        """Load what `save` wrote. `settings` are those of its settings.json."""
         if settings["extra"]:
             import_extra("keras_hub", settings["extra"])
         network = folder / "saved_model"
         if not network.is_dir():
             network = load_keras_file(folder / "network.keras")
-        unit_length = settings.get("unit_length", True)  # Format 1 had no other scaling.
         pixels = Pixels(**settings["pixels"])
-        return cls(network, pixels, settings["pool"], settings["extra"], unit_length)
+        return cls(network, pixels, settings["pool"], settings["extra"], settings["unit_length"])
 
     def _run(self, x: tf.Tensor) -> tf.Tensor:
         if not self.folder:

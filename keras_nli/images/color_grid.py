@@ -8,6 +8,11 @@ from keras_nli.layers.masking import Shape, Tensor
 _GRID, _BINS = 8, 4
 
 
+def grid(size: int) -> tuple[int, int]:
+    """The cells a side and the channels, for photos of that size."""
+    return size // (size // _GRID), _BINS**3
+
+
 @serializable
 class ColorGrid(Layer):
     """A colour histogram for each cell of a grid. It sees colours, and nothing of objects."""
@@ -23,5 +28,5 @@ class ColorGrid(Layer):
         return ops.average_pool(ops.reshape(joint, (-1, side, side, _BINS**3)), side // _GRID)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
-        cells = input_shape[1] // (input_shape[1] // _GRID)
-        return (input_shape[0], cells, cells, _BINS**3)
+        cells, channels = grid(input_shape[1])
+        return (input_shape[0], cells, cells, channels)

@@ -1,5 +1,8 @@
 """Builds the backbone that a recipe names. Missing weights are an error, never left random."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import keras
@@ -7,60 +10,71 @@ import numpy as np
 
 from keras_nli.data import corpora
 from keras_nli.errors import UserError, did_you_mean, import_extra
+from keras_nli.images import color_grid
 from keras_nli.images.backbone import Backbone, Pixels
-from keras_nli.images.color_grid import ColorGrid
 from keras_nli.recipe.schema import Images
-from keras_nli.storage import hub, read_json
-from keras_nli.storage.network import NotDownloaded
+from keras_nli.storage import hub
 
 _VGG_MEANS = (103.939, 116.779, 123.68)  # Blue, green, red.
-_HUB_HANDLES = ("https://", "http://")
+_TRANSFORMERS_PIXELS = "preprocessor_config.json"
+
+Network = tuple[keras.Model | Path, Pixels]
+
+
+@dataclass(frozen=True)
+class _Kind:
+    """A kind of backbone.
+
+    Attributes:
+        is_named_by: Whether a value of `images.backbone` is of this kind.
+        build: Loads the network.
+        check: Raises a `UserError` if `build` would fail. It loads no weights.
+        grid: The cells a side and the channels for a photo's size, if the name alone tells them.
+        extra: The package extra that a run needs in order to load its copy of the network.
+    """
+
+    is_named_by: Callable[[str], bool]
+    build: Callable[[str, Images], Network]
+    check: Callable[[str, Images], object] = lambda name, images: None
+    grid: Callable[[int], tuple[int, int]] | None = None
+    extra: str | None = None
 
 
 def make_backbone(images: Images) -> Backbone:
-    name, shape = str(images.backbone), (images.size, images.size, 3)
-    extra = None
-    if name == "vgg19":
-        network = _vgg19(corpora.resolve(images.weights or name), shape)
-        pixels = Pixels(images.size, offset=tuple(-mean for mean in _VGG_MEANS), bgr=True)
-    elif name == "color_grid":
-        photo = keras.Input(shape)
-        network, pixels = keras.Model(photo, ColorGrid()(photo)), Pixels(images.size)
-    elif name.startswith("hf://"):
-        network, pixels = _preset(name, images.size)
-        extra = "pretrained"
-    else:
-        # TensorFlow Hub's convention is RGB from 0 to 1.
-        network, pixels = _saved_model(name), Pixels(images.size, scale=(1 / 255,))
-    return Backbone(network, pixels, images.pool, extra, images.scaling == "unit_length")
+    kind = _kind_of(images)
+    network, pixels = kind.build(str(images.backbone), images)
+    return Backbone(network, pixels, images.pool, kind.extra, images.scaling == "unit_length")
 
 
-def backbone_problem(images: Images) -> str | None:
-    """A message that says why the backbone cannot be built, or None. No weights are loaded."""
-    name = str(images.backbone)
-    if name == "vgg19":
-        return corpora.source_problem(images.weights or name)
-    if images.weights:
-        return "images.weights applies to the vgg19 backbone only."
-    try:
-        if name.startswith("hf://"):
-            import_extra("keras_hub", "pretrained")
-            hub.locate(name, hub.CONFIG)
-        elif name.startswith(_HUB_HANDLES):
-            import_extra("tensorflow_hub", "hub")
-        elif name != "color_grid" and not (Path(name) / "saved_model.pb").is_file():
-            return (
-                f"'{name}' is not vgg19, color_grid, an hf:// preset, a TensorFlow Hub address or "
-                f"a SavedModel folder.{did_you_mean(name, ['vgg19', 'color_grid'])}"
-            )
-    except NotDownloaded:
-        raise
-    except UserError as error:
-        return str(error)
+def check_backbone(images: Images) -> None:
+    """Raise a `UserError` if the backbone cannot be built. No weights are loaded."""
+    if images.weights and images.backbone != "vgg19":
+        raise UserError("images.weights applies to the vgg19 backbone only.")
+    _kind_of(images).check(str(images.backbone), images)
+
+
+def known_shape(images: Images) -> tuple[int, int] | None:
+    """The regions and channels of a photo's features, or None if only loading would tell."""
+    for kind in _KINDS:
+        if kind.grid and kind.is_named_by(str(images.backbone)):
+            side, channels = kind.grid(images.size)
+            return (side // images.pool) ** 2, channels
     return None
 
 
-def _vgg19(weights: Path, shape: tuple[int, int, int]) -> keras.Model:
+def _kind_of(images: Images) -> _Kind:
+    name = str(images.backbone)
+    for kind in _KINDS:
+        if kind.is_named_by(name):
+            return kind
+    raise UserError(
+        f"'{name}' is not vgg19, color_grid, an hf:// preset, a TensorFlow Hub address or "
+        f"a SavedModel folder.{did_you_mean(name, ['vgg19', 'color_grid'])}"
+    )
+
+
+def _vgg19(name: str, images: Images) -> Network:
+    weights, shape = corpora.resolve(images.weights or name), (images.size, images.size, 3)
     vgg = keras.applications.VGG19(include_top=False, weights=None, input_shape=shape)
     try:
         vgg.load_weights(weights)
@@ -68,27 +82,57 @@ def _vgg19(weights: Path, shape: tuple[int, int, int]) -> keras.Model:
         raise UserError(
             f"{weights} does not hold the weights of VGG19 without its top: {str(error)[:300]}"
         ) from None
-    return keras.Model(vgg.input, vgg.get_layer("block5_conv4").output, name="vgg19")
+    network = keras.Model(vgg.input, vgg.get_layer("block5_conv4").output, name=name)
+    return network, Pixels(images.size, offset=tuple(-mean for mean in _VGG_MEANS), bgr=True)
 
 
-def _preset(name: str, size: int) -> tuple[keras.Model, Pixels]:
+def _check_vgg19(name: str, images: Images) -> None:
+    if problem := corpora.source_problem(images.weights or name):
+        raise UserError(problem)
+
+
+def _color_grid(name: str, images: Images) -> Network:
+    photo = keras.Input((images.size, images.size, 3))
+    return keras.Model(photo, color_grid.ColorGrid()(photo)), Pixels(images.size)
+
+
+def _preset(name: str, images: Images) -> Network:
+    folder = str(_download_preset(name))
     keras_hub = import_extra("keras_hub", "pretrained")
     try:
-        network = keras_hub.models.Backbone.from_preset(name, image_shape=(size, size, 3))
-        converter = keras_hub.layers.ImageConverter.from_preset(name)
-    except Exception as error:  # The hub's clients raise many unrelated kinds.
+        shape = (images.size, images.size, 3)
+        network = keras_hub.models.Backbone.from_preset(folder, image_shape=shape)
+        converter = keras_hub.layers.ImageConverter.from_preset(folder)
+    except Exception as error:  # Its converters raise many unrelated kinds.
         raise UserError(f"The backbone {name} cannot be loaded: {error}") from None
     scale, offset = (converter.scale, converter.offset) if converter else _normalisation(name)
-    return network, Pixels(size, _floats(scale, 1), _floats(offset, 0))
+    return network, Pixels(images.size, _floats(scale, 1), _floats(offset, 0))
+
+
+def _check_preset(name: str, images: Images) -> None:
+    import_extra("keras_hub", "pretrained")
+    hub.locate(name, hub.CONFIG)
+
+
+def _download_preset(name: str) -> Path:
+    """The folder of the files that keras-hub reads, which all come from one commit."""
+    if "registered_name" in hub.read(name, hub.CONFIG):  # This is keras-hub's own layout.
+        hub.locate(name, "model.weights.h5")
+        pixel_settings = "image_converter.json"
+    else:
+        hub.weight_files(name)
+        pixel_settings = _TRANSFORMERS_PIXELS
+    with suppress(hub.MissingFile):  # timm keeps them in its config.
+        hub.locate(name, pixel_settings)
+    return hub.locate(name, hub.CONFIG).parent
 
 
 def _normalisation(name: str) -> tuple[np.ndarray, np.ndarray]:
     """The pixel scale and offset from a Transformers config, which keras-hub does not convert."""
-    download = import_extra("huggingface_hub", "pretrained").hf_hub_download
     try:
-        config = read_json(Path(download(name.removeprefix("hf://"), "preprocessor_config.json")))
+        config = hub.read(name, _TRANSFORMERS_PIXELS)
         mean, deviation = np.array(config["image_mean"]), np.array(config["image_std"])
-    except Exception as error:
+    except (hub.MissingFile, KeyError) as error:
         raise UserError(f"{name} does not say how to scale its pixels: {error}") from None
     return 1 / 255 / deviation, -mean / deviation
 
@@ -97,10 +141,26 @@ def _floats(values: object, default: float) -> tuple[float, ...]:
     return tuple(np.atleast_1d(np.array(default if values is None else values, float)).tolist())
 
 
-def _saved_model(name: str) -> Path:
-    if not name.startswith(_HUB_HANDLES):
-        return Path(name)
+def _tensorflow_hub(name: str, images: Images) -> Network:
     try:
-        return Path(import_extra("tensorflow_hub", "hub").resolve(name))
+        return _saved_model(import_extra("tensorflow_hub", "hub").resolve(name), images)
     except (OSError, ValueError) as error:
         raise UserError(f"The backbone {name} cannot be downloaded: {error}") from None
+
+
+def _saved_model(folder: str, images: Images) -> Network:
+    # TensorFlow Hub's convention is RGB from 0 to 1.
+    return Path(folder), Pixels(images.size, scale=(1 / 255,))
+
+
+_KINDS = [
+    _Kind(lambda name: name == "vgg19", _vgg19, _check_vgg19, grid=lambda size: (size // 16, 512)),
+    _Kind(lambda name: name == "color_grid", _color_grid, grid=color_grid.grid),
+    _Kind(lambda name: name.startswith(hub.HUB), _preset, _check_preset, extra="pretrained"),
+    _Kind(
+        lambda name: name.startswith(("https://", "http://")),
+        _tensorflow_hub,
+        check=lambda name, images: import_extra("tensorflow_hub", "hub"),
+    ),
+    _Kind(lambda name: Path(name, "saved_model.pb").is_file(), _saved_model),
+]

@@ -80,7 +80,9 @@ class KerasScorer(Scorer):
             model,
             TextAssets.load(run.tables_file),
             manifest.labels,
-            Backbone.load(run.backbone) if "image" in model.input else None,
+            Backbone.load(run.backbone, run.backbone_settings())
+            if "image" in model.input
+            else None,
             manifest.temperature,
             SIDES if recipe.data.premise else ("hypothesis",),
             cache_photos,

@@ -13,7 +13,6 @@ from keras_nli.recipe.results_tables import published_for
 from keras_nli.recipe.schema import Data, Images, TextSettings
 from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.onnx_folder import OnnxFolder
-from keras_nli.runs.readers import numbered_labels_of
 from keras_nli.runs.resolving import Checkpoint, StoredModel
 from keras_nli.storage import hub
 from keras_nli.text.token_budget import longest_pair
@@ -83,7 +82,7 @@ class RunProvenance(Provenance):
         return storage.fingerprint(parts)
 
     def numbered_labels(self) -> Mapping[str, str]:
-        return numbered_labels_of(self._run)
+        return self._run.numbered_labels()
 
     def photo_links(self) -> dict[str, str | None]:
         return self._photo_links

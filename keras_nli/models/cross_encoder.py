@@ -66,7 +66,7 @@ def cross_encoder(task: Task, options: CrossEncoderOptions) -> keras.Model:
         )
     drop, image = Dropout(options.dropout), task.image(options.photo_dropout)
     transformer = task.encoder.transformer(options.dropout, image is not None, options.blocks)
-    hidden = task.encoder.hidden_layer()
+    hidden = task.encoder.head.hidden_layer()
 
     if image is None:
         probabilities = task.classify(drop(hidden(transformer(task.inputs("pieces")))))
@@ -78,7 +78,7 @@ def cross_encoder(task: Task, options: CrossEncoderOptions) -> keras.Model:
         outputs = {"probabilities": probabilities, **details}
 
     model = task.model("cross_encoder", outputs)
-    task.encoder.start_classes(model.get_layer("classes"), task.labels)
+    task.encoder.head.start(model.get_layer("classes"), task.labels)
     return model
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import keras
 from keras import ops
 from keras.layers import Concatenate, Dense, Dropout
 from pydantic import PositiveInt
@@ -14,9 +13,6 @@ from keras_nli.models.registry import Options
 from keras_nli.models.task import Task, per_side
 from keras_nli.recipe.schema import Rate
 from keras_nli.text.features import SIDES
-
-# `fit` finds the layers that captions teach by these names.
-MATCHER, MATCHER_WORDS = "matcher", "matcher_words"
 
 # Cosines in a wide space are small. This brings them to the scale of the other features.
 _COSINE_GAIN = 5.0
@@ -59,7 +55,7 @@ def photo_evidence(
     """
     drop = Dropout(options.dropout)
     ids = dict(zip(SIDES, task.inputs("words"), strict=True))
-    sentences = task.embed_ids([ids[side] for side in sides], name=MATCHER_WORDS)
+    sentences = task.embed_ids([ids[side] for side in sides], name="matcher_words")
     words = Dense(options.units, "relu", name="evidence_words")(drop(sentences[-1]))
     word_features, sentence_features, outputs = [words, *flags], [], {}
 
@@ -70,7 +66,7 @@ def photo_evidence(
             options.match_hidden_units,
             dropout=options.match_dropout,
             dtype="float32",
-            name=MATCHER,
+            name="matcher",
         )
         matches, scores, weights = zip(*(matcher([x, regions]) for x in sentences), strict=True)
         outputs = per_side("{}_match", matches, sides) | per_side("{}_regions", weights, sides)
@@ -85,7 +81,3 @@ def photo_evidence(
     pooled = drop(MaskedPooling(["max", "mean"])(read(TokenFeatures()(word_features))))
     joined = Concatenate()([pooled, *sentence_features]) if sentence_features else pooled
     return Dense(options.units, "relu", name="evidence")(joined), outputs
-
-
-def learns_from_captions(model: keras.Model) -> bool:
-    return any(layer.name == MATCHER for layer in model.layers)

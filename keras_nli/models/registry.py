@@ -101,3 +101,7 @@ def find(name: str) -> Architecture:
             f"{', '.join(known)}. For one of your own, pass --plugin MODULE."
         )
     return _registered[name]
+
+
+def options_of(name: str) -> type[Options]:
+    return find(name).options

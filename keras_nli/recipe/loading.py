@@ -9,9 +9,19 @@ from pydantic import BaseModel, ValidationError
 
 from keras_nli.errors import UserError, did_you_mean, refuse
 from keras_nli.recipe.resolving import Overrides, each_member, resolve
-from keras_nli.recipe.schema import Ensemble, Recipe
+from keras_nli.recipe.schema import Data, Ensemble, File, Recipe
 
 OptionsOf = Callable[[str], type[BaseModel]]
+
+
+class _DataToCome(Data):
+    train: None = None  # type: ignore[assignment]
+
+
+class _Template(Recipe):
+    """A recipe for the user's own data, whose `data.train` is still to be given."""
+
+    data: _DataToCome = _DataToCome()
 
 
 def load_recipe(
@@ -22,7 +32,10 @@ def load_recipe(
 
 
 def check(
-    values: dict[str, Any], origin: str, options_of: OptionsOf | None = None
+    values: dict[str, Any],
+    origin: str,
+    options_of: OptionsOf | None = None,
+    schema: type[Recipe] = Recipe,
 ) -> Recipe | Ensemble:
     """The recipe with every default filled in, or an error that lists all its problems."""
     problems: list[str] = []
@@ -30,9 +43,16 @@ def check(
     if "members" in values:
         recipe = validate(Ensemble, each_member(values, fill), problems)
     else:
-        recipe = validate(Recipe, fill(values), problems)
+        recipe = validate(schema, fill(values), problems)
     refuse(f"The recipe {origin} needs changes:", dict.fromkeys(problems))
     return recipe
+
+
+def with_defaults(values: dict[str, Any], origin: str) -> dict[str, Any]:
+    """The values with every default filled in. Unlike `check`, this needs no `data.train`."""
+    data = values.get("data")
+    has_data = isinstance(data, dict) and data.get("train") is not None
+    return check(values, origin, schema=Recipe if has_data else _Template).model_dump()
 
 
 def members_of(recipe: Recipe | Ensemble) -> list[Recipe]:
@@ -73,16 +93,22 @@ def _with_model_options(
     return values
 
 
+def _keys_at(schema: Any, path: tuple[str | int, ...]) -> list[str]:
+    """The keys that the section at this path may have."""
+    if schema is Ensemble and path:
+        schema, path = Recipe, path[2:]
+    if path[:1] == ("data",) and path[1:]:
+        return list(File.model_fields)
+    for part in path:
+        schema = getattr(schema, "model_fields", {}).get(part)
+        schema = schema and schema.annotation
+    return list(getattr(schema, "model_fields", []))
+
+
 def _describe(schema: Any, problem: Any) -> str:
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":
-        path = problem["loc"][:-1]
-        if schema is Ensemble and path:
-            schema, path = Recipe, path[2:]
-        for part in path:
-            schema = getattr(schema, "model_fields", {}).get(part)
-            schema = schema and schema.annotation
-        known = list(getattr(schema, "model_fields", []))
+        known = _keys_at(schema, problem["loc"][:-1])
         hint = did_you_mean(problem["loc"][-1], known) or f" The keys here are: {', '.join(known)}."
         return f"{key}: unknown key.{hint}"
     if problem["type"] == "missing" or problem["input"] is None:

@@ -59,6 +59,8 @@ def _override_member(member: dict[str, Any], path: list[str], value: Any) -> dic
 def _paths_as_text(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _paths_as_text(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_paths_as_text, value))
     return str(value) if isinstance(value, Path) else value
 
 
@@ -140,6 +142,9 @@ def _replace(values: Any, path: list[str], value: Any, key: str) -> Any:
         return value
     if len(path) > yaml_files.MAX_DEPTH:
         raise UserError(f"The override of {key} is nested more than {yaml_files.MAX_DEPTH} deep.")
+    if isinstance(values, list) and path[0] in map(str, range(len(values))):
+        at = int(path[0])
+        return [*values[:at], _replace(values[at], path[1:], value, key), *values[at + 1 :]]
     if values is not None and not isinstance(values, dict):
         raise UserError(f"Cannot override {key}: it goes inside {values!r}, which has no keys.")
     values = values or {}

@@ -1,6 +1,7 @@
 """Trains and scores each row of a table, and carries on past one that fails."""
 
 import gc
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,14 @@ import keras
 from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.errors import UserError
+from keras_nli.recipe.loading import members_of
 from keras_nli.recipe.resolving import Overrides, parse_overrides, resolve
-from keras_nli.recipe.results_tables import ResultsTable, load_table
+from keras_nli.recipe.results_tables import ResultsTable, Row, load_table
 from keras_nli.recipe.shipped import locate
 from keras_nli.reproduction import rows, scoring, writing
 from keras_nli.reproduction.results import Outcome, gather
 from keras_nli.runs.folder import RunFolder
+from keras_nli.training.dataset.input_files import everything_read
 from keras_nli.training.fitting import fit_recipe
 from keras_nli.training.resuming import adopt, is_finished
 
@@ -36,6 +39,10 @@ def reproduce(name: str | Path, overrides: Overrides, out: Path, seeds: int) -> 
     first = changes.pop("seed", 0)
     if not isinstance(first, int):
         raise UserError(f"seed must be a whole number, not {first!r}.")
+
+    read = [path, *(file for row in table.rows for file in _read_by(row, path, table, changes))]
+    for file in writing.files_beside(out / path.stem).values():
+        storage.check_output(file, read)
 
     outcomes = [Outcome(row) for row in table.rows]
     # An ensemble comes last, so that it finds its members already trained.
@@ -74,6 +81,17 @@ def _run(
         fit_recipe(recipe, run, resume=True)
     outcome.answers[seed] = scoring.answers(run)
     outcome.metrics.append(run.metrics())
+
+
+def _read_by(row: Row, path: Path, table: ResultsTable, changes: dict[str, Any]) -> list[Path]:
+    """The row's recipe, and the files that it names."""
+    names: list[str | Path | None] = []
+    with suppress(UserError):  # The error is reported when the row is run.
+        names.append(file := locate(row.recipe, path.parent))
+        for member in members_of(rows.recipe_of(file, table, changes)):
+            names += everything_read(member)
+    files = (Path(name).expanduser() for name in names if name)
+    return [file for file in files if file.is_file()]
 
 
 def _is_ensemble(recipe: str, table: Path) -> bool:

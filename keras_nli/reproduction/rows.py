@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_nli.errors import UserError
-from keras_nli.models import registry
+from keras_nli.models.registry import options_of
 from keras_nli.recipe.loading import check, load_recipe
 from keras_nli.recipe.resolving import each_member, override, resolve
 from keras_nli.recipe.results_tables import ResultsTable, data_of
@@ -33,7 +33,7 @@ def recipe_of(file: Path, table: ResultsTable, overrides: Values) -> Recipe | En
         values = {**without_photos, "members": chosen}
     else:
         values = _keep_text_only(without_photos, with_photos)
-    return check(values, str(file), lambda model: registry.find(model).options)
+    return check(values, str(file), options_of)
 
 
 def uses_own_data(recipe: Recipe | Ensemble, file: Path) -> bool:

@@ -9,9 +9,10 @@ import numpy as np
 from keras_nli import storage
 from keras_nli.data import corpora
 from keras_nli.evaluation.test_sets import PhotoMode, TestSet, read_test_sets
-from keras_nli.inference.loading import load
-from keras_nli.inference.predictor import Predictor
+from keras_nli.inference.engine import Engine
+from keras_nli.inference.loading import engine_of, load
 from keras_nli.recipe.loading import members_of
+from keras_nli.recipe.schema import File
 from keras_nli.runs.folder import RunFolder
 
 VALIDATION = "validation"
@@ -44,7 +45,7 @@ def answers(run: RunFolder) -> dict[str, dict[str, np.ndarray]]:
 
     sources = [
         *(member.model_file for member in run.members()),
-        *map(corpora.resolve, files.values()),
+        *(corpora.resolve(str(file)) for file in files.values()),
     ]
     key = storage.fingerprint([list(files), *map(storage.checksum, sources)])
     path, sets = run.path / "answers.json", {}
@@ -52,26 +53,28 @@ def answers(run: RunFolder) -> dict[str, dict[str, np.ndarray]]:
         sets = stored["sets"]
     if missing := [name for name in wanted if name not in sets]:
         # A table's rows are tested on the same photos, whose features are cached as in training.
-        sets |= _score(load(run.path, cache_photos=True), files, missing)
+        sets |= _score(engine_of(load(run.path, cache_photos=True)), files, missing)
         storage.write_json(path, {"key": key, "sets": sets})
     return {name: {part: np.array(x) for part, x in sets[name].items()} for name in wanted}
 
 
-def _score(predictor: Predictor, files: dict[str, str], names: list[str]) -> dict[str, Answers]:
+def _score(engine: Engine, files: dict[str, str | File], names: list[str]) -> dict[str, Answers]:
     """Score the named sets and controls. A file that two sets share is read and scored once."""
     based_on = {SHUFFLED_PREMISES: VALIDATION, SHUFFLED_PHOTOS: main_set(files)}
     sources = {name: files[based_on.get(name, name)] for name in names}
-    distinct = {source: source for source in sources.values()}
     scored: dict[str, Answers] = {}
-    for as_read in read_test_sets(predictor, distinct):
-        test = as_read.with_photos(predictor)
-        of_this_file = [name for name in names if sources[name] == test.name]
+    for first, source in sources.items():
+        if first in scored:
+            continue
+        (as_read,) = read_test_sets(engine, source)
+        test = as_read.with_photos(engine)
+        of_this_file = [name for name in names if sources[name] == source]
         if plain := [name for name in of_this_file if name not in CONTROLS]:
-            scored |= dict.fromkeys(plain, _score_set(predictor, test))
+            scored |= dict.fromkeys(plain, _score_set(engine, test))
         if SHUFFLED_PREMISES in of_this_file:
-            scored[SHUFFLED_PREMISES] = _score_set(predictor, _with_shuffled_premises(test))
+            scored[SHUFFLED_PREMISES] = _score_set(engine, _with_shuffled_premises(test))
         if SHUFFLED_PHOTOS in of_this_file:
-            scored[SHUFFLED_PHOTOS] = _score_set(predictor, test, "shuffled")
+            scored[SHUFFLED_PHOTOS] = _score_set(engine, test, "shuffled")
     return scored
 
 
@@ -83,8 +86,8 @@ def _with_shuffled_premises(test: TestSet) -> TestSet:
     return replace(test, pairs=swapped)
 
 
-def _score_set(predictor: Predictor, test: TestSet, photos: PhotoMode = "true") -> Answers:
+def _score_set(engine: Engine, test: TestSet, photos: PhotoMode = "true") -> Answers:
     """Each pair's gold class, and whether the model's answer is right."""
     gold = test.gold
-    right = test.probabilities(predictor, photos).argmax(1) == gold
+    right = test.probabilities(engine, photos).argmax(1) == gold
     return {"gold": gold.tolist(), "right": right.astype(int).tolist()}

@@ -19,22 +19,23 @@ _LATEX |= {"±": r"$\pm$", "†": r"$\dagger$", "≈": r"$\approx$", "−": "$-$
 _LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
 
 
+def files_beside(stem: Path) -> dict[str, Path]:
+    """The file of each form, by its suffix."""
+    suffixes = (".md", ".csv", ".tex", ".json", ".png")
+    return {suffix: stem.with_name(stem.name + suffix) for suffix in suffixes}
+
+
 def write_all(results: dict[str, Any], stem: Path) -> list[Path]:
     """Write every form beside `stem`, and return the files. With no scores, there is no chart."""
-
-    def file(suffix: str) -> Path:
-        return stem.with_name(stem.name + suffix)
-
-    texts = {".md": markdown(results), ".csv": spreadsheet(results), ".tex": latex(results)}
-    for suffix, text in texts.items():
-        storage.write_text(file(suffix), text)
-    storage.write_json(file(".json"), results)
-    written = [*map(file, texts), file(".json")]
-    if not results["majority"]:
-        storage.remove(file(".png"))  # An earlier chart would not match these results.
-        return written
-    storage.write_bytes(file(".png"), chart(results))
-    return [*written, file(".png")]
+    files = files_beside(stem)
+    for suffix, text in {".md": markdown, ".csv": spreadsheet, ".tex": latex}.items():
+        storage.write_text(files[suffix], text(results))
+    storage.write_json(files[".json"], results)
+    if results["majority"]:
+        storage.write_bytes(files[".png"], chart(results))
+    else:
+        storage.remove(files.pop(".png"))  # An earlier chart would not match these results.
+    return list(files.values())
 
 
 def markdown(results: dict[str, Any]) -> str:

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-from pydantic import BaseModel, Field, PositiveFloat
+from pydantic import BaseModel, Field, PositiveFloat, model_validator
 
 from keras_nli import storage
 from keras_nli.errors import UserError
 from keras_nli.recipe import yaml_files
-from keras_nli.recipe.loading import check
-from keras_nli.recipe.resolving import each_member
+from keras_nli.recipe.loading import OptionsOf, check, members_of
 from keras_nli.recipe.schema import Ensemble, Recipe
+from keras_nli.runs import upgrade
 from keras_nli.runs.manifests import read_manifest
 from keras_nli.version import VERSION
 
-FORMAT = 2
+FORMAT = 3
 RUNS = Path("runs")
 
 _PACKAGES = ("tensorflow", "tensorflow_text", "keras", "numpy")
@@ -29,23 +29,21 @@ def _versions() -> dict[str, str]:
     return {"keras_nli": VERSION, **{module.__name__: module.__version__ for module in modules}}
 
 
-def _upgraded(recipe: dict[str, Any]) -> dict[str, Any]:
-    """Set `images.scaling` in a format 1 recipe, whose regions always had unit length."""
-    images = recipe.get("images")
-    if isinstance(images, dict) and images.get("backbone"):
-        return {**recipe, "images": {"scaling": "unit_length", **images}}
-    return recipe
-
-
 class Manifest(BaseModel):
-    """The contents of run.json. `data` holds the checksum of everything the run learned from.
+    """The contents of run.json.
 
-    `numbered_labels` holds the class of each integer label in the training file. It and
-    `tables_checksum` are None in a run from before they were recorded. `commits` holds the Hub
-    commit of each `hf://` model that the run learned from. Like `data`, it is keyed by recipe key.
+    Attributes:
+        first_format: The format in which the run was started. Resuming raises only `format`.
+        data: The checksum of everything that the run learned from, by recipe key.
+        commits: The Hub commit of each `hf://` model among those.
+        numbered_labels: As `RunFolder.numbered_labels` gives them, or None if not recorded.
+        tables_checksum: The checksum of tables.json, or None if not recorded.
     """
 
+    _upgrade = model_validator(mode="before")(upgrade.manifest)
+
     format: int = FORMAT
+    first_format: int = FORMAT
     labels: list[str] = Field(min_length=2)
     data: dict[str, str]
     commits: dict[str, str] = {}
@@ -96,10 +94,22 @@ class RunFolder:
             raise UserError(f"{self.path} is not a run folder: it has no run.json.")
         return read_manifest(self.manifest_file, Manifest, "run", FORMAT)
 
-    def recipe(self) -> Recipe | Ensemble:
-        values = yaml_files.read_document(self.recipe_file)
-        values = each_member(values, _upgraded) if "members" in values else _upgraded(values)
-        return check(values, str(self.recipe_file))
+    def recipe(self, options_of: OptionsOf | None = None) -> Recipe | Ensemble:
+        """The recipe. Given `options_of`, any option that its model has gained is filled in."""
+        values = upgrade.recipe(yaml_files.read_document(self.recipe_file))
+        return check(values, str(self.recipe_file), options_of)
+
+    def numbered_labels(self) -> dict[str, str]:
+        """The class of each integer label in the files that the run was trained on."""
+        member = self.members()[0]
+        manifest = member.manifest()
+        if manifest.numbered_labels is not None:
+            return manifest.numbered_labels
+        data = members_of(member.recipe())[0].data
+        return upgrade.numbered_labels(data, manifest.data.get("data.train"))
+
+    def backbone_settings(self) -> dict[str, Any]:
+        return upgrade.backbone_settings(storage.read_json(self.backbone / "settings.json"))
 
     def tables_checksum(self) -> str:
         """A checksum of the values in tables.json, which a change of line endings leaves alone."""

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_nli.errors import UserError
+from keras_nli.runs import upgrade
 from keras_nli.runs.folder import RunFolder
 
 # The level of a model that has only one classifier.
@@ -33,9 +34,7 @@ def read_metrics(run: str | Path) -> dict[str, Any]:
         return {**metrics, "members": members}
 
     logs = [epoch_logs(record) for record in metrics["epochs"]]
-    # Earlier versions recorded fewer figures, so a resumed run's first epochs may lack some.
-    history = {name: [each.get(name) for each in logs] for name in logs[-1]}
-    return {**metrics, "history": history, "best": logs[metrics["best_epoch"] - 1]}
+    return {**metrics, "history": upgrade.history(logs), "best": logs[metrics["best_epoch"] - 1]}
 
 
 def epoch_logs(record: Mapping[str, Any]) -> dict[str, float]:

@@ -1,21 +1,14 @@
 """Turns a recipe's `data` into sources, and applies it to other files that a run is given."""
 
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from keras_nli import console, storage
-from keras_nli.data import corpora
 from keras_nli.data.labels import THREE_CLASSES, fold_label, is_number
 from keras_nli.data.pair_columns import SENTENCES
 from keras_nli.data.reader import PairReader
 from keras_nli.data.source import Source
-from keras_nli.errors import UserError
-from keras_nli.recipe.loading import members_of
 from keras_nli.recipe.schema import Data, File
-from keras_nli.runs.folder import RunFolder
 
 # The class of each integer label in a run's training file.
 Numbers = Mapping[str, str] | None
@@ -112,24 +105,3 @@ def _trained_map(trained: Source, numbers: Numbers, has_own_order: bool) -> dict
 def training_reader(source, data, accepted=None, needs_premise=True, numbered_labels=None):  # SHIM
     given = replace(training_sources(data, numbered_labels)[0], path=source)
     return PairReader(given, accepted=accepted, inputs=data.inputs)
-
-
-def numbered_labels_of(run: RunFolder) -> dict[str, str]:  # SHIM
-    """The class of each integer label in the file that a run was trained on.
-
-    Format 1 did not record this, so it is read again from that file, if that is still the same.
-    """
-    member = run.members()[0]
-    manifest = member.manifest()
-    if manifest.numbered_labels is not None:
-        return manifest.numbered_labels
-    data, checksum = members_of(member.recipe())[0].data, manifest.data.get("data.train")
-    if checksum and not corpora.is_named(data.train) and Path(data.train).expanduser().is_file():
-        with console.recording(), suppress(UserError):
-            reader = training_reader(data.train, data, needs_premise=data.premise)
-            for _ in reader:
-                if not reader.numbers:
-                    break
-            if reader.numbers and storage.checksum(reader.path) == checksum:
-                return numbers_to_keep(reader, data)
-    return {}

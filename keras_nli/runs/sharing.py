@@ -10,7 +10,6 @@ from keras_nli.data import corpora
 from keras_nli.errors import UserError
 from keras_nli.recipe.schema import INHERITED, Distillation, Ensemble, Recipe
 from keras_nli.runs.folder import FORMAT, RunFolder
-from keras_nli.runs.readers import numbered_labels_of
 from keras_nli.storage import hub
 from keras_nli.text.assets import TOKENIZER_FILE, TextAssets
 
@@ -45,7 +44,7 @@ def _copy(run: RunFolder, copy: RunFolder) -> Recipe | Ensemble:
         _copy_encoder(recipe.text.encoder, run, copy)
         recipe = _without_paths(recipe)
         # Format 1 finds these in the training file, which the copy no longer names.
-        manifest.numbered_labels = numbered_labels_of(run)
+        manifest.numbered_labels = run.numbered_labels()
     if run.metrics_file.exists():
         shutil.copyfile(run.metrics_file, copy.metrics_file)
     copy.write_recipe(recipe)

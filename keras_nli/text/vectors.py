@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -27,6 +28,13 @@ def file_vectors(words: list[str], settings: TextSettings) -> dict[str, np.ndarr
     return read_vectors(corpora.resolve(source), wanted, settings.extra_words, member)
 
 
+def check_vectors(path: Path) -> None:
+    """Raise the error that `read_vectors` would, as far as the file's first lines show it."""
+    with _open(path, None) as file:
+        for number, _, numbers in islice(_entries(file, path), 100):
+            _vector(numbers, f"{path}, line {number}")
+
+
 def read_vectors(
     path: Path, wanted: Collection[str], extra: int = 0, member: str | None = None
 ) -> dict[str, np.ndarray]:
@@ -36,16 +44,13 @@ def read_vectors(
     """
     keys = {word.encode() for word in wanted}
     found: dict[str, np.ndarray] = {}
-    try:
-        with _open(path, member) as file, progress(f"Reading {path.name}", None) as advance:
-            for index, (number, word, numbers) in enumerate(_entries(file, path)):
-                if index < extra or word in keys:
-                    vector = _vector(numbers, f"{path}, line {number}")
-                    found.setdefault(word.decode(errors="replace"), vector)
-                if index % 10_000 == 9_999:
-                    advance(10_000)
-    except (*DAMAGE, OSError, zipfile.BadZipFile) as error:
-        raise UserError(f"{path} is truncated or damaged: {error}") from None
+    with _open(path, member) as file, progress(f"Reading {path.name}", None) as advance:
+        for index, (number, word, numbers) in enumerate(_entries(file, path)):
+            if index < extra or word in keys:
+                vector = _vector(numbers, f"{path}, line {number}")
+                found.setdefault(word.decode(errors="replace"), vector)
+            if index % 10_000 == 9_999:
+                advance(10_000)
     if not found:
         raise UserError(f"{path} has no vector for any word of the training pairs.")
     return found
@@ -53,6 +58,15 @@ def read_vectors(
 
 @contextmanager
 def _open(path: Path, member: str | None) -> Iterator[Any]:
+    try:
+        with _unpacked(path, member) as content:
+            yield content
+    except (*DAMAGE, OSError, zipfile.BadZipFile) as error:
+        raise UserError(f"{path} is truncated or damaged: {error}") from None
+
+
+@contextmanager
+def _unpacked(path: Path, member: str | None) -> Iterator[Any]:
     with path.open("rb") as file:
         if not file.peek().startswith(ZIP_SIGNATURE):
             with decompressed(file) as content:

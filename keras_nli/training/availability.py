@@ -1,7 +1,8 @@
 """Checks that the files and pretrained models that recipes name exist or can be downloaded."""
 
 import functools
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from keras_nli.data import corpora
@@ -11,11 +12,14 @@ from keras_nli.errors import UserError
 from keras_nli.images import named_backbones
 from keras_nli.recipe.schema import INHERITED, Recipe
 from keras_nli.runs.folder import RunFolder
-from keras_nli.storage import hub, network
+from keras_nli.runs.resolving import Checkpoint, resolve_model
+from keras_nli.storage import network
 from keras_nli.training.dataset.input_files import inherited_keys, learned_from, names_encoder
 
 # A check of one file or model. It returns the problem, or raises it as a `UserError`.
 Check = Callable[[], str | None]
+# Advice, by the recipe key that it is for.
+Advice = dict[str, list[str]]
 
 _INSTEAD_OF_GLOVE = "text.vectors=hf://sentence-transformers/all-MiniLM-L6-v2"
 _INSTEAD_OF_VGG19 = "images.backbone=hf://timm/resnet18.a1_in1k"
@@ -28,8 +32,9 @@ class Availability:
         # Cached, since a check may wait for a server.
         self.file_problem = functools.cache(corpora.source_problem)
         self._open_encoder = functools.cache(open_encoder)
-        self._problems: dict[str, dict[str, list[str]]] = {}
-        self._downloads: dict[str, dict[str, list[str]]] = {}
+        self._problems: dict[str, Advice] = {}
+        self._downloads: dict[str, Advice] = {}
+        self._to_go_without: dict[str, str] = {}
 
     def encoder(self, recipe: Recipe) -> Encoder | None:
         """Open the recipe's `text.encoder`, if it can be opened. If not, `add` finds out why."""
@@ -53,22 +58,31 @@ class Availability:
             except UserError as error:
                 problem = str(error)
             if problem:
-                if key.startswith(("data.test", "text.vectors")):
-                    advice.append(f"Or go without: {key}=null")
                 self._problems.setdefault(problem, {})[key] = advice
+        self._to_go_without |= _optional_keys(recipe)
 
     @property
     def problems(self) -> list[str]:
         """A message for each unavailable file or model, with its recipe keys and how to get it."""
-        return _listed(self._problems)
+        return [
+            _message(problem, advice) + self._going_without(advice)
+            for problem, advice in self._problems.items()
+        ]
 
     @property
     def downloads(self) -> list[str]:
         """A message for each file that is not cached, and that offline mode left unchecked."""
-        return _listed(self._downloads)
+        return [_message(file, advice) for file, advice in self._downloads.items()]
+
+    def _going_without(self, keys: Iterable[str]) -> str:
+        """Advice to do without a file, unless one of the keys that name it is needed."""
+        nulls = [self._to_go_without.get(key) for key in keys]
+        if not all(nulls):
+            return ""
+        return "\nOr go without: " + " ".join(f"{key}=null" for key in dict.fromkeys(nulls))
 
     def _checks(self, recipe: Recipe, uses_photos: bool) -> Iterator[tuple[str, str, Check]]:
-        tests = {f"data.test.{name}": source for name, source in recipe.data.test.items()}
+        tests = {f"data.test.{name}": str(source) for name, source in recipe.data.test.items()}
         for key, source in (learned_from(recipe) | tests).items():
             check = self._check_encoder if names_encoder(key, source) else self.file_problem
             yield key, source, partial(check, source)
@@ -77,12 +91,18 @@ class Availability:
         if uses_photos and recipe.images.backbone != INHERITED:
             images = recipe.images
             source = images.weights or str(images.backbone)
-            yield "images.backbone", source, partial(named_backbones.backbone_problem, images)
+            yield "images.backbone", source, partial(named_backbones.check_backbone, images)
         if earlier := recipe.train.init_from:
             yield "train.init_from", earlier, partial(_check_run, earlier)
         if teacher := recipe.train.teacher:
-            check_teacher = self._check_encoder if hub.is_encoder(teacher) else _check_run
-            yield "train.teacher", teacher, partial(check_teacher, teacher)
+            yield "train.teacher", teacher, partial(self._check_teacher, teacher)
+
+    def _check_teacher(self, name: str) -> None:
+        teacher = resolve_model(name)
+        if isinstance(teacher, Checkpoint):
+            self._check_encoder(teacher.source)
+        else:
+            teacher.manifest()
 
     def _check_encoder(self, source: str) -> None:
         self._open_encoder(source)
@@ -114,9 +134,17 @@ def _alternatives(key: str, source: str) -> list[str]:
     return []
 
 
-def _listed(findings: dict[str, dict[str, list[str]]]) -> list[str]:
-    """Format each finding as the recipe keys that it concerns, the problem, and then advice."""
-    return [
-        "\n".join([f"{', '.join(advice)}: {finding}", *(x for key in advice for x in advice[key])])
-        for finding, advice in findings.items()
-    ]
+def _optional_keys(recipe: Recipe) -> dict[str, str]:
+    """For each key whose file training can do without, the key to set to null."""
+    tests = recipe.data.test
+    # An override cannot reach a lone file, nor a name that holds a dot.
+    by_name = len(tests) > 1 and all(re.fullmatch(r"[\w-]+", name) for name in tests)
+    keys = {f"data.test.{name}": f"data.test.{name}" if by_name else "data.test" for name in tests}
+    return keys | {key: key for key in ("text.vectors", "images.captions")}
+
+
+def _message(finding: str, advice: Advice) -> str:
+    """The recipe keys that a finding concerns, the finding, and then any advice."""
+    return "\n".join(
+        [f"{', '.join(advice)}: {finding}", *(x for key in advice for x in advice[key])]
+    )

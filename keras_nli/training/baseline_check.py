@@ -6,11 +6,25 @@ import numpy as np
 
 from keras_nli.errors import bulleted
 from keras_nli.recipe.schema import Recipe
-from keras_nli.training.dataset.preparation import Corpus, is_skewed
+from keras_nli.training.dataset.preparation import Corpus
 from keras_nli.training.state import State
 
 # Below these numbers of pairs, a model seldom learns from scratch, and a score is mostly noise.
 _FEW_TRAINING_PAIRS, _FEW_VALIDATION_PAIRS = 5000, 100
+# The labels are skewed if the commonest class has over this many times the pairs of the rarest.
+_SKEW = 4
+
+
+def skew_notice(recipe: Recipe, corpus: Corpus) -> str | None:
+    """Advice to weigh the classes, if they are skewed and the recipe does not weigh them."""
+    counts = zip(corpus.labels, corpus.train.class_counts(), strict=True)
+    found = {label: round(count) for label, count in counts if count}
+    if recipe.train.class_weights or max(found.values()) <= _SKEW * min(found.values()):
+        return None
+    return (
+        f"The labels are skewed: {found}. This may help: train.class_weights=balanced "
+        "train.metric=macro_f1"
+    )
 
 
 def warning(recipe: Recipe, corpus: Corpus, state: State) -> str | None:
@@ -39,23 +53,22 @@ def warning(recipe: Recipe, corpus: Corpus, state: State) -> str | None:
         return None
     return bulleted(
         f"Warning: this model {problem}. Its validation {scores} for always answering "
-        f"'{commonest}'. What to try:",
+        f"'{commonest}'. What to try, with another --out:",
         _advice(recipe, corpus, state),
     )
 
 
 def _advice(recipe: Recipe, corpus: Corpus, state: State) -> Iterator[str]:
     settings, pairs = recipe.train, len(corpus.train.gold)
-    if pairs < _FEW_TRAINING_PAIRS and not (recipe.text.encoder or settings.init_from):
+    is_text_only = "premise" in recipe.data.inputs and not recipe.images.backbone
+    from_scratch = not (recipe.text.encoder or settings.init_from)
+    if pairs < _FEW_TRAINING_PAIRS and from_scratch and is_text_only:
         yield (
             f"{pairs:,} pairs are few to learn from scratch. Start from a pretrained model, with "
             "the recipe cross_encoder_custom."
         )
-    if (
-        is_skewed(np.unique(corpus.train.gold, return_counts=True)[1])
-        and not settings.class_weights
-    ):
-        yield "Weigh the rare classes more: train.class_weights=balanced train.metric=macro_f1"
+    if skewed := skew_notice(recipe, corpus):
+        yield skewed
 
     losses = [epoch["train"]["loss/total"] for epoch in state.history]
     if len(losses) > 1 and losses[-1] >= losses[0]:

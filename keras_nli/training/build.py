@@ -1,6 +1,5 @@
 """Builds a recipe's model."""
 
-import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ import numpy as np
 from keras_nli.backend.precision import dtype_policy
 from keras_nli.encoders.encoder import Encoder
 from keras_nli.encoders.fine_tuning import subword_variables
+from keras_nli.images.named_backbones import known_shape
 from keras_nli.layers import WordEmbedding
 from keras_nli.models import Task, registry
 from keras_nli.recipe.schema import Recipe
@@ -25,21 +25,21 @@ from keras_nli.training.global_state import seed_new_layers
 from keras_nli.training.plan import Plan
 from keras_nli.training.warm_start import EarlierRun
 
-# The true shape is known only once the backbone is loaded. This is VGG19's, as in the papers.
-_ASSUMED_PHOTO_SHAPE = (196, 512)
-
 
 def sketch(recipe: Recipe, encoder: Encoder | None = None) -> keras.Model:
-    """Build the model with assumed sizes, to check it and learn its inputs before data is read."""
+    """Build the model before any data is read, to check it and learn its inputs.
+
+    A size that only the data or a loaded backbone can tell is the smallest possible.
+    """
     task = Task(
         classes=len(recipe.data.labels) if recipe.data.labels else 3,
         words=len(RESERVED),
         word_width=recipe.text.width,
         characters=CHARACTER_IDS,
         tags=TAG_IDS,
-        image_shape=_ASSUMED_PHOTO_SHAPE if recipe.images.backbone else None,
+        image_shape=(known_shape(recipe.images) or (1, 1)) if recipe.images.backbone else None,
         vocabulary=RESERVED,
-        encoder=_without_weights(encoder),
+        encoder=encoder and encoder.without_weights(),
     )
     return _build(recipe, task, "float32")
 
@@ -51,13 +51,13 @@ def build_model(
     recipe, corpus = plan.recipe, data.corpus
     task = _task(recipe, data, plan.encoder)
     if earlier:  # Its weights replace the encoder's, so those need not be read.
-        task = replace(task, encoder=_without_weights(plan.encoder))
+        task = replace(task, encoder=plan.encoder and plan.encoder.without_weights())
     seed_new_layers(recipe.seed)
     with cluster.strategy.scope():
         model = _build(recipe, task, recipe.train.precision)
     if earlier:
         earlier.transfer(model, recipe, corpus.assets.words, corpus.labels)
-    if corpus.captions or (earlier and has_frozen_matcher(earlier.model)):
+    if "captions" in corpus.splits or (earlier and has_frozen_matcher(earlier.model)):
         freeze_matcher(model)
     return model
 
@@ -66,7 +66,7 @@ def model_to_save(plan: Plan, data: TrainingData, model: keras.Model) -> keras.M
     """The model itself or, if it trains in mixed precision, a float32 one to take its weights."""
     if plan.recipe.train.precision == "float32":
         return model
-    task = _task(plan.recipe, data, _without_weights(plan.encoder))
+    task = _task(plan.recipe, data, plan.encoder and plan.encoder.without_weights())
     float32_model = _build(plan.recipe, task, "float32")
     if has_frozen_matcher(model):
         freeze_matcher(float32_model)
@@ -105,23 +105,15 @@ def count_parameters(model: keras.Model) -> int:
 
 
 def _task(recipe: Recipe, data: TrainingData, encoder: Encoder | None) -> Task:
-    corpus, photos = data.corpus, data.photos
+    corpus, store = data.corpus, data.store
     pretrained = bool(recipe.text.vectors)
     task = text_task(corpus.labels, corpus.assets, corpus.vectors, pretrained, encoder)
-    if not photos:
+    if not store:
         return task
-    statistics = photos.statistics if recipe.images.scaling == "standard" else None
-    return replace(task, image_shape=photos.cache.backbone.shape, image_statistics=statistics)
+    statistics = data.photo_statistics if recipe.images.scaling == "standard" else None
+    return replace(task, image_shape=store.backbone.shape, image_statistics=statistics)
 
 
 def _build(recipe: Recipe, task: Task, precision: str) -> keras.Model:
     with dtype_policy(precision):
         return registry.find(recipe.model.name).build(task, recipe.model.options)
-
-
-def _without_weights(encoder: Encoder | None) -> Encoder | None:
-    if not encoder:
-        return None
-    unfilled = copy.copy(encoder)
-    unfilled.shape_only = True
-    return unfilled

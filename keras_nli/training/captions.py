@@ -2,18 +2,19 @@
 
 import math
 from collections import defaultdict
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from keras_nli.console import notice, progress
-from keras_nli.layers import RegionNormalization
-from keras_nli.models.photo_evidence import MATCHER, MATCHER_WORDS, learns_from_captions
+from keras_nli.images.features import FeatureStore
+from keras_nli.layers import RegionNormalization, WordEmbedding, WordRegionMatch
+from keras_nli.recipe.schema import Recipe
 from keras_nli.training.dataset.batching import prefetched
-from keras_nli.training.dataset.photo_features import Photos
-from keras_nli.training.dataset.preparation import Captions
+from keras_nli.training.dataset.preparation import Split
 
 _PHOTOS_IN_A_BATCH = 128
 _CAPTIONS_OF_A_PHOTO = 5  # Each epoch samples at most this many of a photo's captions.
@@ -21,22 +22,44 @@ _LEARNING_RATE = 5e-3
 _WEIGHT_DECAY = 0.05
 
 
+class CaptionLayers(NamedTuple):
+    """The layers that captions teach: a matcher, and the word vectors that it reads."""
+
+    words: WordEmbedding
+    matcher: WordRegionMatch
+
+
+def caption_layers(model: keras.Model) -> CaptionLayers | None:
+    """Those layers of a model, or None if it does not learn from captions."""
+    for matcher in _layers(model, WordRegionMatch):
+        for words in _layers(model, WordEmbedding):
+            if words.output is matcher.input[0]:
+                return CaptionLayers(words, matcher)
+    return None
+
+
+def caption_recipe(recipe: Recipe) -> str:
+    """The shipped recipe that learns from captions and reads the same inputs as this one."""
+    return "grounded_custom" if "premise" in recipe.data.inputs else "visual_entailment_custom"
+
+
 def freeze_matcher(model: keras.Model) -> None:
     """Freeze the matcher, since training on the pairs would degrade what it learned."""
-    model.get_layer(MATCHER).trainable = False
+    for matcher in _layers(model, WordRegionMatch):
+        matcher.trainable = False
 
 
 def has_frozen_matcher(model: keras.Model) -> bool:
-    return learns_from_captions(model) and not model.get_layer(MATCHER).trainable
+    return any(not matcher.trainable for matcher in _layers(model, WordRegionMatch))
 
 
 def learn_from_captions(
-    model: keras.Model, captions: Captions, photos: Photos, epochs: int, seed: int
+    model: keras.Model, captions: Split, store: FeatureStore, epochs: int, seed: int
 ) -> None:
     """Train the model's matcher, and its word vectors if they are not pretrained."""
-    rows_by_photo: dict[str, list[int]] = defaultdict(list)
-    for row, key in enumerate(photos.keys["captions"]):
-        rows_by_photo[key].append(row)
+    rows_by_photo: dict[Path, list[int]] = defaultdict(list)
+    for row, photo in enumerate(filter(None, captions.photos)):  # Every caption has its photo.
+        rows_by_photo[photo.features].append(row)
     keys, random = list(rows_by_photo), np.random.default_rng(seed)
     batches_in_an_epoch = math.ceil(len(keys) / _PHOTOS_IN_A_BATCH)
     batches = (
@@ -45,61 +68,64 @@ def learn_from_captions(
         for chosen in np.array_split(random.permutation(len(keys)), batches_in_an_epoch)
     )
 
-    def tensors(batch: dict[str, np.ndarray]) -> list[np.ndarray]:
+    def tensors(batch: dict[Path, np.ndarray]) -> list[np.ndarray]:
         ids = captions.inputs.batch(np.concatenate(list(batch.values())))["hypothesis_words"]
         photo_of_caption = np.repeat(np.arange(len(batch)), [len(rows) for rows in batch.values()])
-        return [ids, photos.cache.read(list(batch)), photo_of_caption.astype(np.int32)]
+        return [ids, store.read(list(batch)), photo_of_caption.astype(np.int32)]
 
-    trainer, losses = _Trainer(model, steps=epochs * batches_in_an_epoch), []
-    with progress("Learning from captions", epochs * batches_in_an_epoch) as advance:
+    # Float32 copies are trained, on one device, however the model itself is run.
+    layers = caption_layers(model)
+    assert layers
+    copies, steps, losses = CaptionLayers(*map(_copy, layers)), epochs * batches_in_an_epoch, []
+    step = _training_step(model, copies, steps)
+    with progress("Learning from captions", steps) as advance:
         for _, batch in prefetched(tensors, batches):
-            losses.append(float(trainer.step(*batch)))
+            losses.append(float(step(*batch)))
             advance(1, f"loss {losses[-1]:.3f}")
-    trainer.copy_to(model)
+    for layer, copy in zip(layers, copies, strict=True):
+        layer.set_weights(copy.get_weights())
     notice(
         f"Learned from the captions of {len(keys):,} photos: the loss fell from {losses[0]:.2f} to "
         f"{np.mean(losses[-batches_in_an_epoch:]):.2f}."
     )
 
 
-class _Trainer:
-    """Trains float32 copies of the layers, on one device, however the model itself is run."""
+def _training_step(model: keras.Model, layers: CaptionLayers, steps: int) -> Any:
+    words, matcher = layers
+    standardise = list(map(_copy, _layers(model, RegionNormalization)))
+    weights = [*words.trainable_weights, *matcher.trainable_weights]
+    rate = keras.optimizers.schedules.CosineDecay(_LEARNING_RATE, steps)
+    optimizer = keras.optimizers.AdamW(rate, _WEIGHT_DECAY)
+    optimizer.build(weights)
 
-    def __init__(self, model: keras.Model, steps: int) -> None:
-        self.words, self.matcher = (_copy(model.get_layer(n)) for n in (MATCHER_WORDS, MATCHER))
-        self.standardise = [_copy(x) for x in model.layers if isinstance(x, RegionNormalization)]
-        self.weights = [*self.words.trainable_weights, *self.matcher.trainable_weights]
-        rate = keras.optimizers.schedules.CosineDecay(_LEARNING_RATE, steps)
-        self.optimizer = keras.optimizers.AdamW(rate, _WEIGHT_DECAY)
-        self.optimizer.build(self.weights)
-        signature = [
-            tf.TensorSpec([None, None], tf.int32),
-            tf.TensorSpec(model.input["image"].shape, tf.float16),
-            tf.TensorSpec([None], tf.int32),
-        ]
-        self.step = tf.function(self._step, signature, autograph=False)
-
-    def copy_to(self, model: keras.Model) -> None:
-        for layer in (self.words, self.matcher):
-            model.get_layer(layer.name).set_weights(layer.get_weights())
-
-    def _step(self, ids: tf.Tensor, regions: tf.Tensor, photo_of_caption: tf.Tensor) -> tf.Tensor:
+    def step(ids: tf.Tensor, regions: tf.Tensor, photo_of_caption: tf.Tensor) -> tf.Tensor:
         regions = tf.cast(regions, tf.float32)
-        for layer in self.standardise:
+        for layer in standardise:
             regions = layer(regions)
         # Captions repeat a few words, so each distinct word is projected only once.
         places = tf.where(ids > 0)
         distinct, occurrences = tf.unique(tf.gather_nd(ids, places))
         with tf.GradientTape() as tape:
-            words = self.matcher.project_words(self.words(distinct), training=True)
+            projected = matcher.project_words(words(distinct), training=True)
             captions = tf.math.unsorted_segment_sum(
-                tf.gather(words, occurrences), places[:, 0], tf.shape(ids)[0]
+                tf.gather(projected, occurrences), places[:, 0], tf.shape(ids)[0]
             )
-            photos = self.matcher.project_photos(regions, training=True)
+            photos = matcher.project_photos(regions, training=True)
             describes = tf.one_hot(photo_of_caption, tf.shape(regions)[0])
-            loss = self.matcher.caption_loss(captions, photos, describes)
-        self.optimizer.apply(tape.gradient(loss, self.weights), self.weights)
+            loss = matcher.caption_loss(captions, photos, describes)
+        optimizer.apply(tape.gradient(loss, weights), weights)
         return loss
+
+    signature = [
+        tf.TensorSpec([None, None], tf.int32),
+        tf.TensorSpec(model.input["image"].shape, tf.float16),
+        tf.TensorSpec([None], tf.int32),
+    ]
+    return tf.function(step, signature, autograph=False)
+
+
+def _layers(model: keras.Model, kind: type) -> list[Any]:
+    return [layer for layer in model.layers if isinstance(layer, kind)]
 
 
 def _copy(layer: keras.layers.Layer) -> Any:

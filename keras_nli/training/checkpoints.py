@@ -14,6 +14,8 @@ from keras_nli.console import notice
 from keras_nli.errors import UserError
 from keras_nli.training.state import State
 
+_DAMAGE = (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile)
+
 
 class Checkpoints:
     """The checkpoints of one run, each a single `.npz` file that is written atomically.
@@ -47,14 +49,7 @@ class Checkpoints:
                     state = State(**json.loads(str(file["state"])))
                     values = [file[f"variable_{i}"] for i in range(len(self.variables))]
                     best = [file[name] for name in file.files if name.startswith("best_")]
-            except (
-                OSError,
-                EOFError,
-                ValueError,
-                KeyError,
-                TypeError,
-                zipfile.BadZipFile,
-            ) as error:
+            except _DAMAGE as error:
                 notice(f"{path} is truncated or damaged ({error}), and is skipped.")
                 continue
             for variable, value in zip(self.variables, values, strict=True):

@@ -4,7 +4,7 @@ from keras_nli import console, storage
 from keras_nli.console import notice
 from keras_nli.evaluation.test_sets import read_test_sets
 from keras_nli.inference.calibration import fit_temperature
-from keras_nli.inference.loading import load
+from keras_nli.inference.loading import engine_of
 from keras_nli.recipe.schema import Ensemble
 from keras_nli.runs.folder import Manifest, RunFolder
 
@@ -20,10 +20,10 @@ def finish_ensemble(ensemble: Ensemble, run: RunFolder) -> None:
     run.write_manifest(manifest)
 
     with console.recording():
-        predictor = load(run.path)
-    if source := predictor.provenance.data.validation:
-        (test,) = read_test_sets(predictor, source)
-        probabilities = test.with_photos(predictor).probabilities(predictor)
+        engine = engine_of(run.path)
+    if source := engine.provenance.data.validation:
+        (test,) = read_test_sets(engine, source)
+        probabilities = test.with_photos(engine).probabilities(engine)
         manifest.temperature = fit_temperature(test.gold, probabilities)
     else:
         notice("With no validation file, each member is calibrated, but not their average.")

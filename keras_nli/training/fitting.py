@@ -7,14 +7,16 @@ from pathlib import Path
 
 import keras
 
+from keras_nli import storage
 from keras_nli.backend.threads import share_cores
 from keras_nli.console import notice
 from keras_nli.encoders.fine_tuning import core_shares
 from keras_nli.errors import UserError
-from keras_nli.models import registry
+from keras_nli.models.registry import options_of
 from keras_nli.recipe.loading import load_recipe, members_of
 from keras_nli.recipe.resolving import Overrides
 from keras_nli.recipe.schema import Ensemble, Recipe
+from keras_nli.recipe.shipped import locate
 from keras_nli.runs.folder import RUNS, RunFolder
 from keras_nli.storage import network
 from keras_nli.training import baseline_check, photo_check, preflight, resuming
@@ -22,6 +24,7 @@ from keras_nli.training.build import build_model, count_parameters, model_to_sav
 from keras_nli.training.callbacks import Callbacks, check_callbacks
 from keras_nli.training.captions import learn_from_captions
 from keras_nli.training.checkpoints import Checkpoints
+from keras_nli.training.dataset.input_files import everything_read
 from keras_nli.training.dataset.stored_pairs import store_pairs_in_memory
 from keras_nli.training.dataset.training_data import prepare_data
 from keras_nli.training.distribution import Cluster, join_cluster, lost_workers_reported
@@ -52,8 +55,8 @@ def fit(
             mappings, a pandas DataFrame or a Hugging Face dataset.
         out: The run folder. By default, `runs/` and the recipe's name.
         resume: Continue the run in `out`, if there is one.
-        dry_run: Only check the recipe, build its model and look for its files. No server is
-            contacted.
+        dry_run: Only check the recipe, build its model, read the first rows of its local files
+            and look for their photos. No server is contacted.
         check_downloads: In a dry run, also ask the servers whether they have what is not cached.
         callbacks: Keras callbacks. Their logs have the usual names, such as `loss` and
             `val_accuracy`.
@@ -63,6 +66,9 @@ def fit(
     callbacks = check_callbacks(callbacks)
     checked = read_recipe(recipe, store_pairs_in_memory(recipe, overrides))
     run = RunFolder(out or RUNS / Path(recipe).stem)
+    if not run.exists():  # A run that is resumed rewrites only its own files.
+        read = [file for member in members_of(checked) for file in everything_read(member)]
+        storage.check_output(run.path, [locate(recipe), *read])
     with network.offline() if dry_run and not check_downloads else nullcontext():
         fit_recipe(checked, run, resume, dry_run, callbacks)
     return run.path
@@ -70,7 +76,7 @@ def fit(
 
 def read_recipe(name: str | Path, overrides: Overrides = ()) -> Recipe | Ensemble:
     """Read a recipe, and check and fill in its model's options too."""
-    return load_recipe(name, overrides, lambda model: registry.find(model).options)
+    return load_recipe(name, overrides, options_of)
 
 
 @isolated()
@@ -86,7 +92,7 @@ def fit_recipe(
     members = members_of(recipe)
     share_cores(core_shares(members))
     cluster = join_cluster("single" if dry_run else members[0].train.strategy)
-    plans = preflight.check(members)
+    plans = preflight.check(members, resuming.rules_of(run) if resume else None)
     if dry_run:
         notice(preflight.describe(plans, members))
         return
@@ -132,9 +138,11 @@ def _train(
 
     # Prepare the data.
     earlier = EarlierRun(recipe.train.init_from) if recipe.train.init_from else None
-    data = prepare_data(plan, earlier)
+    data = prepare_data(plan, resuming.rules_of(run), earlier)
     if cluster.chief:
-        resuming.check_run(run, data.checksums)
+        resuming.check_run(run, data.corpus)
+    if skewed := baseline_check.skew_notice(recipe, data.corpus):
+        notice(skewed)
 
     # Build the model, and restore its checkpoint.
     model = build_model(plan, data, cluster, earlier)
@@ -142,8 +150,9 @@ def _train(
     loop = Loop(recipe, model, data, cluster)
     checkpoints, recorder = Checkpoints(run.checkpoints, loop.variables), Recorder()
     if cluster.chief:
-        recorder = RunRecorder(run, checkpoints, data, model, model_to_save(plan, data, model))
-    recorder.start(plan)
+        saved_model = model_to_save(plan, data, model)
+        recorder = RunRecorder(plan, run, checkpoints, data, model, saved_model)
+    recorder.start()
     notice(
         f"Training {recipe.model.name}: {count_parameters(model):,} parameters, not counting word "
         f"vectors. Follow it with: {shlex.join(['tensorboard', '--logdir', str(run.tensorboard)])}"
@@ -151,9 +160,9 @@ def _train(
     loop.resume(checkpoints)
 
     # Train. A checkpoint already holds what the captions taught.
-    captions = data.corpus.captions
-    if captions and data.photos and loop.state.step == 0:
-        learn_from_captions(model, captions, data.photos, recipe.train.caption_epochs, recipe.seed)
+    captions = data.corpus.splits.get("captions")
+    if captions and data.store and loop.state.step == 0:
+        learn_from_captions(model, captions, data.store, recipe.train.caption_epochs, recipe.seed)
     hooks = Callbacks(callbacks, model, loop.steps.optimizer)
     loop.run(recorder, hooks)
 
@@ -162,7 +171,7 @@ def _train(
     if warning := baseline_check.warning(recipe, data.corpus, loop.state):
         notice(warning)
     # A run that was trained as the shuffled-photo control has no true photos to compare.
-    if data.photos and not recipe.images.shuffle:
+    if data.store and not recipe.images.shuffle:
         check = photo_check.check_photos(loop.predict, loop.validation, recipe.seed)
         recorder.photo_check(check)
     hooks.train_end(loop.state.history[-1])

@@ -12,9 +12,9 @@ import tensorflow as tf
 
 from keras_nli import storage
 from keras_nli.console import notice
-from keras_nli.data.in_memory import InMemory, Pairs, stream_pairs
 from keras_nli.data.pair import Pair
-from keras_nli.data.reader import Defaults, PairReader
+from keras_nli.data.reader import PairReader, Pairs
+from keras_nli.data.source import Source
 from keras_nli.encoders.families import open_encoder
 from keras_nli.errors import UserError, did_you_mean, refuse
 from keras_nli.models import Task
@@ -27,10 +27,11 @@ from keras_nli.text.ragged import RaggedInputs
 from keras_nli.text.vectorizer import Vectorizer
 from keras_nli.training.build import text_task
 from keras_nli.training.dataset.batching import cut, shuffled_batches
-from keras_nli.training.dataset.preparation import in_usual_order
+from keras_nli.training.dataset.preparation import class_indices
+from keras_nli.training.dataset.reading import in_usual_order, labelled_pairs
 from keras_nli.training.dataset.text_learning import learn_text
 
-Source = str | Path | Pairs
+FileOrPairs = str | Path | Pairs
 Inputs: TypeAlias = keras.Model | Sequence[str]
 
 _WORDS = ("premise_words", "hypothesis_words")
@@ -69,7 +70,7 @@ class PairVectorizer:
 
     def __init__(
         self,
-        pairs: Source,
+        pairs: FileOrPairs,
         *,
         labels: Sequence[str] | None = None,
         trees: bool = False,
@@ -81,8 +82,9 @@ class PairVectorizer:
         settings = validate(TextSettings, given, problems)
         refuse("PairVectorizer cannot use these arguments:", problems)
 
-        reader = PairReader(_source(pairs), labels=labels)
-        training = _read(reader)
+        reader = PairReader(Source(pairs, labels=labels))
+        training = labelled_pairs(reader, {})
+        reader.tell_skipped()
         self.labels = list(labels or in_usual_order(str(pair.label) for pair in training))
         self._numbered_labels = dict(reader.numbers)
 
@@ -112,7 +114,7 @@ class PairVectorizer:
             )
         return text_task(self.labels, self._assets, self._vectors, self._pretrained, self._encoder)
 
-    def tensors(self, pairs: Source, inputs: Inputs = _WORDS) -> dict[str, np.ndarray]:
+    def tensors(self, pairs: FileOrPairs, inputs: Inputs = _WORDS) -> dict[str, np.ndarray]:
         """The inputs of all the pairs as one batch, in order. Labels are not read.
 
         Args:
@@ -122,10 +124,7 @@ class PairVectorizer:
         Returns:
             An int32 array for each name, `[pairs, length, ...]`, padded with zeros.
         """
-        if isinstance(pairs, str | os.PathLike):
-            rows = list(PairReader(pairs, labelled=False))
-        else:
-            rows = list(stream_pairs(pairs))
+        rows = list(PairReader(Source(pairs), labelled=False))
         if not rows:
             raise UserError("There are no pairs to turn into tensors.")
         names = self._names(inputs)
@@ -133,7 +132,7 @@ class PairVectorizer:
 
     def dataset(
         self,
-        pairs: Source,
+        pairs: FileOrPairs,
         inputs: Inputs = _WORDS,
         *,
         batch_size: int = 32,
@@ -154,9 +153,10 @@ class PairVectorizer:
         if not isinstance(batch_size, int) or batch_size < 1:
             raise UserError(f"batch_size must be a whole number from 1, not {batch_size!r}.")
         names, outputs = self._names(inputs), _output_names(inputs)
-        defaults = Defaults(label_map=self._numbered_labels)
-        rows = _read(PairReader(_source(pairs), accepted=self.labels, defaults=defaults))
-        gold = np.array([self.labels.index(str(pair.label)) for pair in rows], np.int32)
+        source = Source(pairs, defaults=Source(None, label_map=self._numbered_labels))
+        rows = labelled_pairs(reader := PairReader(source, accepted=self.labels), {})
+        reader.tell_skipped()
+        gold = class_indices(rows, self.labels)
         ragged, passes = self._vectorize(rows, names), itertools.count()
         in_order = cut(np.arange(len(rows)), batch_size)
 
@@ -189,10 +189,10 @@ class PairVectorizer:
             if run.members()[0].path != run.path:
                 raise UserError(f"{folder} is an ensemble. Name one of its members.")
             run.check_tables()
-            saved = run.manifest().model_dump()
+            saved = {"labels": run.manifest().labels, "numbered_labels": run.numbered_labels()}
         else:
             saved = storage.read_json(Path(folder, _LABELS_FILE))
-        loaded.labels, loaded._numbered_labels = saved["labels"], saved["numbered_labels"] or {}
+        loaded.labels, loaded._numbered_labels = saved["labels"], saved["numbered_labels"]
         loaded._assets, loaded._vectors = TextAssets.load(run.tables_file), None
         loaded._vectorizers = {}
         return loaded
@@ -212,7 +212,7 @@ class PairVectorizer:
         assets, features = self._assets, set(features_of(inputs))
         if PARSED & features and not assets.parser:
             raise UserError("These inputs need a parser. Make the PairVectorizer with trees=True.")
-        if SUBWORDS in features and not (assets.tokenizer_json or assets.pieces):
+        if SUBWORDS in features and not assets.tokenizer:
             raise UserError("These inputs are subwords. Make the PairVectorizer with an encoder.")
         if features != {SUBWORDS} and not assets.words:
             raise UserError("This run has no words. Its inputs are premise_ and hypothesis_pieces.")
@@ -226,18 +226,6 @@ class PairVectorizer:
         if truncated.any():
             notice(f"Pairs cut to {self._assets.limit}: {truncated.sum():,}.")
         return inputs
-
-
-def _source(pairs: Source) -> str | Path | InMemory:
-    return pairs if isinstance(pairs, str | Path) else InMemory(pairs)
-
-
-def _read(reader: PairReader) -> list[Pair]:
-    pairs = list(reader)
-    reader.tell_skipped()
-    if not pairs:
-        raise UserError(f"{reader.path} holds no labelled pairs.")
-    return pairs
 
 
 def _output_names(inputs: Inputs) -> list[str]:

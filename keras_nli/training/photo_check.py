@@ -8,6 +8,8 @@ import numpy as np
 
 from keras_nli.data.photos import shuffled
 from keras_nli.evaluation import metrics
+from keras_nli.recipe.schema import Recipe
+from keras_nli.training.captions import caption_recipe
 from keras_nli.training.dataset.batching import Batches
 
 _SIGNIFICANCE = 0.05
@@ -17,8 +19,8 @@ def check_photos(
     predict: Callable[[Batches], np.ndarray], validation: Batches, seed: int
 ) -> dict[str, Any]:
     """Score the validation pairs with their own photos, and with each other's."""
-    others = replace(validation, photo_keys=shuffled(validation.photo_keys, seed))
-    gold = validation.split.gold
+    split, gold = validation.split, validation.split.gold
+    others = replace(validation, split=replace(split, photos=shuffled(split.photos, seed)))
     answers, shuffled_answers = (predict(each).argmax(1) for each in (validation, others))
     return {
         "accuracy": float(np.mean(answers == gold)),
@@ -28,7 +30,7 @@ def check_photos(
     }
 
 
-def describe(check: dict[str, Any], had_captions: bool) -> str:
+def describe(check: dict[str, Any], recipe: Recipe) -> str:
     figures = (
         f"Validation accuracy is {check['accuracy']:.1%} with the true photos and "
         f"{check['shuffled_accuracy']:.1%} with shuffled ones"
@@ -36,8 +38,8 @@ def describe(check: dict[str, Any], had_captions: bool) -> str:
     if check["shuffled_accuracy"] < check["accuracy"] and check["p_value"] < _SIGNIFICANCE:
         return f"{figures}, so the photos count."
     advice = "Your labels may not depend on the photos"
-    if not had_captions:
-        advice += "; if they do, try grounded_custom with images.captions"
+    if not recipe.images.captions:
+        advice += f"; if they do, try {caption_recipe(recipe)} with images.captions=FILE"
     if not check["changed_answers"]:
         return (
             f"Warning: this model ignores its photos. {figures}, and no answer changes. {advice}."

@@ -12,11 +12,12 @@ class Plan:
 
     Attributes:
         encoder: The pretrained encoder of `text.encoder`, whose weights have not been read yet.
-        inputs: The names of the model's inputs.
-        parameters: The approximate number of trainable parameters, without word vectors.
+        tensors: The names of the Keras model's inputs, such as `premise_words`.
+        parameters: The approximate number of trainable parameters, without word vectors, or None
+            if it depends on a backbone that has not been loaded yet.
     """
 
     recipe: Recipe
     encoder: Encoder | None
-    inputs: list[str]
-    parameters: int
+    tensors: list[str]
+    parameters: int | None = None

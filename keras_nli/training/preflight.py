@@ -7,27 +7,35 @@ import keras
 from keras_nli.console import notice
 from keras_nli.data import corpora
 from keras_nli.errors import bulleted, refuse
-from keras_nli.models.photo_evidence import learns_from_captions
+from keras_nli.images.named_backbones import known_shape
 from keras_nli.recipe.schema import Distillation, Recipe
+from keras_nli.runs.readers import training_sources
 from keras_nli.text.features import SUBWORDS, features_of
 from keras_nli.training.availability import Availability
 from keras_nli.training.build import count_parameters, sketch
+from keras_nli.training.captions import caption_layers, caption_recipe
+from keras_nli.training.dataset.photo_features import advice_without_photos
+from keras_nli.training.dataset.reading import Rules
+from keras_nli.training.dataset.rehearsal import rehearse
 from keras_nli.training.plan import Plan
 
 
-def check(members: Sequence[Recipe]) -> list[Plan]:
+def check(members: Sequence[Recipe], rules: Rules | None = None) -> list[Plan]:
     """Check one recipe or an ensemble's members, and raise one error that lists every problem.
 
     Returns a plan for each. In offline mode, a recipe whose encoder is not cached gets none, and a
     notice lists what is still to be downloaded.
     """
-    available, plans, problems = Availability(), [], list[str]()
+    available, plans, problems, with_photos = Availability(), [], list[str](), []
     for recipe in members:
         encoder, model = available.encoder(recipe), None
         if encoder or not recipe.text.encoder:
             model = sketch(recipe, encoder)
-            plans.append(Plan(recipe, encoder, list(model.input), count_parameters(model)))
-        available.add(recipe, _uses_photos(recipe, model))
+            is_sized = "image" not in model.input or known_shape(recipe.images)
+            parameters = count_parameters(model) if is_sized else None
+            plans.append(Plan(recipe, encoder, list(model.input), parameters))
+        with_photos.append(_uses_photos(recipe, model))
+        available.add(recipe, with_photos[-1])
         problems += _problems(recipe, model, available.file_problem)
     if any(member.data != members[0].data for member in members):
         problems.append("members: every member of an ensemble must have the same `data`.")
@@ -35,6 +43,8 @@ def check(members: Sequence[Recipe]) -> list[Plan]:
         heading = "Still to be downloaded (add --check-downloads to ask the servers):"
         notice(bulleted(heading, available.downloads))
     refuse("This recipe cannot be trained yet:", dict.fromkeys([*available.problems, *problems]))
+    for recipe, uses_photos in zip(members, with_photos, strict=True):
+        rehearse(recipe, rules or Rules(), uses_photos)
     return plans
 
 
@@ -42,9 +52,14 @@ def describe(plans: Sequence[Plan], members: Sequence[Recipe]) -> str:
     """What a dry run says once the checks have passed."""
     if len(plans) < len(members):
         return "The recipe is ready, but its model was not built: that needs the encoder's config."
+    counts = [plan.parameters for plan in plans if plan.parameters is not None]
+    if len(counts) < len(plans):
+        return (
+            "The recipe is ready. Its model's size depends on the backbone, which was not loaded."
+        )
     return (
-        f"The recipe is ready. Its model has about {sum(plan.parameters for plan in plans):,} "
-        "parameters, not counting word vectors."
+        f"The recipe is ready. Its model has about {sum(counts):,} parameters, not counting word "
+        "vectors."
     )
 
 
@@ -60,10 +75,10 @@ def _problems(
     if model and recipe.text.encoder and SUBWORDS not in features_of(model.input):
         yield f"text.encoder: {recipe.model.name} reads no encoder. Did you mean text.vectors?"
 
-    if model and images.used_captions and not learns_from_captions(model):
+    if model and images.used_captions and not caption_layers(model):
         yield (
-            f"images.captions: {recipe.model.name} does not learn from captions. The recipes "
-            "grounded_custom and visual_entailment_custom do."
+            f"images.captions: {recipe.model.name} does not learn from captions. The recipe "
+            f"{caption_recipe(recipe)} does. Or go without: images.captions=null"
         )
 
     if (images.required or images.disjoint) and not _uses_photos(recipe, model):
@@ -72,13 +87,14 @@ def _problems(
             yield f"images.folder: {problem} images.required and images.disjoint need it."
 
     if _uses_photos(recipe, model):
-        without = "Or train without photos: images.backbone=null"
+        without = advice_without_photos(recipe)
         if not images.folder:
-            yield f"images.folder: name the folder that holds the photos.\n{without}"
+            yield f"images.folder: name the folder that holds the photos.{without}"
         elif problem := file_problem(images.folder):
-            yield f"images.folder: {problem}{_flickr_hint(images.folder)}\n{without}"
+            yield f"images.folder: {problem}{_flickr_hint(images.folder)}{without}"
 
-    if data.validation and corpora.is_named(data.validation) and not corpora.is_named(data.train):
+    trains_on_own_files = not any(corpora.is_named(x.path) for x in training_sources(data))
+    if data.validation and corpora.is_named(str(data.validation)) and trains_on_own_files:
         yield (
             f"data.validation: it is {data.validation}, but data.train is a file of your own. Name "
             "your own validation file; or pass data.validation=null to hold some pairs out; or "

@@ -9,6 +9,7 @@ import numpy as np
 
 from keras_nli import storage
 from keras_nli.console import notice
+from keras_nli.models.registry import options_of
 from keras_nli.recipe.schema import INHERITED
 from keras_nli.runs.folder import FORMAT, Manifest, RunFolder
 from keras_nli.training import photo_check
@@ -17,7 +18,6 @@ from keras_nli.training.checkpoints import Checkpoints
 from keras_nli.training.dataset import input_files
 from keras_nli.training.dataset.training_data import TrainingData
 from keras_nli.training.plan import Plan
-from keras_nli.training.resuming import stored_recipe
 from keras_nli.training.samples import SampleReader
 from keras_nli.training.state import State, Verdict
 from keras_nli.training.summaries import Summaries
@@ -33,7 +33,7 @@ _REMARKS = {
 class Recorder:
     """A recorder that writes nothing, for the workers of a cluster other than the chief."""
 
-    def start(self, plan: Plan) -> None:
+    def start(self) -> None:
         pass
 
     def steps(self, recent: Sequence[dict[str, float]], step: int) -> None:
@@ -62,6 +62,7 @@ class RunRecorder(Recorder):
 
     def __init__(
         self,
+        plan: Plan,
         run: RunFolder,
         checkpoints: Checkpoints,
         data: TrainingData,
@@ -69,37 +70,38 @@ class RunRecorder(Recorder):
         saved_model: keras.Model,
     ) -> None:
         self._run, self._checkpoints, self._data = run, checkpoints, data
+        self._recipe, self._encoder = plan.recipe, plan.encoder
         self._model, self._saved_model = model, saved_model
         self._summaries = Summaries(run.tensorboard)
         self._samples = SampleReader(saved_model, data)
 
-    def start(self, plan: Plan) -> None:
+    def start(self) -> None:
         """Write the files that training does not change, ending with the manifest.
 
         A folder counts as a run only once it has a manifest.
         """
-        run, recipe, corpus, photos = self._run, plan.recipe, self._data.corpus, self._data.photos
+        run, recipe, corpus, store = self._run, self._recipe, self._data.corpus, self._data.store
         if run.exists():
             manifest = run.manifest()
             # If the recipe has changed, a finished run may have more epochs to train.
-            manifest.finished = manifest.finished and stored_recipe(run) == recipe
-            manifest.format = FORMAT
+            manifest.finished = manifest.finished and run.recipe(options_of) == recipe
+            manifest.format, manifest.numbered_labels = FORMAT, run.numbered_labels()
             run.write_manifest(manifest)
         else:
             manifest = Manifest(
                 labels=corpus.labels,
                 numbered_labels=corpus.numbered_labels,
-                data=self._data.checksums,
-                commits=input_files.commits(recipe),
+                data=corpus.checksums,
+                commits=input_files.commits(recipe, uses_photos=bool(store)),
             )
         run.write_recipe(recipe)
         corpus.assets.save(run.tables_file)
-        if plan.encoder and recipe.text.encoder == INHERITED:
-            shutil.copytree(plan.encoder.source, run.encoder, dirs_exist_ok=True)
-        if photos:
+        if self._encoder and recipe.text.encoder == INHERITED:
+            shutil.copytree(self._encoder.source, run.encoder, dirs_exist_ok=True)
+        if store:
             storage.write_json(run.photo_links_file, corpus.photo_links)
             with storage.atomic(run.backbone) as scratch:
-                photos.cache.backbone.save(scratch)
+                store.backbone.save(scratch)
                 storage.remove(run.backbone)
         manifest.tables_checksum = run.tables_checksum()
         run.write_manifest(manifest)
@@ -135,7 +137,7 @@ class RunRecorder(Recorder):
 
     def photo_check(self, check: dict[str, Any]) -> None:
         storage.write_json(self._run.metrics_file, {**self._run.metrics(), "photo_check": check})
-        notice(photo_check.describe(check, had_captions=self._data.corpus.captions is not None))
+        notice(photo_check.describe(check, self._recipe))
 
     def _save_model(self, state: State, finished: bool) -> None:
         if self._saved_model is not self._model:

@@ -1,26 +1,30 @@
 """Decides whether a run folder may be started or continued."""
 
 import re
+import shlex
 import shutil
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.errors import UserError, refuse
-from keras_nli.models import registry
-from keras_nli.recipe.loading import check, differences, members_of
+from keras_nli.models.registry import options_of
+from keras_nli.recipe.loading import differences, members_of
 from keras_nli.recipe.schema import Ensemble, Recipe
+from keras_nli.runs import upgrade
 from keras_nli.runs.folder import RunFolder
 from keras_nli.storage import hub
 from keras_nli.training.dataset import input_files, stored_pairs
+from keras_nli.training.dataset.preparation import Corpus
+from keras_nli.training.dataset.reading import Rules
 
 
-def stored_recipe(run: RunFolder) -> Recipe | Ensemble:
-    """A run's recipe, with the default of any option that its model has gained since."""
-    values = run.recipe().model_dump()
-    return check(values, str(run.recipe_file), lambda model: registry.find(model).options)
+def rules_of(run: RunFolder) -> Rules:
+    """The rules by which a run's files are read and split: today's, unless it is an old run."""
+    if run.exists() and upgrade.keeps_old_reading(first_format := run.manifest().first_format):
+        return Rules(first_format, run.numbered_labels())
+    return Rules()
 
 
 def inherit_scaling(recipe: Recipe | Ensemble, run: RunFolder) -> Recipe | Ensemble:
@@ -58,11 +62,15 @@ def check_recipe(run: RunFolder, recipe: Recipe | Ensemble, resume: bool) -> Non
     # A linear schedule spans all the epochs, so adding some would change the rates already used.
     may_grow = all(member.train.schedule != "linear" for member in members_of(recipe))
     hint = "train.epochs may be raised" if may_grow else "a linear schedule fixes train.epochs too"
+    as_it_was = ["keras-nli", "fit", str(run.recipe_file), "--out", str(run.path), "--resume"]
     refuse(
-        f"{run.path} cannot resume with a changed recipe ({hint}):",
+        f"{run.path} cannot resume with a changed recipe ({hint}).\n"
+        f"To go on with its own: {shlex.join(as_it_was)}\nThe changes are:",
         (
             f"{key} was {old!r}, and is now {new!r}."
-            for key, old, new in differences(stored_recipe(run).model_dump(), recipe.model_dump())
+            for key, old, new in differences(
+                run.recipe(options_of).model_dump(), recipe.model_dump()
+            )
             if not _may_change(key, old, new, may_grow)
         ),
     )
@@ -74,9 +82,13 @@ def _may_change(key: str, old: Any, new: Any, may_grow: bool) -> bool:
     # These two name their contents in another way, and `check_run` compares the contents.
     if stored_pairs.is_stored(old) and stored_pairs.is_stored(new):
         return True
-    if str(old).startswith(hub.HUB) and re.sub(r"@\w+", "", str(new)) == old:
+    if str(old).startswith(hub.HUB) and _without_revision(old) == _without_revision(new):
         return True
     return key.endswith("train.checkpoint_minutes")
+
+
+def _without_revision(name: Any) -> str:
+    return re.sub(r"@[^:]+", "", str(name))
 
 
 def is_finished(run: RunFolder, recipe: Recipe | Ensemble) -> bool:
@@ -84,7 +96,7 @@ def is_finished(run: RunFolder, recipe: Recipe | Ensemble) -> bool:
     try:
         return (
             run.manifest().finished
-            and stored_recipe(run) == recipe
+            and run.recipe(options_of) == recipe
             and all(
                 input_files.checksums(part).items() <= member.manifest().data.items()
                 for member, part in zip(run.members(), members_of(recipe), strict=True)
@@ -106,16 +118,21 @@ def adopt(run: RunFolder, recipe: Recipe | Ensemble, folder: Path) -> None:
             return
 
 
-def check_run(run: RunFolder, checksums: Mapping[str, str]) -> None:
+def check_run(run: RunFolder, corpus: Corpus) -> None:
     """Refuse to resume a run whose data has changed, or whose checkpoints have been deleted."""
     if not run.exists():
         return
     manifest, problems = run.manifest(), []
-    for key, _, _ in differences(manifest.data, dict(checksums)):
+    for key, _, _ in differences(manifest.data, corpus.checksums):
         problem = f"the contents of {key} are not what the run started with."
         if commit := manifest.commits.get(key):
             problem += f" To read the same files, name them as hf://OWNER/NAME@{commit}."
         problems.append(problem)
+    if not problems and manifest.labels != corpus.labels:
+        problems.append(f"its labels were {manifest.labels}, and now read as {corpus.labels}.")
     refuse(f"{run.path} cannot resume with changed data:", problems)
     if manifest.finished and not any(run.checkpoints.glob("*.npz")):
-        raise UserError(f"{run.path} has no checkpoint left. Build on it with train.init_from.")
+        raise UserError(
+            f"{run.path} has no checkpoint left. To build on it, name it as train.init_from, and "
+            "choose another --out."
+        )

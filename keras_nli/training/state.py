@@ -104,7 +104,7 @@ class State:
         kept = f"The best model, of epoch {self.best_epoch}, is intact. " if self.best_epoch else ""
         return UserError(
             f"The loss or its gradient became NaN or infinite after step {self.step:,}. {kept}"
-            "Train again with a lower train.learning_rate, or with train.clip_norm."
+            "Train again in another --out, with a lower train.learning_rate or train.clip_norm."
         )
 
     def means(self) -> dict[str, float]:

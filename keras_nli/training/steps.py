@@ -9,9 +9,9 @@ import numpy as np
 import tensorflow as tf
 
 from keras_nli.encoders.fine_tuning import pretrained_variables
-from keras_nli.inference.keras_scorer import input_specs
 from keras_nli.layers.kernels import switch
 from keras_nli.layers.kernels.cudnn import without_cudnn
+from keras_nli.layers.kernels.tracing import input_specs
 from keras_nli.recipe.schema import Train
 from keras_nli.runs.metrics import ONLY_LEVEL
 from keras_nli.training.dataset.batching import Part, Shard

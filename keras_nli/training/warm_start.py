@@ -10,11 +10,11 @@ from keras_nli.backend.keras_files import load_keras_file
 from keras_nli.console import notice
 from keras_nli.errors import UserError
 from keras_nli.layers import RegionNormalization, WordEmbedding
+from keras_nli.models.registry import options_of
 from keras_nli.recipe.loading import differences
 from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.runs.folder import RunFolder
 from keras_nli.text.assets import TextAssets
-from keras_nli.training.resuming import stored_recipe
 
 
 class EarlierRun:
@@ -23,7 +23,7 @@ class EarlierRun:
     def __init__(self, path: str) -> None:
         self.run = RunFolder(path)
         self.labels = self.run.manifest().labels
-        self.recipe = stored_recipe(self.run)
+        self.recipe = self.run.recipe(options_of)
         if isinstance(self.recipe, Ensemble):
             raise UserError(f"train.init_from: {path} is an ensemble. Name one of its members.")
         self.run.check_tables()

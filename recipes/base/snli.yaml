@@ -5,3 +5,5 @@ data:
   test: {full: "snli:test", hard: "snli:hard", lexical: breaking_nli}
 text:
   vectors: glove.840B.300d
+train:
+  optimizer: adam  # As in most of the papers. A recipe whose paper used another names it.

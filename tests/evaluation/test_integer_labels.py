@@ -9,7 +9,6 @@ import pytest
 import keras_nli
 from keras_nli import UserError
 from keras_nli.runs.folder import RunFolder
-from keras_nli.runs.readers import numbered_labels_of
 from tests import toy
 from tests.inference.rules import TRIPLES, rule_predictor
 from tests.toy import invoke
@@ -52,7 +51,7 @@ def test_a_run_that_did_not_record_the_meaning_finds_it_in_its_training_file(run
     older = RunFolder(shutil.copytree(run, tmp_path / "run"))
     recorded = older.manifest().numbered_labels
     older.write_manifest(older.manifest().model_copy(update={"numbered_labels": None}))
-    assert numbered_labels_of(older) == recorded == dict(zip("012", toy.LABELS, strict=True))
+    assert older.numbered_labels() == recorded == dict(zip("012", toy.LABELS, strict=True))
 
 
 @pytest.mark.slow

@@ -153,7 +153,7 @@ def test_the_check_uses_no_gpu(exported, photo_run, monkeypatch, tmp_path):
     checking.verify(exported, predictor)
     assert [dict(config.device_count) for config in configs] == [{"GPU": 0}]
     # Both the backbone and the model are called on the CPU.
-    callers = ["keras_nli.images.cache", "keras_nli.inference.keras_scorer"]
+    callers = ["keras_nli.images.features", "keras_nli.inference.keras_scorer"]
     assert {("/device:CPU:0", caller) for caller in callers} <= scopes
 
 

@@ -12,9 +12,10 @@ from PIL import Image
 import keras_nli
 from keras_nli import UserError
 from keras_nli.images.backbone import Backbone
-from keras_nli.images.cache import FeatureCache
-from keras_nli.images.named_backbones import make_backbone
+from keras_nli.images.features import FeatureStore
+from keras_nli.images.named_backbones import known_shape, make_backbone
 from keras_nli.recipe.schema import Images
+from keras_nli.storage import read_json
 
 
 @pytest.fixture(autouse=True)
@@ -29,14 +30,15 @@ def red(tmp_path):
 
 
 def cached(backbone, photo):
-    cache = FeatureCache(backbone)
-    return cache.read([cache.add([photo])[0][photo]])[0]
+    store = FeatureStore(backbone)
+    return store.read([store.add([photo])[0][photo]])[0]
 
 
 def assert_survives_saving(backbone, photo, folder):
     """The cache and the serving graph of a saved copy give the same features."""
     backbone.save(folder)
-    served = Backbone.load(folder).features(tf.constant([photo.read_bytes(), b""])).numpy()
+    loaded = Backbone.load(folder, read_json(folder / "settings.json"))
+    served = loaded.features(tf.constant([photo.read_bytes(), b""])).numpy()
     # Both are float16, so a tiny difference before rounding can become one step of 2**-10.
     np.testing.assert_allclose(served[0], cached(backbone, photo), rtol=2**-10, atol=1e-3)
     assert not served[1].any()
@@ -50,6 +52,7 @@ def test_vgg19_from_a_weights_file(tmp_path, red):
         Images(backbone="vgg19", weights=str(file), size=32, scaling="unit_length")
     )
 
+    assert known_shape(Images(backbone="vgg19", size=32)) == backbone.shape
     pixel = [-103.939, -116.779, 131.32]
     np.testing.assert_allclose(backbone.pixels(tf.constant([255.0, 0, 0])), pixel, atol=1e-4)
     last = keras.Model(vgg.input, vgg.get_layer("block5_conv4").output)
@@ -121,21 +124,30 @@ def test_hugging_face_presets(name, shape, red, tmp_path):
 
 
 def test_the_cache_is_keyed_by_content_and_mends_itself(red, tmp_path, capsys):
-    cache = FeatureCache(make_backbone(Images(backbone="color_grid", size=32)))
+    store = FeatureStore(make_backbone(Images(backbone="color_grid", size=32)))
     (copy := tmp_path / "misnamed.jpg").write_bytes(red.read_bytes())
     (broken := tmp_path / "broken.png").write_bytes(red.read_bytes()[:60])
-    keys, problems = cache.add([red, broken, copy])
-    assert keys[red] == keys[copy]
+    files, problems = store.add([red, broken, copy])
+    entry = files[red]
+    assert entry == files[copy]
     assert list(problems) == [broken]
 
-    (entry,) = cache.folder.rglob("*.f16")
     whole, written = entry.read_bytes(), entry.stat().st_mtime_ns
-    cache.add([red])
+    store.add([red])
     assert entry.stat().st_mtime_ns == written
     entry.write_bytes(whole[:10])
-    cache.add([red])
+    store.add([red])
     assert entry.read_bytes() == whole
     assert f"{entry} is truncated" in capsys.readouterr().err
 
-    other = FeatureCache(make_backbone(Images(backbone="color_grid", size=64)))
-    assert other.folder != cache.folder
+    other = FeatureStore(make_backbone(Images(backbone="color_grid", size=64)))
+    assert other.add([red])[0][red] != entry
+
+
+def test_given_a_folder_the_cache_is_read_but_not_written(red, tmp_path):
+    images = Images(backbone="color_grid", size=36, pool=2)
+    store = FeatureStore(make_backbone(images))
+    assert store.backbone.shape == known_shape(images)
+    assert tmp_path / "own" in store.add([red], tmp_path / "own")[0][red].parents
+    assert not (tmp_path / "cache").exists()
+    assert store.add([red]) == store.add([red], tmp_path / "another")

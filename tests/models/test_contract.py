@@ -10,7 +10,7 @@ import tensorflow as tf
 import keras_nli
 from keras_nli import Pair, models
 from keras_nli.exporting.saved_model.checking import operations, run_in_session
-from keras_nli.inference.loading import open_run
+from keras_nli.inference.loading import engine_of, open_run
 from keras_nli.inference.provenance import RunProvenance
 from keras_nli.runs.folder import RunFolder
 from tests import toy
@@ -178,10 +178,11 @@ def test_plain_fit_moves_every_weight(run, scorer):
 def test_padding_and_neighbours_change_nothing(predictor, corpus):
     others = [Pair("word " * 59 + "x" * 30, "a " * 40), Pair("", " "), Pair("I", "a"), PAIRS[0]]
     pairs = with_photos([PAIRS[1], *others], corpus)
-    together = predictor.probabilities(pairs)
+    together = engine_of(predictor).probabilities(pairs)
     assert np.isfinite(together).all()
     for row, pair in enumerate(pairs):
-        np.testing.assert_allclose(predictor.probabilities([pair])[0], together[row], atol=1e-5)
+        (alone,) = engine_of(predictor).probabilities([pair])
+        np.testing.assert_allclose(alone, together[row], atol=1e-5)
 
 
 @pytest.mark.slow
@@ -193,6 +194,7 @@ def test_the_export_agrees_with_predict(predictor, corpus, tmp_path):
     if predictor.uses_photos:
         request["image"] = [pair.image.read_bytes() for pair in pairs]
     served = run_in_session(exported, request)
-    np.testing.assert_allclose(served["probabilities"], predictor.probabilities(pairs), atol=1e-4)
+    expected = engine_of(predictor).probabilities(pairs)
+    np.testing.assert_allclose(served["probabilities"], expected, atol=1e-4)
     text_ops = {"NormalizeUTF8", "WordpieceTokenizeWithOffsets"}
     assert all(hasattr(tf.raw_ops, op) for op in operations(exported) - text_ops)

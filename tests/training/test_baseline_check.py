@@ -6,6 +6,7 @@ import pytest
 import keras_nli
 from keras_nli.recipe.schema import Recipe
 from keras_nli.training.baseline_check import warning
+from keras_nli.training.dataset.preparation import Split
 from keras_nli.training.state import State
 from tests import toy
 
@@ -13,7 +14,7 @@ from tests import toy
 def warning_for(score, answers, losses=(1.0, 0.5), gold=(0, 0, 0, 1), **train):
     """The warning for a model whose last epoch scored that on 4 pairs, of which 3 are 'no'."""
     recipe = Recipe.model_validate({"data": {"train": "a"}, "model": {"name": "b"}, "train": train})
-    split = SimpleNamespace(gold=np.array(gold))
+    split = Split(None, np.array(gold), np.eye(2)[list(gold)])
     corpus = SimpleNamespace(labels=["no", "yes"], train=split, validation=split)
     history = [
         {

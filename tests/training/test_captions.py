@@ -10,6 +10,9 @@ from PIL import Image
 
 import keras_nli
 from keras_nli import UserError
+from keras_nli.images.backbone import Backbone
+from keras_nli.recipe.loading import load_recipe
+from keras_nli.runs.folder import RunFolder
 from keras_nli.training.photo_check import describe
 from tests import toy
 
@@ -143,14 +146,24 @@ def test_a_recipe_that_cannot_work_is_refused(recipe, overrides, message):
         (0.95, 0.05, 0.01, "Warning: the photos make no measurable difference"),
     ],
 )
-def test_the_verdict_on_the_photos(shuffled, changed, p_value, message):
+def test_the_verdict_on_the_photos(recipe, shuffled, changed, p_value, message):
     check = {"shuffled_accuracy": shuffled, "changed_answers": changed, "p_value": p_value}
-    assert message in describe({"accuracy": 0.9, **check}, had_captions=False)
+    assert message in describe({"accuracy": 0.9, **check}, load_recipe(recipe))
+
+
+@pytest.mark.parametrize(
+    ("premise", "advice"), [(True, "grounded_custom"), (False, "visual_entailment_custom")]
+)
+def test_the_advised_recipe_reads_the_same_columns(recipe, premise, advice):
+    ignored = {"accuracy": 0.9, "shuffled_accuracy": 0.9, "changed_answers": 0, "p_value": 1}
+    own = load_recipe(recipe, {"data.premise": premise, "images.captions": None})
+    assert f"try {advice} with" in describe(ignored, own)
+    assert load_recipe(advice, ["data.train=pairs.csv"]).data.inputs == own.data.inputs
 
 
 def test_features_are_standardised_by_the_training_photos(photo_run, corpus):
     model = keras.saving.load_model(photo_run / "model.keras")
-    backbone = keras_nli.images.backbone.Backbone.load(photo_run / "backbone")
+    backbone = Backbone.load(photo_run / "backbone", RunFolder(photo_run).backbone_settings())
     photos = [(corpus / "photos" / f"{color}.png").read_bytes() for color in toy.COLORS]
     regions = backbone.features(keras.ops.convert_to_tensor([*photos, b""]))
     *seen, missing = model.get_layer("standardise")(regions).numpy()

@@ -102,8 +102,9 @@ def test_a_broken_tf_config_is_named(monkeypatch):
 @pytest.mark.parametrize(("model", "threads"), [("esim", 4), ("cross_encoder", 8)])
 def test_an_operation_gets_half_of_the_cores_or_a_transformers_all(corpus, encoder, model, threads):
     script = """
-import os, sys, keras_nli, tensorflow as tf
-os.sched_getaffinity = lambda process: range(8)
+import sys, keras_nli, tensorflow as tf
+from keras_nli.backend import threads
+threads.usable_cores = lambda: 8
 keras_nli.fit(sys.argv[1], sys.argv[2:], dry_run=True)
 print(tf.config.threading.get_intra_op_parallelism_threads())
 """

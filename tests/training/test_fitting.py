@@ -11,9 +11,11 @@ import keras_nli
 from keras_nli import UserError
 from keras_nli.data import corpora
 from keras_nli.encoders.config import Config
+from keras_nli.inference.loading import engine_of
 from keras_nli.models.registry import Architecture
 from keras_nli.runs.folder import RunFolder
 from keras_nli.training.dataset import preparation
+from keras_nli.training.dataset.reading import Rules
 from keras_nli.training.fitting import read_recipe
 from keras_nli.training.plan import Plan
 from tests import toy
@@ -83,7 +85,7 @@ def test_the_prepared_corpus_repeats_its_notes_and_mends_itself(
     overrides = {"data.train": toy.write_jsonl(tmp_path / "all.jsonl", rows), "text.max_tokens": 5}
     recipe = read_recipe(corpus / "text.yaml", overrides)
     plan = Plan(recipe, None, ["premise_words", "hypothesis_words"], 0)
-    expected = preparation.prepare(plan).train.inputs.batch(np.arange(9))
+    expected = preparation.prepare(plan, Rules()).train.inputs.batch(np.arange(9))
     notes = capsys.readouterr().err
     for part in [
         "shares 20 of its pairs",
@@ -94,11 +96,11 @@ def test_the_prepared_corpus_repeats_its_notes_and_mends_itself(
 
     with monkeypatch.context() as patch:
         patch.setattr(preparation, "_write", None)
-        preparation.prepare(plan)
+        preparation.prepare(plan, Rules())
     assert capsys.readouterr().err == notes
 
     next(tmp_path.glob("cache/prepared/*/train/premise_words.values.npy")).write_bytes(b"cut")
-    mended = preparation.prepare(plan).train.inputs.batch(np.arange(9))
+    mended = preparation.prepare(plan, Rules()).train.inputs.batch(np.arange(9))
     assert "damaged" in capsys.readouterr().err
     assert toy.identical(mended.values(), expected.values())
 
@@ -154,7 +156,9 @@ def test_fine_tuning_keeps_what_was_learned_and_adds_words_and_labels(quick, tmp
 
     def log_odds(predictor):
         scores = predictor.predict("The girl eats.", "No girl eats.").probabilities
-        return predictor.temperature * np.log(scores["entailment"] / scores["contradiction"])
+        return engine_of(predictor).temperature * np.log(
+            scores["entailment"] / scores["contradiction"]
+        )
 
     assert log_odds(new) == pytest.approx(log_odds(old), abs=1e-3)
     other = {**overrides, "model": {"name": "decomposable", "units": 4}}

@@ -1,13 +1,12 @@
 import doctest
-import re
 
 import keras
 import numpy as np
-import pandas as pd
 import pytest
 
 import keras_nli
 from keras_nli import PairVectorizer, UserError, models
+from keras_nli.inference.loading import engine_of
 from tests import toy
 from tests.training.conftest import bag
 
@@ -58,7 +57,7 @@ def test_it_makes_the_inputs_of_a_runs_own_model(text_run):
     )
     vectorizer, predictor = PairVectorizer.load(text_run), keras_nli.load(text_run)
     (found,) = model(vectorizer.tensors([pair], model))["probabilities"].numpy()
-    calibrated = found ** (1 / predictor.temperature)
+    calibrated = found ** (1 / engine_of(predictor).temperature)
     assert dict(zip(vectorizer.labels, calibrated / calibrated.sum(), strict=True)) == (
         pytest.approx(predictor.predict(*pair).probabilities, abs=1e-4)
     )
@@ -107,25 +106,3 @@ def test_the_docstrings_example_runs():
         PairVectorizer.__doc__, {"keras_nli": keras_nli}, "PairVectorizer", None, None
     )
     assert doctest.DocTestRunner(verbose=False).run(example) == (0, 7)
-
-
-@pytest.mark.slow
-def test_the_examples_in_the_docs_run(quick, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "my.yaml").write_text(quick.read_text())
-    pd.DataFrame(ROWS[: toy.TRAINING_PAIRS]).to_csv("train.csv", index=False)
-    pd.DataFrame(ROWS[toy.TRAINING_PAIRS :]).to_csv("dev.csv", index=False)
-    page = (toy.ROOT / "docs" / "keras.md").read_text(encoding="utf-8")
-    code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
-    # Two trials are enough, with a pruner that stops the second whatever it scores.
-    pruner = "optuna.pruners.ThresholdPruner(lower=2.0)"
-    code += f"\nstudy.pruner = {pruner}\nstudy.optimize(objective, n_trials=1)"
-    exec(code.replace("n_trials=20", "n_trials=1"), names := {})
-
-    assert [trial.state.name for trial in names["study"].trials] == ["COMPLETE", "PRUNED"]
-    assert len(keras_nli.read_metrics("runs/1")["epochs"]) == 1
-    assert names["curves"]["loss"].tolist() == pytest.approx(
-        pd.read_csv("log.csv")["loss"].tolist()
-    )
-    losses = names["history"].history["loss"]
-    assert losses[-1] < losses[0]

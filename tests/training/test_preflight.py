@@ -30,10 +30,11 @@ def test_a_dry_run_lists_each_download_once_and_asks_no_server(tmp_path):
 
 
 def test_asked_to_a_dry_run_lists_each_failing_download_once(tmp_path, monkeypatch):
-    def head(url, **options):
+    def get(url, **options):
         raise requests.ConnectionError
 
-    monkeypatch.setattr(requests, "head", head)
+    monkeypatch.setattr(requests, "get", get)
+    monkeypatch.setattr("keras_nli.storage.transfer._PAUSES", 0)
     folder = f"images.folder={tmp_path}"
     result = invoke("fit", "iemlrn_snli", folder, "--dry-run", "--check-downloads")
     assert result.exit_code == 1

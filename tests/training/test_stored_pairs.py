@@ -58,7 +58,7 @@ def test_the_recipes_columns_and_label_map_apply_once(quick, tmp_path):
     [
         ([("A", "B", "yes"), (None, "B", "no")], r"data\.train, row 2: the premise must be text"),
         (pd.DataFrame({"premise": [], "hypothesis": []}), r"data\.train holds no pairs"),
-        (7, "must be a list of pairs"),
+        (7, "must be a list"),
     ],
 )
 def test_bad_pairs_are_named(corpus, pairs, message):

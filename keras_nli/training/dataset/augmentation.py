@@ -8,10 +8,13 @@ import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from keras_nli.console import notice
 from keras_nli.data.pair import Pair
+from keras_nli.recipe.schema import Distillation
 from keras_nli.text.wordnet import FUNCTION_WORDS, wordnet
 
 _WORD = re.compile(r"(?<![\w'-])[A-Za-z]{2,}(?![\w'-])")
@@ -28,6 +31,21 @@ class Substitution(NamedTuple):
     old: str
     new: str
     relation: str
+
+
+def augmented(
+    train: list[Pair], unlabelled: list[Pair], settings: Distillation, seed: int
+) -> list[Pair]:
+    """The pairs that the teacher alone will label: the user's own, and then those made here."""
+    added = {"unlabelled": [replace(pair, label=None) for pair in unlabelled]}
+    if settings.re_paired or settings.substituted or settings.swapped:
+        maker = PairMaker(train, seed)
+        added["re-paired"] = maker.re_paired(round(settings.re_paired * len(train)))
+        added["substituted"] = maker.substituted(round(settings.substituted * len(train)))
+        added["swapped"] = maker.swapped(round(settings.swapped * len(train)))
+    if counts := [f"{len(pairs):,} {kind}" for kind, pairs in added.items() if pairs]:
+        notice(f"Pairs for the teacher: {len(train):,} given, {', '.join(counts)}.")
+    return [pair for pairs in added.values() for pair in pairs]
 
 
 class PairMaker:

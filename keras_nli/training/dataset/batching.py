@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from keras_nli.images.cache import FeatureCache
+from keras_nli.images.features import FeatureStore
 from keras_nli.text.ragged import RaggedInputs
 from keras_nli.text.token_budget import divide
-from keras_nli.training.dataset.preparation import Split
+from keras_nli.training.dataset.preparation import Draw, Split
 
 # Lengths are sorted within pools of this many batches, so that batches differ between epochs.
 _POOL = 50
@@ -43,16 +43,16 @@ class Batches:
     inputs: Sequence[str]
     size: int
     class_weights: np.ndarray
-    cache: FeatureCache | None = None
-    photo_keys: Sequence[str] = ()
+    store: FeatureStore | None = None
     fixed_shapes: bool = False
 
     def __len__(self) -> int:
-        return math.ceil(len(self.split.gold) / self.size)
+        pairs = sum(draw.size for draw in self.split.draws) or len(self.split.gold)
+        return math.ceil(pairs / self.size)
 
     def shuffled(self, seed: int, epoch: int) -> list[np.ndarray]:
         """The rows of each batch of an epoch."""
-        return shuffled_batches(self.split.inputs, self.size, seed, epoch)
+        return shuffled_batches(self.split.inputs, self.size, seed, epoch, self.split.draws)
 
     def in_order(self) -> list[np.ndarray]:
         """The rows of each batch for validation, with the long batches already divided."""
@@ -84,8 +84,9 @@ class Batches:
         places = np.arange(replica * each, (replica + 1) * each)
         mine = rows[places % len(rows)]  # Padding rows repeat real ones, with zero weight.
         inputs = self.split.inputs.batch(mine, self.fixed_shapes)
-        if self.cache:
-            inputs["image"] = self.cache.read([self.photo_keys[row] for row in mine])
+        if self.store:
+            photos = (self.split.photos[row] for row in mine)
+            inputs["image"] = self.store.read([photo and photo.features for photo in photos])
         share = ((places < len(rows)) / len(rows)).astype(np.float32)
         return {
             "inputs": {name: inputs[name] for name in self.inputs},
@@ -101,10 +102,15 @@ class Batches:
         return divide(rows, lengths, replicas, min_rows)
 
 
-def shuffled_batches(inputs: RaggedInputs, size: int, seed: int, epoch: int) -> list[np.ndarray]:
-    """All the rows, as batches of similar length in a random order."""
+def shuffled_batches(
+    inputs: RaggedInputs, size: int, seed: int, epoch: int, draws: Sequence[Draw] = ()
+) -> list[np.ndarray]:
+    """All the rows, or else those drawn, as batches of similar length in a random order."""
     random = np.random.default_rng([seed, epoch])
-    pools = cut(random.permutation(len(inputs)), _POOL * size)
+    # `resize` repeats the rows in turn, so none is drawn twice before all have been drawn once.
+    drawn = [np.resize(random.permutation(draw.rows), draw.size) for draw in draws]
+    rows = np.concatenate(drawn) if drawn else np.arange(len(inputs))
+    pools = cut(random.permutation(rows), _POOL * size)
     batches = [batch for pool in pools for batch in cut(_by_length(inputs, pool), size)]
     return [batches[i] for i in random.permutation(len(batches))]
 

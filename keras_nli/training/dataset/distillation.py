@@ -1,4 +1,4 @@
-"""Prepares distillation data: extra pairs, and a teacher's soft labels for all the pairs."""
+"""Asks a teacher for the soft labels that a student learns from."""
 
 import zipfile
 from collections.abc import Sequence
@@ -9,53 +9,51 @@ import numpy as np
 
 from keras_nli import storage
 from keras_nli.console import notice, progress
+from keras_nli.data.labels import meaning
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import photo_checksum, photo_of
 from keras_nli.errors import UserError
 from keras_nli.inference.calibration import scale
-from keras_nli.inference.loading import load
-from keras_nli.inference.predictor import Predictor
+from keras_nli.inference.engine import Engine
+from keras_nli.inference.loading import engine_of, load
 from keras_nli.recipe.schema import Recipe
-from keras_nli.runs.readers import reader_for
-from keras_nli.training.dataset.augmentation import PairMaker
+from keras_nli.storage.cache import built
+from keras_nli.training.dataset.preparation import NONE, Corpus
 
 _PAIRS_PER_CACHE_FILE = 2048
 
 
-def distil(
-    recipe: Recipe, train: list[Pair], labels: list[str], checksum: str
-) -> tuple[list[Pair], np.ndarray, str]:
-    """The pairs to train on, a target distribution for each, and a note for the user.
+def with_soft_labels(recipe: Recipe, corpus: Corpus) -> Corpus:
+    """The corpus with the teacher's targets. A pair with no gold label gets the teacher's too."""
+    settings, checksum = recipe.train.distillation, corpus.checksums["train.teacher"]
 
-    A pair with no gold label gets the teacher's answer as its label. `checksum` is the teacher's.
-    """
-    settings, source = recipe.train.distillation, str(recipe.train.teacher)
-    teacher = load(source, cache_photos=True)
-    if set(teacher.labels) != set(labels):
-        raise UserError(f"train.teacher answers {teacher.labels}, but the labels are {labels}.")
-    teacher.warn_if_unsuited(train)
+    def ask(file: Path) -> None:
+        teacher = engine_of(load(str(recipe.train.teacher), cache_photos=True))
+        order = _class_order(teacher.labels, corpus.labels)
+        pairs = list(corpus.pairs("train"))
+        teacher.warn_if_unsuited(pairs)
+        np.save(file, soft_labels(teacher, checksum, pairs, recipe.images.folder)[:, order])
 
-    added = {"unlabelled": [p for file in settings.unlabelled for p in _unlabelled(file, recipe)]}
-    if settings.re_paired or settings.substituted or settings.swapped:
-        maker = PairMaker(train, recipe.seed)
-        added["re-paired"] = maker.re_paired(round(settings.re_paired * len(train)))
-        added["substituted"] = maker.substituted(round(settings.substituted * len(train)))
-        added["swapped"] = maker.swapped(round(settings.swapped * len(train)))
-    extra = [pair for pairs in added.values() for pair in pairs]
+    # With the whole corpus's answers in one entry, resuming does not even load the teacher.
+    key = storage.fingerprint([corpus.folder.name, corpus.checksums, recipe.images.folder])
+    answers = np.load(built(storage.cache_folder("soft_labels") / f"{key[:24]}.npy", key, ask))
+    train, targets = corpus.train, scale(answers.astype(float), settings.temperature)
+    given = train.gold != NONE
+    targets[given] += settings.gold_weight * (train.targets[given] - targets[given])
+    taught = replace(train, gold=np.where(given, train.gold, targets.argmax(1)), targets=targets)
+    return replace(corpus, splits={**corpus.splits, "train": taught})
 
-    probabilities = soft_labels(teacher, checksum, train + extra, recipe.images.folder)
-    in_our_order = probabilities[:, list(map(teacher.labels.index, labels))].astype(float)
-    targets = scale(in_our_order, settings.temperature)
-    gold = np.eye(len(labels))[[labels.index(str(pair.label)) for pair in train]]
-    targets[: len(train)] += settings.gold_weight * (gold - targets[: len(train)])
-    answers = targets[len(train) :].argmax(1)
-    extra = [replace(pair, label=labels[i]) for pair, i in zip(extra, answers, strict=True)]
-    counts = "".join(f", {len(pairs):,} {kind}" for kind, pairs in added.items() if pairs)
-    return train + extra, targets, f"Pairs labelled by {source}: {len(train):,} given{counts}."
+
+def _class_order(theirs: list[str], ours: list[str]) -> list[int]:
+    """The position of each of our classes among the teacher's."""
+    meanings = list(map(meaning, theirs))
+    if sorted(meanings) != sorted(map(meaning, ours)):
+        raise UserError(f"train.teacher answers {theirs}, but the labels are {ours}.")
+    return [meanings.index(meaning(label)) for label in ours]
 
 
 def soft_labels(
-    teacher: Predictor, checksum: str, pairs: Sequence[Pair], images: str | None
+    teacher: Engine, checksum: str, pairs: Sequence[Pair], images: str | None
 ) -> np.ndarray:
     """The teacher's probabilities, cached for each pair so that no run computes them again."""
     pairs = list(map(teacher.as_scored, teacher.find_photos(pairs, images, by_premise=True)))
@@ -86,7 +84,6 @@ def _cache_keys(pairs: Sequence[Pair]) -> list[str]:
 
 
 def _read_cache(folder: Path) -> dict[str, np.ndarray]:
-    storage.remove_partial(folder)
     known: dict[str, np.ndarray] = {}
     for path in folder.glob("*.npz"):
         try:
@@ -96,12 +93,3 @@ def _read_cache(folder: Path) -> dict[str, np.ndarray]:
             notice(f"{path} is damaged. Asking the teacher again.")
             path.unlink()
     return known
-
-
-def _unlabelled(source: str, recipe: Recipe) -> list[Pair]:
-    needs_premise = recipe.data.premise
-    pairs = list(reader_for(source, recipe.data, None, needs_premise=needs_premise))
-    usable = [pair for pair in pairs if pair.hypothesis and (pair.premise or not needs_premise)]
-    if len(usable) < len(pairs):
-        notice(f"{source}: skipped {len(pairs) - len(usable):,} (an empty sentence).")
-    return usable

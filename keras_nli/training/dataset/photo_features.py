@@ -1,7 +1,8 @@
-"""Gives each training and validation pair its photo's cached features."""
+"""Finds each pair's photo, and gives it that photo's features."""
 
-from dataclasses import dataclass
-from functools import cached_property
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,85 +13,102 @@ from keras_nli.data import corpora
 from keras_nli.data.photos import PhotoFolder, shuffled
 from keras_nli.errors import UserError, refuse
 from keras_nli.images.backbone import Backbone
-from keras_nli.images.cache import FeatureCache
+from keras_nli.images.features import FeatureStore
 from keras_nli.images.named_backbones import make_backbone
 from keras_nli.recipe.schema import INHERITED, Recipe
 from keras_nli.runs.folder import RunFolder
-from keras_nli.training.dataset.preparation import Corpus
+from keras_nli.training.dataset.preparation import Corpus, PairPhoto
 
 # The floor on a channel's variance, as a share of the mean over channels. Without it, standardising
 # would magnify a channel that hardly varies in training without limit.
 _SMALLEST_VARIANCE = 0.01
 
 
-@dataclass(frozen=True)
-class Photos:
-    """Each pair's photo file and feature cache key, by split. With no photo, the key is empty.
+def attach_photos(recipe: Recipe, corpus: Corpus) -> tuple[Corpus, FeatureStore]:
+    """The corpus with its pairs' photos, and the store of their features, which are extracted."""
+    names = {split: [pair.image for pair in corpus.pairs(split)] for split in corpus.splits}
+    files = find_photos(recipe, names)
+    store = FeatureStore(_backbone(recipe))
+    features, problems = store.add(file for found in files.values() for file in found if file)
+    refuse_photos(problems)
 
-    The captions' photos, if there are any, are a further split named "captions".
-    """
-
-    cache: FeatureCache
-    files: dict[str, list[Path | None]]
-    keys: dict[str, list[str]]
-
-    @property
-    def checksums(self) -> dict[str, str]:
-        return {
-            "images.backbone": self.cache.backbone.key,
-            "images.folder": storage.fingerprint(self.keys),
-        }
-
-    @cached_property
-    def statistics(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each channel's mean and standard deviation, over the regions of the training photos."""
-        keys = sorted({*self.keys["train"], *self.keys.get("captions", [])} - {""})
-        regions, channels = self.cache.backbone.shape
-        sums, squares = np.zeros((2, channels))
-        with progress("Measuring photo features", len(keys)) as advance:
-            for key in keys:
-                (features,) = self.cache.read([key]).astype(np.float64)
-                sums += features.sum(0)
-                squares += np.square(features).sum(0)
-                advance()
-        count = max(len(keys), 1) * regions
-        mean = sums / count
-        variance = np.maximum(squares / count - np.square(mean), 0)
-        floor = _SMALLEST_VARIANCE * variance.mean() or 1.0
-        return mean, np.sqrt(np.maximum(variance, floor))
+    photos = {file: PairPhoto(file, stored) for file, stored in features.items()}
+    splits, contents = {}, {}
+    for name, found in files.items():
+        if recipe.images.shuffle and name != "captions":
+            found = shuffled(found, recipe.seed)
+        splits[name] = replace(corpus.splits[name], photos=[f and photos[f] for f in found])
+        contents[name] = [features[file].stem if file else "" for file in found]
+    checksums = {
+        "images.backbone": store.backbone.key,
+        "images.folder": storage.fingerprint(contents),
+    }
+    return replace(corpus, splits=splits, checksums=corpus.checksums | checksums), store
 
 
-def attach_photos(recipe: Recipe, corpus: Corpus) -> Photos:
-    """Find each pair's photo, and extract the features of those that are not cached yet."""
-    images = recipe.images
-    folder = PhotoFolder(corpora.resolve(str(images.folder)))
-    files = {}
-    for name, split in {"train": corpus.train, "validation": corpus.validation}.items():
-        found = [folder.locate(photo) for photo in split.photo_names]
-        coverage = 1 - found.count(None) / len(found)
-        notice(f"{coverage:.1%} of the {name} pairs have a photo.")
-        if coverage < images.min_coverage:
-            absent = [n for n, file in zip(split.photo_names, found, strict=True) if n and not file]
+def find_photos(recipe: Recipe, names: Mapping[str, Sequence]) -> dict[str, list[Path | None]]:
+    """The file of each name, by split. A split with too few photos is refused."""
+    folder, wanted = PhotoFolder(corpora.resolve(str(recipe.images.folder))), recipe.images
+    files = {split: list(map(folder.locate, each)) for split, each in names.items()}
+    for split in ("train", "validation"):
+        coverage = 1 - files[split].count(None) / len(files[split])
+        notice(f"{coverage:.1%} of the {split} pairs have a photo.")
+        if coverage < wanted.min_coverage:
+            absent = [name for name in names[split] if name and not folder.locate(name)]
             raise UserError(
-                f"Only {coverage:.1%} of the {name} pairs have a photo, and images.min_coverage is "
-                f"{images.min_coverage}. {split.photo_names.count(None):,} pairs name no photo, "
-                f"and {len(absent):,} name one that is not in {folder.folder}"
-                f"{f', such as {absent[0]}' if absent else ''}. Add the photos, lower "
-                "images.min_coverage, or pass images.backbone=null."
+                f"Only {coverage:.1%} of the {split} pairs have a photo, and images.min_coverage "
+                f"is {wanted.min_coverage}. {names[split].count(None):,} pairs name no photo, and "
+                f"{len(absent):,} name one that is not in {folder.folder}"
+                + (f", such as {absent[0]}. " if absent else ". ")
+                + _how_to_find(folder, absent)
+                + advice_without_photos(recipe)
             )
-        files[name] = shuffled(found, recipe.seed) if images.shuffle else found
-    if corpus.captions:
-        files["captions"] = [folder.locate(photo) for photo in corpus.captions.photo_names]
-
     folder.tell_missing()
-    cache = FeatureCache(_backbone(recipe))
-    key_of, problems = cache.add(file for found in files.values() for file in found if file)
+    return files
+
+
+def refuse_photos(problems: Mapping[Path, str]) -> None:
     refuse("These photos cannot be used:", (f"{file}: {why}" for file, why in problems.items()))
-    keys = {name: [key_of[file] if file else "" for file in found] for name, found in files.items()}
-    return Photos(cache, files, keys)
+
+
+def advice_without_photos(recipe: Recipe) -> str:
+    """A further line on how to train on the text alone, unless the photo is the only premise."""
+    if "premise" not in recipe.data.inputs:
+        return ""
+    keys = [
+        f" images.{key}=false" for key in ("required", "disjoint") if getattr(recipe.images, key)
+    ]
+    return f"\nOr train without photos: images.backbone=null{''.join(keys)}"
+
+
+def feature_statistics(corpus: Corpus, store: FeatureStore) -> tuple[np.ndarray, np.ndarray]:
+    """Each channel's mean and standard deviation, over the regions of the training photos."""
+    seen = (split.photos for name, split in corpus.splits.items() if name != "validation")
+    files = {photo.features.name: photo.features for photos in seen for photo in photos if photo}
+    regions, channels = store.backbone.shape
+    sums, squares = np.zeros((2, channels))
+    with progress("Measuring photo features", len(files)) as advance:
+        for name in sorted(files):
+            (features,) = store.read([files[name]]).astype(np.float64)
+            sums += features.sum(0)
+            squares += np.square(features).sum(0)
+            advance()
+    count = max(len(files), 1) * regions
+    mean = sums / count
+    variance = np.maximum(squares / count - np.square(mean), 0)
+    floor = _SMALLEST_VARIANCE * variance.mean() or 1.0
+    return mean, np.sqrt(np.maximum(variance, floor))
+
+
+def _how_to_find(folder: PhotoFolder, absent: Sequence[str]) -> str:
+    for subfolder in sorted([*folder.folder.glob("*/"), *folder.folder.glob("*/*/")]):
+        if absent and PhotoFolder(subfolder).locate(absent[0]):
+            return f"It is in a subfolder: {shlex.quote(f'images.folder={subfolder}')}"
+    return "Add the photos, or lower images.min_coverage."
 
 
 def _backbone(recipe: Recipe) -> Backbone:
     if recipe.images.backbone == INHERITED:
-        return Backbone.load(RunFolder(str(recipe.train.init_from)).backbone)
+        earlier = RunFolder(str(recipe.train.init_from))
+        return Backbone.load(earlier.backbone, earlier.backbone_settings())
     return make_backbone(recipe.images)

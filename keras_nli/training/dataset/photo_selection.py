@@ -3,24 +3,29 @@
 import os
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.data import corpora
-from keras_nli.data.captions import Caption, read_captions
+from keras_nli.data.captions import read_captions
 from keras_nli.data.pair import Pair, PhotoInput
 from keras_nli.data.photos import PhotoFolder
 from keras_nli.errors import UserError
 from keras_nli.recipe.schema import Recipe
-from keras_nli.runs.readers import reader_for
+from keras_nli.runs.readers import reader_for, test_sources
 
 
 class PhotoSelection:
-    """Applies a recipe's `images.required`, `images.disjoint` and `images.captions`."""
+    """Applies a recipe's `images.required`, `images.disjoint` and `images.captions`.
 
-    def __init__(self, recipe: Recipe) -> None:
-        self.data, self.images = recipe.data, recipe.images
+    Args:
+        limit: How many rows of each test set to look at, if not all.
+    """
+
+    def __init__(self, recipe: Recipe, limit: int | None = None) -> None:
+        self.data, self.images, self._limit = recipe.data, recipe.images, limit
 
     def fingerprint(self) -> str | None:
         """Changes with whatever could change the selection: these keys, and the folder's files."""
@@ -52,17 +57,17 @@ class PhotoSelection:
         notice(f"Left out {len(train) - len(kept):,} training pairs about scored photos.")
         return kept
 
-    def captions(self, validation: list[Pair]) -> list[Caption]:
-        """The captions to learn from: those of a photo that is in the folder and is not scored."""
+    def captions(self, validation: list[Pair]) -> list[Pair]:
+        """The captions of the photos that are in the folder and are not scored, as hypotheses."""
         if not (source := self.images.used_captions):
             return []
-        captions, scored = (
-            read_captions(source, legacy_encoding=self.data.encoding),
-            self._scored_photos(validation),
-        )
+        captions = read_captions(source, legacy_encoding=self.data.encoding, key="data")
+        scored = self._scored_photos(validation)
         photos = [self._folder.locate(caption.image) for caption in captions]
         kept = [
-            c for c, photo in zip(captions, photos, strict=True) if photo and photo not in scored
+            Pair("", caption.text, image=caption.image)
+            for caption, photo in zip(captions, photos, strict=True)
+            if photo and photo not in scored
         ]
         missing = photos.count(None)
         report = (
@@ -82,11 +87,9 @@ class PhotoSelection:
 
     @cached_property
     def _test_photo_names(self) -> set[PhotoInput | None]:
-        return {
-            pair.image
-            for source in self.data.test.values()
-            for pair in reader_for(source, self.data, None, needs_premise=self.data.premise)
-        }
+        data = self.data
+        sets = (reader_for(x, data, None, inputs=data.inputs) for x in test_sources(data).values())
+        return {pair.image for pairs in sets for pair in islice(pairs, self._limit)}
 
     @cached_property
     def _folder(self) -> PhotoFolder:

@@ -7,7 +7,7 @@ pairs give the same files again, so a run can be resumed and a sweep prepares it
 import hashlib
 import io
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,15 +15,14 @@ from typing import Any
 from PIL import Image
 
 from keras_nli import console, storage
-from keras_nli.data.columns import Columns
-from keras_nli.data.in_memory import InMemory, is_in_memory
 from keras_nli.data.labels import fold_label
 from keras_nli.data.pair import Pair
-from keras_nli.data.reader import PairReader
+from keras_nli.data.reader import PairReader, is_in_memory
+from keras_nli.data.source import Source
 from keras_nli.errors import UserError
 from keras_nli.recipe.loading import load_recipe, members_of
 from keras_nli.recipe.resolving import Overrides
-from keras_nli.recipe.schema import Data
+from keras_nli.recipe.schema import Data, File
 from keras_nli.storage.cache import built
 
 _FOLDER = "pairs_in_memory"
@@ -45,7 +44,7 @@ def store_pairs_in_memory(recipe: str | Path, overrides: Overrides) -> Overrides
     if not isinstance(overrides, Mapping):
         return overrides
     overrides = dict(_with_dotted_splits(overrides))
-    keys = [key for split in _SPLITS if is_in_memory(overrides.get(key := f"data.{split}"))]
+    keys = [key for split in _SPLITS if _holds_pairs(overrides.get(key := f"data.{split}"))]
     if not keys:
         return overrides
 
@@ -53,7 +52,7 @@ def store_pairs_in_memory(recipe: str | Path, overrides: Overrides) -> Overrides
     members = members_of(load_recipe(recipe, overrides | {key: key for key in keys}))
     photos = _PhotoStore(keep=any(member.images.backbone for member in members))
     for key in keys:
-        rows = _rows(InMemory(overrides[key], key), members[0].data, photos)
+        rows = _rows(overrides[key], key, members[0].data, photos)
         overrides[key] = _write(key, "".join(json.dumps(row) + "\n" for row in rows))
     if photos.stored and photos.named:
         raise UserError(
@@ -71,11 +70,25 @@ def is_stored(path: Any) -> bool:
     return isinstance(path, str) and _FOLDER in Path(path).parts[-3:]
 
 
+def _holds_pairs(value: Any) -> bool:
+    """Whether a split is given as pairs, and not as one or several files with their settings."""
+
+    def names_file(item: Any) -> bool:
+        if isinstance(item, Mapping):  # A row may have a column named "path", for its photo.
+            return "path" in item and (
+                item.keys() <= File.model_fields.keys() or not is_in_memory(item)
+            )
+        return isinstance(item, str | Path)
+
+    items = value if isinstance(value, list | tuple) else [value]
+    return is_in_memory(value) and not all(map(names_file, items))
+
+
 def _with_dotted_splits(overrides: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """Move any pairs in a whole `data` section to dotted keys of their own."""
     for key, value in overrides.items():
         if key == "data" and isinstance(value, Mapping):
-            splits = [split for split in _SPLITS if is_in_memory(value.get(split))]
+            splits = [split for split in _SPLITS if _holds_pairs(value.get(split))]
             yield key, {name: each for name, each in value.items() if name not in splits}
             yield from ((f"data.{split}", value[split]) for split in splits)
         else:
@@ -113,25 +126,23 @@ def _encoded(photo: Path | bytes | Image.Image) -> bytes:
     return photo.read_bytes() if isinstance(photo, Path) else photo
 
 
-def _rows(pairs: InMemory, data: Data, photos: _PhotoStore) -> Iterator[dict[str, Any]]:
+def _rows(pairs: Any, key: str, data: Data, photos: _PhotoStore) -> Iterator[dict[str, Any]]:
     """One JSON row for each pair, which the recipe's `data` settings read as they would the pair.
 
     Labels are written as they were given, since `data.label_map` must be applied only once.
     """
     given = {str(field): name for field, name in data.columns.items()}
-    columns = Columns(given, needs_premise=data.premise)
-    class_names = pairs.table(columns).class_names
-    reader = PairReader(pairs, columns=given, labelled=False, needs_premise=data.premise)
-    number = 0
+    source = Source(pairs, given, name=key, key="data")
+    row = None
     with console.recording():  # Any notices are given when the file is read.
-        for number, (pair, original) in enumerate(reader.rows(), 1):
-            image = photos.name(pair.image, f"{reader.path}, row {number}")
-            row = _text_columns(replace(pair, image=image), given)
-            for column in columns.label_columns(tuple(original)):
-                row[column] = _label(original[column], class_names.get(column, []), data)
-            yield row
-    if not number:
-        raise UserError(f"{reader.path} holds no pairs.")
+        for pair, row in PairReader(source, labelled=False, inputs=data.inputs).with_rows():
+            image = photos.name(pair.image, f"{key}, {row.place}")
+            cells = _text_columns(replace(pair, image=image), given)
+            if "label" in row.found:
+                cells[row.found["label"]] = _label(row["label"], row.class_names, data)
+            yield cells
+    if not row:
+        raise UserError(f"{key} holds no pairs.")
 
 
 def _text_columns(pair: Pair, column_names: Mapping[str, str]) -> dict[str, Any]:
@@ -143,7 +154,7 @@ def _text_columns(pair: Pair, column_names: Mapping[str, str]) -> dict[str, Any]
     }
 
 
-def _label(value: Any, class_names: list[str], data: Data) -> str:
+def _label(value: Any, class_names: Sequence[str], data: Data) -> str:
     """A label as text. A dataset's integer becomes the name that the dataset gives it."""
     label = fold_label(value)
     is_mapped = label in map(fold_label, data.label_map)
