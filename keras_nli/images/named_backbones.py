@@ -18,8 +18,6 @@ from keras_nli.storage import hub
 _VGG_MEANS = (103.939, 116.779, 123.68)  # Blue, green, red.
 _TRANSFORMERS_PIXELS = "preprocessor_config.json"
 
-Network = tuple[keras.Model | Path, Pixels]
-
 
 @dataclass(frozen=True)
 class _Kind:
@@ -27,23 +25,19 @@ class _Kind:
 
     Attributes:
         is_named_by: Whether a value of `images.backbone` is of this kind.
-        build: Loads the network.
+        build: Loads the backbone.
         check: Raises a `UserError` if `build` would fail. It loads no weights.
         grid: The cells a side and the channels for a photo's size, if the name alone tells them.
-        extra: The package extra that a run needs in order to load its copy of the network.
     """
 
     is_named_by: Callable[[str], bool]
-    build: Callable[[str, Images], Network]
+    build: Callable[[str, Images], Backbone]
     check: Callable[[str, Images], object] = lambda name, images: None
     grid: Callable[[int], tuple[int, int]] | None = None
-    extra: str | None = None
 
 
 def make_backbone(images: Images) -> Backbone:
-    kind = _kind_of(images)
-    network, pixels = kind.build(str(images.backbone), images)
-    return Backbone(network, pixels, images.pool, kind.extra, images.scaling == "unit_length")
+    return _kind_of(images).build(str(images.backbone), images)
 
 
 def check_backbone(images: Images) -> None:
@@ -73,7 +67,13 @@ def _kind_of(images: Images) -> _Kind:
     )
 
 
-def _vgg19(name: str, images: Images) -> Network:
+def _backbone(
+    network: keras.Model | Path, pixels: Pixels, images: Images, extra: str | None = None
+) -> Backbone:
+    return Backbone(network, pixels, images.pool, extra, images.scaling == "unit_length")
+
+
+def _vgg19(name: str, images: Images) -> Backbone:
     weights, shape = corpora.resolve(images.weights or name), (images.size, images.size, 3)
     vgg = keras.applications.VGG19(include_top=False, weights=None, input_shape=shape)
     try:
@@ -83,7 +83,8 @@ def _vgg19(name: str, images: Images) -> Network:
             f"{weights} does not hold the weights of VGG19 without its top: {str(error)[:300]}"
         ) from None
     network = keras.Model(vgg.input, vgg.get_layer("block5_conv4").output, name=name)
-    return network, Pixels(images.size, offset=tuple(-mean for mean in _VGG_MEANS), bgr=True)
+    pixels = Pixels(images.size, offset=tuple(-mean for mean in _VGG_MEANS), bgr=True)
+    return _backbone(network, pixels, images)
 
 
 def _check_vgg19(name: str, images: Images) -> None:
@@ -91,12 +92,12 @@ def _check_vgg19(name: str, images: Images) -> None:
         raise UserError(problem)
 
 
-def _color_grid(name: str, images: Images) -> Network:
+def _color_grid(name: str, images: Images) -> Backbone:
     photo = keras.Input((images.size, images.size, 3))
-    return keras.Model(photo, color_grid.ColorGrid()(photo)), Pixels(images.size)
+    return _backbone(keras.Model(photo, color_grid.ColorGrid()(photo)), Pixels(images.size), images)
 
 
-def _preset(name: str, images: Images) -> Network:
+def _preset(name: str, images: Images) -> Backbone:
     folder = str(_download_preset(name))
     keras_hub = import_extra("keras_hub", "pretrained")
     try:
@@ -106,7 +107,8 @@ def _preset(name: str, images: Images) -> Network:
     except Exception as error:  # Its converters raise many unrelated kinds.
         raise UserError(f"The backbone {name} cannot be loaded: {error}") from None
     scale, offset = (converter.scale, converter.offset) if converter else _normalisation(name)
-    return network, Pixels(images.size, _floats(scale, 1), _floats(offset, 0))
+    pixels = Pixels(images.size, _floats(scale, 1), _floats(offset, 0))
+    return _backbone(network, pixels, images, extra="pretrained")
 
 
 def _check_preset(name: str, images: Images) -> None:
@@ -141,22 +143,22 @@ def _floats(values: object, default: float) -> tuple[float, ...]:
     return tuple(np.atleast_1d(np.array(default if values is None else values, float)).tolist())
 
 
-def _tensorflow_hub(name: str, images: Images) -> Network:
+def _tensorflow_hub(name: str, images: Images) -> Backbone:
     try:
         return _saved_model(import_extra("tensorflow_hub", "hub").resolve(name), images)
     except (OSError, ValueError) as error:
         raise UserError(f"The backbone {name} cannot be downloaded: {error}") from None
 
 
-def _saved_model(folder: str, images: Images) -> Network:
+def _saved_model(folder: str, images: Images) -> Backbone:
     # TensorFlow Hub's convention is RGB from 0 to 1.
-    return Path(folder), Pixels(images.size, scale=(1 / 255,))
+    return _backbone(Path(folder), Pixels(images.size, scale=(1 / 255,)), images)
 
 
 _KINDS = [
     _Kind(lambda name: name == "vgg19", _vgg19, _check_vgg19, grid=lambda size: (size // 16, 512)),
     _Kind(lambda name: name == "color_grid", _color_grid, grid=color_grid.grid),
-    _Kind(lambda name: name.startswith(hub.HUB), _preset, _check_preset, extra="pretrained"),
+    _Kind(lambda name: name.startswith(hub.HUB), _preset, _check_preset),
     _Kind(
         lambda name: name.startswith(("https://", "http://")),
         _tensorflow_hub,
