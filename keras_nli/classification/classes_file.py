@@ -23,6 +23,7 @@ _FIELDS = (
     Field("name", _NAMES),
     Field("description", "description definition text"),
 )
+# How YAML, pandas, R and databases write a missing value.
 _NO_DESCRIPTION = MISSING_WORDS | {"~"}
 
 # A class's name and its description, as the file has them.
@@ -47,8 +48,8 @@ def read_classes(path: Path) -> dict[str, str]:
         )
     try:
         return described(
-            (name, None if fold_label(description) in _NO_DESCRIPTION else description)
-            for name, description in entries
+            (_stripped(name), None if fold_label(text) in _NO_DESCRIPTION else _stripped(text))
+            for name, text in entries
         )
     except UserError as error:
         raise file.error(None, str(error)) from None
@@ -79,4 +80,10 @@ def _table_entries(source: Source) -> list[_Entry]:
 
 
 def _are_numbers(cells: Iterable[Any]) -> bool:
-    return {is_number(fold_label(cell)) for cell in cells} == {True}
+    """Whether most of them are, so that one stray cell does not change how a file is read."""
+    numbers = [is_number(fold_label(cell)) for cell in cells]
+    return 2 * sum(numbers) > len(numbers)
+
+
+def _stripped(value: Any) -> Any:
+    return value.strip() if isinstance(value, str) else value

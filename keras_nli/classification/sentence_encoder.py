@@ -14,10 +14,10 @@ from scipy.special import erf
 
 from keras_nli import storage
 from keras_nli.encoders.config import Config
+from keras_nli.encoders.tokenizers import open_tokenizer
 from keras_nli.errors import UserError
 from keras_nli.storage import hub
 from keras_nli.text.coverage import SubwordVocabulary
-from keras_nli.text.subwords.tokenizer import SubwordTokenizer
 
 # Sentence encoders are trained on short texts. At most this much of a longer one is read.
 _MAX_SUBWORDS = 256
@@ -49,15 +49,14 @@ class SentenceEncoder:
         pooling, max_length = _pooling_and_length(source)
         self._pool = _POOLINGS[pooling]
         max_length = min(max_length, _MAX_SUBWORDS, config.size("max_position_embeddings"))
-        tokenizer_file, files = hub.locate(source, hub.TOKENIZER), hub.weight_files(source)
+        self._tokenizer, files = open_tokenizer(source, max_length), hub.weight_files(source)
         try:
-            self._tokenizer = SubwordTokenizer(tokenizer_file.read_text("utf-8"), max_length)
             self._weights = {
                 name.removeprefix("bert."): tensor.astype(np.float32, copy=False)
                 for file in files
                 for name, tensor in safetensors.numpy.load_file(file).items()
             }
-        except (ValueError, TypeError, safetensors.SafetensorError) as error:
+        except (TypeError, safetensors.SafetensorError) as error:
             raise UserError(f"The files of {source} cannot be read: {error}") from None
         self._vocabulary = SubwordVocabulary(self._tokenizer)
 
