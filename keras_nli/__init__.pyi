@@ -1,7 +1,7 @@
 # The public API. Type checkers read this file, and so does `__init__.py`.
 
 from . import layers, models
-from .classification.classifying import classify
+from .classification.classifying import Classifications, classify
 from .classification.result import Classification
 from .data.pair import Pair
 from .data.reader import read_pairs
@@ -20,6 +20,7 @@ __version__: str
 
 __all__ = [
     "Classification",
+    "Classifications",
     "Explanation",
     "Pair",
     "PairVectorizer",
