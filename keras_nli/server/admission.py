@@ -10,9 +10,8 @@ from fastapi import Request, Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from keras_nli.errors import UserError
 from keras_nli.server.bodies import Body, decompress, is_compressed, parse
-from keras_nli.server.responses import check_limit, error_response
+from keras_nli.server.responses import check_limit
 from keras_nli.server.settings import Settings
 
 # A body of up to this size always has room, and is parsed at once.
@@ -22,16 +21,33 @@ _FULL = "The server's queue is full. Try again."
 
 @dataclass(eq=False)
 class _Place:
-    """One request's place in the server: its task, its body's size, and whether it is dropped."""
+    """One request's place in the server.
 
-    task: "asyncio.Task[Any]"
+    Attributes:
+        task: The task that answers it.
+        started: When its headers came.
+        last_heard: When the last part of its body came, or None once the body is whole.
+        size: The bytes of its body.
+        watcher: The task that waits for its client to leave.
+        refusal: What it is answered with, once it has been dropped.
+    """
+
+    request: Request
+    task: asyncio.Task[Any]
+    started: float
+    last_heard: float | None
     size: int = 0
-    dropped: bool = False
+    watcher: asyncio.Task[None] | None = None
+    refusal: Exception | None = None
 
-    def drop(self) -> None:
-        if not self.dropped:
-            self.dropped = True
+    def drop(self, refusal: Exception) -> None:
+        if self.refusal is None:
+            self.refusal = refusal
             self.task.cancel()
+
+    async def drop_when_client_leaves(self) -> None:
+        await self.request.receive()  # After the body, the only message is that of a disconnection.
+        self.drop(ClientDisconnect())
 
 
 class Admission:
@@ -63,34 +79,45 @@ class Admission:
         check_limit(declared, self._settings.max_body_bytes, "bytes")
         self._check_queue()
         self._check_bytes(declared, self._bytes + declared)
-        task = asyncio.current_task()
+        task, now = asyncio.current_task(), time.monotonic()
         assert task
-        self._places.add(place := _Place(task))
+        self._places.add(place := _Place(request, task, now, now))
         try:
-            body = await self._receive(request, place)
+            body = await self._receive(place)
             self._check_queue()
             self._queued += 1
-            watcher = asyncio.create_task(_drop_when_client_leaves(request, place))
             try:
                 return await answer(await self._read(body, compressed, model, place))
             finally:
                 self._queued -= 1
-                watcher.cancel()
-        except ClientDisconnect:
-            raise UserError("The client left before it had sent the whole body.") from None
         except asyncio.CancelledError:
-            if not place.dropped or task.uncancel():
+            if place.refusal is None or task.uncancel():
                 raise
-            # A client that has left gets nothing, so this is read only when the server stops.
-            return error_response(503, "The server is stopping. Try again.")
+            raise place.refusal from None
         finally:
             self._places.remove(place)
             self._bytes -= place.size
+            if place.watcher:
+                place.watcher.cancel()
+
+    def look_for_lost_clients(self) -> None:
+        """Drop the uploads that are too slow, and watch for the other clients to leave.
+
+        The server calls this often. A timer and a task for every request would slow a small model.
+        """
+        limit, pause = self._settings.max_body_seconds, self._settings.max_idle_seconds
+        for place in self._places:
+            if place.last_heard is None:
+                if place.watcher is None:
+                    place.watcher = asyncio.create_task(place.drop_when_client_leaves())
+            elif time.monotonic() > min(place.started + limit, place.last_heard + pause):
+                message = f"A body must arrive within {limit:g} s, with no pause of {pause:g} s."
+                place.drop(HTTPException(408, message, {"Connection": "close"}))
 
     def drop_all(self) -> None:
         """Answer every unfinished request with a 503."""
         for place in self._places:
-            place.drop()
+            place.drop(HTTPException(503, "The server is stopping. Try again."))
 
     def _check_queue(self) -> None:
         if self._queued >= self._settings.max_queue:
@@ -107,25 +134,13 @@ class Admission:
         self._check_bytes(size, total)
         self._bytes, place.size = total, size
 
-    async def _receive(self, request: Request, place: _Place) -> bytearray:
-        body, settings, now = bytearray(), self._settings, asyncio.get_running_loop().time
-        end = now() + settings.max_body_seconds
-
-        def deadline() -> float:
-            return min(end, now() + settings.max_idle_seconds)
-
-        try:
-            async with asyncio.timeout_at(deadline()) as timer:
-                async for chunk in request.stream():
-                    body += chunk
-                    self._resize(place, len(body))
-                    timer.reschedule(deadline())
-        except TimeoutError:
-            message = (
-                f"A body must arrive within {settings.max_body_seconds:g} seconds, with no pause "
-                f"of {settings.max_idle_seconds:g}."
-            )
-            raise HTTPException(408, message, {"Connection": "close"}) from None
+    async def _receive(self, place: _Place) -> bytearray:
+        body = bytearray()
+        async for chunk in place.request.stream():
+            body += chunk
+            self._resize(place, len(body))
+            place.last_heard = time.monotonic()
+        place.last_heard = None
         return body
 
     async def _read(
@@ -146,8 +161,3 @@ class Admission:
                 return parse(body, model, self._settings)
             finally:
                 self._next_parse = 2 * time.monotonic() - started
-
-
-async def _drop_when_client_leaves(request: Request, place: _Place) -> None:
-    await request.receive()  # After the body, the only message is that of a disconnection.
-    place.drop()

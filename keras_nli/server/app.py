@@ -5,12 +5,15 @@ from typing import Literal
 from fastapi import Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
+from keras_nli.errors import UserError
 from keras_nli.server.connections import DiscardUnreadBody
 from keras_nli.server.origins import OriginCheck
-from keras_nli.server.responses import Answer, Error, handle_errors
+from keras_nli.server.responses import Answer, Error, answer_error
 from keras_nli.server.routes import classify, models, page, verify
+from keras_nli.server.routes.posting import Routes
 from keras_nli.server.service import Service
 from keras_nli.version import VERSION
 
@@ -44,9 +47,11 @@ def create_app(service: Service, loopback: bool) -> ASGIApp:
         redirect_slashes=False,
         responses={code: {"model": Error, "description": text} for code, text in _ERRORS.items()},
     )
-    handle_errors(app)
+    app.add_exception_handler(HTTPException, answer_error)
+    app.add_exception_handler(UserError, answer_error)
+    routes = Routes(app, service.admission)
     for group in (models, page, classify, verify):
-        group.add_routes(app, service)
+        group.add_routes(routes, service)
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> Response:
@@ -65,5 +70,5 @@ def create_app(service: Service, loopback: bool) -> ASGIApp:
         """Answers at once, however busy the model is."""
         return Health(status="ready", queue=service.admission.requests)
 
-    checked = OriginCheck(app, settings.allowed_hosts, loopback)
+    checked = OriginCheck(routes, settings.allowed_hosts, loopback)
     return DiscardUnreadBody(checked, settings.max_body_seconds)

@@ -1,6 +1,8 @@
 """Ends connections well: a silent client's is closed, and a refused client gets to read why."""
 
 import asyncio
+import math
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -17,16 +19,19 @@ _MAX_PAUSE_IN_REFUSED_BODY = 2
 class Connection(HttpToolsProtocol):
     """uvicorn's HTTP connection, with the limits on the time and size of headers that it lacks."""
 
-    def __init__(self, settings: Settings, **uvicorn_arguments: Any) -> None:
+    def __init__(self, **uvicorn_arguments: Any) -> None:
         super().__init__(**uvicorn_arguments)
-        self._settings = settings
         self._header_bytes = 0
         self._in_body = False
-        self._timer: asyncio.TimerHandle | None = None
+        self._idle_since = time.monotonic()
 
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._start_timer()
+    def close_if_idle(self, settings: Settings) -> None:
+        """Close once the last answer is sent, or at once if the client is too slow to read it."""
+        idle = time.monotonic() - self._idle_since
+        if idle > settings.max_body_seconds:
+            self.transport.abort()
+        elif idle > settings.max_idle_seconds:
+            self.transport.close()
 
     def data_received(self, data: bytes) -> None:
         if self._header_bytes > _MAX_HEADER_BYTES:
@@ -37,8 +42,7 @@ class Connection(HttpToolsProtocol):
         super().data_received(data)
 
     def on_headers_complete(self) -> None:
-        self._header_bytes, self._in_body = 0, True
-        self._stop_timer()
+        self._header_bytes, self._in_body, self._idle_since = 0, True, math.inf
         super().on_headers_complete()
 
     def on_message_complete(self) -> None:
@@ -47,25 +51,8 @@ class Connection(HttpToolsProtocol):
 
     def on_response_complete(self) -> None:
         if not self.pipeline:
-            self._start_timer()
+            self._idle_since = time.monotonic()
         super().on_response_complete()
-
-    def connection_lost(self, error: Exception | None) -> None:
-        self._stop_timer()
-        super().connection_lost(error)
-
-    def _start_timer(self) -> None:
-        self._stop_timer()
-        self._timer = self.loop.call_later(self._settings.max_idle_seconds, self._close)
-
-    def _stop_timer(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-
-    def _close(self) -> None:
-        """Close once the last answer is sent, or sooner if the client never reads it."""
-        self._timer = self.loop.call_later(self._settings.max_body_seconds, self.transport.abort)
-        self.transport.close()
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import ipaddress
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -51,11 +52,16 @@ class OriginCheck:
         name = _without_port(host)
         if name == "localhost" or self._is_allowed(host):
             return True
-        try:  # Unlike a name, an address cannot be pointed elsewhere.
-            address = ipaddress.ip_address(name.strip("[]"))
-        except ValueError:
-            return False
-        return address.is_loopback or not self.loopback
+        address = _address(name)  # Unlike a name, an address cannot be pointed elsewhere.
+        return address is not None and (address.is_loopback or not self.loopback)
+
+
+@lru_cache(maxsize=16)
+def _address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name.strip("[]"))
+    except ValueError:
+        return None
 
 
 def _without_port(host: str) -> str:

@@ -1,10 +1,12 @@
 """Writes JSON responses, and every error in TensorFlow Serving's shape: `{"error": MESSAGE}`."""
 
+import logging
 from collections.abc import Mapping
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from pydantic import BaseModel, ConfigDict
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from keras_nli.console import notice
 from keras_nli.errors import UserError
@@ -37,23 +39,18 @@ def check_limit(count: int, limit: int, what: str) -> None:
         raise HTTPException(413, f"The request has {count:,} {what}, and the limit is {limit:,}.")
 
 
-def handle_errors(app: FastAPI) -> None:
-    @app.exception_handler(HTTPException)
-    async def refused(_: Request, error: HTTPException) -> Response:
-        return error_response(error.status_code, error.detail, error.headers)
-
-    @app.exception_handler(UserError)
-    async def bad_request(_: Request, error: UserError) -> Response:
-        return error_response(400, str(error))
-
-    @app.exception_handler(DamagedModel)
-    async def not_a_number(_: Request, error: DamagedModel) -> Response:
-        notice(str(error))  # It names the model's path, which is no business of a client.
-        return error_response(500, "The model gave NaN or infinity in place of an answer.")
-
-    # Starlette raises the exception again after this response, and uvicorn logs its traceback and
-    # closes the connection.
-    @app.exception_handler(Exception)
-    async def failed(_: Request, error: Exception) -> Response:
-        message = f"The server failed with {type(error).__name__}. Its log has the details."
-        return error_response(500, message, {"Connection": "close"})
+async def answer_error(_: Request, error: Exception) -> Response:
+    """The response to a request that raised this."""
+    match error:
+        case HTTPException():
+            return error_response(error.status_code, error.detail, error.headers)
+        case ClientDisconnect():
+            return error_response(400, "The client has left.")
+        case DamagedModel():
+            notice(str(error))  # It names the model's path, which is no business of a client.
+            return error_response(500, "The model gave NaN or infinity in place of an answer.")
+        case UserError():
+            return error_response(400, str(error))
+    logging.getLogger("uvicorn.error").error("A request failed.", exc_info=error)
+    message = f"The server failed with {type(error).__name__}. Its log has the details."
+    return error_response(500, message)

@@ -7,8 +7,6 @@ import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import Any
 
 import uvicorn
 
@@ -59,10 +57,9 @@ class Server(uvicorn.Server):
     def __init__(
         self, service: Service, listener: socket.socket, on_ready: Callable[[], None]
     ) -> None:
-        connection: Any = partial(Connection, service.settings)
         config = uvicorn.Config(
             create_app(service, is_loopback(listener)),
-            http=connection,
+            http=Connection,
             # Past this, uvicorn stops waiting for clients that do not read their answers.
             timeout_graceful_shutdown=int(service.settings.max_stop_seconds) + 3,
             log_level="warning",
@@ -81,6 +78,14 @@ class Server(uvicorn.Server):
         with _explaining_failure(*self._listener.getsockname()[:2]):
             await super().startup([self._listener])
         self._on_ready()
+
+    async def on_tick(self, counter: int) -> bool:
+        """uvicorn calls this ten times a second."""
+        self._service.admission.look_for_lost_clients()
+        for connection in self.server_state.connections:
+            assert isinstance(connection, Connection)
+            connection.close_if_idle(self._service.settings)
+        return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         seconds, admission = self._service.settings.max_stop_seconds, self._service.admission

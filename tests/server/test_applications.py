@@ -56,7 +56,7 @@ def test_verify_answers_as_the_function_does(client):
 
 def test_verify_takes_questions_and_passages(client):
     claims, questions = ["Sure! Rain fell. Cats bark.", "Snow fell."], ["What happened?", None]
-    documents = [["The café opened.", "Rain fell."], "Snow fell."]
+    documents = [["What happened", "Rain fell."], "Snow fell."]
     request = {"claims": claims, "document": documents, "question": questions}
     results = client.post("/verify", json=request).json()["results"]
     expected = keras_nli.verify(fake_model()[0], claims, document=documents, question=questions)

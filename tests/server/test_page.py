@@ -246,7 +246,9 @@ def test_the_verify_form_shows_failures_first_and_text_as_text(visit):
     with serving(scorer) as client:
         page = visit(client)
         page.get_by_role("link", name="Verify an answer").click()
-        page.get_by_label("Document").fill("Rain fell. Type `<img src=x onerror=alert(1)>` here.")
+        page.get_by_label("Document").fill(
+            "What happened? Rain fell. Type `<img src=x onerror=alert(1)>` here."
+        )
         page.get_by_label("Question").fill("What happened?")
         page.get_by_label("Answer").fill("Sure! Rain fell. Cats write `<b>bold</b>` words.")
         page.get_by_role("button", name="Verify").click()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Response
+from fastapi import Response
 from pydantic import Discriminator, Field, Tag
 
 from keras_nli.classification.classes import Text as Task
@@ -18,7 +18,7 @@ from keras_nli.errors import UserError
 from keras_nli.inference.engine import Engine
 from keras_nli.server.bodies import Closed, Text, at_most, by_json_type
 from keras_nli.server.responses import Answer, check_limit
-from keras_nli.server.routes.posting import add_post
+from keras_nli.server.routes.posting import Routes
 from keras_nli.server.service import Service
 from keras_nli.server.settings import Settings
 from keras_nli.server.slicing import SlicedEncoder
@@ -92,7 +92,7 @@ class ClassifyResponse(Answer):
     notices: list[str]
 
 
-def add_routes(app: FastAPI, service: Service) -> None:
+def add_routes(routes: Routes, service: Service) -> None:
     settings, opening = service.settings, asyncio.Lock()
 
     @cache
@@ -120,16 +120,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         results, notices = await service.run_job(work, settings.max_pairs)
         return ClassifyResponse(results=results, notices=notices).response()
 
-    add_post(
-        app,
-        service,
-        "/classify",
-        classify,
-        ClassifyRequest,
-        ClassifyResponse,
-        _EXAMPLES,
-        "Classify",
-    )
+    routes.add_post("/classify", classify, ClassifyRequest, ClassifyResponse, _EXAMPLES, "Classify")
 
 
 def _check_cost(texts: list[Task], shortlist: int | None, settings: Settings) -> None:

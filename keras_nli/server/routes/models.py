@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from starlette.exceptions import HTTPException
 
 from keras_nli.errors import UserError
 from keras_nli.inference.prediction import Prediction
 from keras_nli.server import protocol
 from keras_nli.server.protocol import ColumnResponse, PredictRequest, RowResponse
-from keras_nli.server.routes.posting import add_post
+from keras_nli.server.routes.posting import Routes
 from keras_nli.server.service import Service
 from keras_nli.server.status import VERSION, ModelMetadata, ModelStatus, describe_model
 
@@ -22,7 +22,7 @@ _MODEL_PATH = re.compile(
 _TAG = "TensorFlow Serving's protocol"
 
 
-def add_routes(app: FastAPI, service: Service) -> None:
+def add_routes(routes: Routes, service: Service) -> None:
     name, engine = service.settings.name, service.engine
     path = f"/v1/models/{name}"
 
@@ -53,25 +53,25 @@ def add_routes(app: FastAPI, service: Service) -> None:
         "Column form": {"inputs": {key: [value] for key, value in row.items()}},
     }
     models = protocol.request_model(engine.inputs), RowResponse | ColumnResponse
-    answer_predict = add_post(app, service, f"{path}:predict", predict, *models, examples, _TAG)
+    routes.add_post(f"{path}:predict", predict, *models, examples, _TAG)
 
-    @app.get(path, tags=[_TAG])
+    @routes.api.get(path, tags=[_TAG])
     async def status() -> ModelStatus:
         """The model's state. It is `AVAILABLE`, because the port opens only once it is."""
         return ModelStatus()
 
-    @app.get(f"{path}/metadata", tags=[_TAG])
+    @routes.api.get(f"{path}/metadata", tags=[_TAG])
     async def metadata() -> ModelMetadata:
         """The names, types and shapes of the model's inputs and outputs."""
         return describe_model(name, engine.inputs, len(engine.labels))
 
-    @app.api_route(
+    @routes.api.api_route(
         "/v1/models/{rest:path}", methods=["GET", "HEAD", "POST"], include_in_schema=False
     )
     async def any_other_model_path(request: Request, rest: str) -> Any:
         match request.method, _action(rest, name):
             case "POST", ":predict":
-                return await answer_predict(request)
+                return await routes.answer_post(f"{path}:predict", request)
             case "GET" | "HEAD", "":
                 return await status()
             case "GET" | "HEAD", "/metadata":

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import jinja2
-from fastapi import FastAPI, Response
+from fastapi import Response
 from fastapi.responses import HTMLResponse
 
 from keras_nli.errors import UserError
@@ -13,7 +13,7 @@ from keras_nli.inference.engine import Engine
 from keras_nli.inference.judge import Judge
 from keras_nli.server.protocol import Row, example_row, row_model
 from keras_nli.server.responses import Answer, check_limit
-from keras_nli.server.routes.posting import add_post
+from keras_nli.server.routes.posting import Routes
 from keras_nli.server.service import Service
 
 _TEMPLATES = Path(__file__).parents[1] / "templates"
@@ -25,7 +25,7 @@ class ExplainResponse(Answer):
     notices: list[str]
 
 
-def add_routes(app: FastAPI, service: Service) -> None:
+def add_routes(routes: Routes, service: Service) -> None:
     settings, inputs = service.settings, service.engine.inputs
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
@@ -37,7 +37,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         settings=settings, inputs=inputs, can_verify=_can_verify(service.engine)
     )
 
-    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+    @routes.api.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def index() -> Response:
         return HTMLResponse(page)
 
@@ -57,9 +57,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         return ExplainResponse(html=html, notices=notices).response()
 
     examples = {"One pair": example_row(inputs)}
-    add_post(
-        app, service, "/explain", explain, row_model(inputs), ExplainResponse, examples, "Explain"
-    )
+    routes.add_post("/explain", explain, row_model(inputs), ExplainResponse, examples, "Explain")
 
 
 def _can_verify(engine: Engine) -> bool:

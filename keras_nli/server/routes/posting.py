@@ -1,4 +1,4 @@
-"""Adds a POST route whose body is read within the server's limits, and which /docs describes."""
+"""Answers the POST routes, whose bodies must be read within the server's limits."""
 
 import inspect
 from collections.abc import Awaitable, Callable
@@ -6,39 +6,56 @@ from typing import Annotated, Any
 
 from fastapi import Body, FastAPI, Request, Response
 from pydantic import BaseModel
+from starlette.types import Receive, Scope, Send
 
-from keras_nli.server.service import Service
+from keras_nli.server.admission import Admission
+from keras_nli.server.responses import answer_error
 
-Endpoint = Callable[[Request], Awaitable[Response]]
+_Answerer = Callable[[Any], Awaitable[Response]]
 
 
-def add_post(
-    app: FastAPI,
-    service: Service,
-    path: str,
-    answer: Callable[[Any], Awaitable[Response]],
-    request_model: type[BaseModel],
-    response_model: Any,
-    examples: dict[str, Any],
-    tag: str,
-) -> Endpoint:
-    """Have `answer` answer each body, as a `request_model`. `examples` are bodies, by title."""
+class Routes:
+    """An ASGI application that answers the POST routes itself, and leaves the rest to FastAPI.
 
-    async def endpoint(request: Request) -> Response:
-        return await service.admission.handle(request, request_model, answer)
+    FastAPI only describes those routes. It would read a body of any size, mind its Content-Type,
+    and take a good part of a small model's time.
+    """
 
-    shown: Any = {title: {"value": value} for title, value in examples.items()}
+    def __init__(self, api: FastAPI, admission: Admission) -> None:
+        self.api, self._admission = api, admission
+        self._posts: dict[str, tuple[type[BaseModel], _Answerer]] = {}
 
-    def described(body: Annotated[request_model, Body(openapi_examples=shown)]) -> None:  # type: ignore[valid-type]
-        """Never called: FastAPI would read a body of any size, and would mind its Content-Type."""
+    def add_post(
+        self,
+        path: str,
+        answer: _Answerer,
+        request: Any,
+        response: Any,
+        examples: dict[str, Any],
+        tag: str,
+    ) -> None:
+        """Add a route, with the models of its two bodies and example requests by their titles."""
+        self._posts[path] = request, answer
+        shown: Any = {title: {"value": value} for title, value in examples.items()}
 
-    # The first route that matches a path answers it. The second is for the OpenAPI document.
-    app.add_route(path, endpoint, ["POST"])
-    app.post(
-        path,
-        name=answer.__name__,
-        description=inspect.getdoc(answer),
-        response_model=response_model,
-        tags=[tag],
-    )(described)
-    return endpoint
+        @self.api.post(
+            path,
+            name=answer.__name__,
+            description=inspect.getdoc(answer),
+            response_model=response,
+            tags=[tag],
+        )
+        def described(body: Annotated[request, Body(openapi_examples=shown)]) -> None: ...
+
+    async def answer_post(self, path: str, request: Request) -> Response:
+        try:
+            return await self._admission.handle(request, *self._posts[path])
+        except Exception as error:
+            return await answer_error(request, error)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] == "POST" and scope["path"] in self._posts:
+            response = await self.answer_post(scope["path"], Request(scope, receive))
+            await response(scope, receive, send)
+        else:
+            await self.api(scope, receive, send)

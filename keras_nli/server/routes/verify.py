@@ -5,16 +5,17 @@ from contextlib import nullcontext
 from itertools import groupby
 from typing import Annotated, Any, Literal, Self
 
-from fastapi import FastAPI, Response
+from fastapi import Response
 from pydantic import Discriminator, Field, Tag, ValidationInfo, model_validator
 
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.judge import Judge
 from keras_nli.server.bodies import Closed, Text, at_most, by_json_type
 from keras_nli.server.responses import Answer, check_limit
-from keras_nli.server.routes.posting import add_post
+from keras_nli.server.routes.posting import Routes
 from keras_nli.server.service import Service
 from keras_nli.verification.defaults import CLAIM_THRESHOLD, LANGUAGE
+from keras_nli.verification.verifier import Claim, Verifier
 
 # An index takes far more memory than its text, so requests whose documents have more characters
 # than this start only a few at a time.
@@ -133,15 +134,13 @@ class VerifyResponse(Answer):
     notices: list[str]
 
 
-def add_routes(app: FastAPI, service: Service) -> None:
+def add_routes(routes: Routes, service: Service) -> None:
     large_requests = asyncio.Semaphore(_LARGE_AT_ONCE)
 
     async def verify(request: VerifyRequest) -> Response:
         """Check whether a document supports each sentence of each claim."""
 
         def work(engine: Engine) -> list[Any]:
-            from keras_nli.verification.verifier import Claim, Verifier
-
             rows = zip(request.claims, request.documents(), request.questions(), strict=True)
             claims = [Claim.read(str(n), *row, request.language) for n, row in enumerate(rows, 1)]
             sentences = sum(len(claim.statements) for claim in claims)
@@ -157,4 +156,4 @@ def add_routes(app: FastAPI, service: Service) -> None:
             results, notices = await service.run_job(work)
         return VerifyResponse(results=results, notices=notices).response()
 
-    add_post(app, service, "/verify", verify, VerifyRequest, VerifyResponse, _EXAMPLES, "Verify")
+    routes.add_post("/verify", verify, VerifyRequest, VerifyResponse, _EXAMPLES, "Verify")
