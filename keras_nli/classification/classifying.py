@@ -68,7 +68,7 @@ class _Keywords(TypedDict, total=False):
 
 
 @overload
-def classify(  # type: ignore[overload-overlap]  # A string is an iterable too.
+def classify(
     run: _Model, texts: str, classes: _AnyClasses, **keywords: Unpack[_Keywords]
 ) -> Classification: ...
 @overload

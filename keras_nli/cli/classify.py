@@ -72,8 +72,8 @@ def classify(
     if (classes is None) == (classes_file is None):
         raise click.UsageError("Give either --classes or --classes-file.")
     for option, needed in _NEEDS.items():
-        source = click.get_current_context().get_parameter_source(option)
-        if source is not ParameterSource.DEFAULT and not options[needed]:
+        origin = click.get_current_context().get_parameter_source(option)
+        if origin is not ParameterSource.DEFAULT and not options[needed]:
             raise click.UsageError(f"--{option} needs --{needed}.".replace("_", "-"))
     if classes and re.fullmatch(r"[^,]+\.(txt|csv|tsv|jsonl?|ya?ml|xlsx)", classes, re.IGNORECASE):
         raise click.UsageError(f"Give a file of classes as --classes-file {classes}.")
