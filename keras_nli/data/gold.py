@@ -1,7 +1,9 @@
 """Reads the gold label of a text that is classified, or of a claim that is verified."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import Any
 
 from keras_nli.data.cells import CellError, written_structure
@@ -77,11 +79,23 @@ def _flagged(listed: list[Any] | Mapping[Any, Any], classes: list[str]) -> list[
 
 
 def _class_named(label: Any, classes: Collection[str], row: Row, source: Source) -> str | None:
-    """The class that a label names, regardless of case and of underscores for spaces."""
+    """The class that a label names, exactly or else loosely."""
     if fold_label(label) not in source.folded_map and not row.class_names and str(label) in classes:
         return str(label)
-    wanted = _translated(label, row, source).replace("_", " ")
-    return next((name for name in classes if fold_label(name).replace("_", " ") == wanted), None)
+    wanted = _translated(label, row, source)
+    same, alike = _spellings(tuple(classes))
+    return same.get(wanted) or alike.get(_loose(wanted))
+
+
+@lru_cache(maxsize=1)
+def _spellings(classes: tuple[str, ...]) -> tuple[dict[str, str], dict[str, str]]:
+    same = {fold_label(name): name for name in reversed(classes)}
+    return same, {_loose(folded): name for folded, name in same.items()}
+
+
+def _loose(folded: str) -> str:
+    """Without full-width letters, a final full stop, or underscores for spaces."""
+    return unicodedata.normalize("NFKC", folded).replace("_", " ").rstrip(".。")
 
 
 def _translated(label: Any, row: Row, source: Source) -> str:

@@ -28,10 +28,6 @@ BLANK_SENTENCE = "blank sentence"
 _STRAYS_TOLD = 5
 
 
-def Defaults(**settings: Any) -> Source:  # SHIM
-    return Source(None, **settings)
-
-
 class PairReader:
     """Streams the pairs of a source, as often as it is iterated.
 
@@ -58,11 +54,8 @@ class PairReader:
         accepted: Collection[str] | None = None,
         labelled: bool | None = True,
         inputs: Collection[str] | None = SENTENCES,
-        **old: Any,  # SHIM
     ) -> None:
-        inputs = inputs if old.pop("needs_premise", True) else ("hypothesis",)  # SHIM
         source = source if isinstance(source, Source) else Source(source)
-        source = replace(source, **old)  # SHIM
         # Labels take several passes, so an iterator is read once and kept.
         path = list(source.path) if isinstance(source.path, Iterator) else source.path
         self.source = replace(source, path=path, name=source.name or "pairs")

@@ -121,10 +121,8 @@ def read_test_sets(
     sources: Sources = None,
     images: str | Path | None = None,
     reading: Source | None = None,
-    **old: Any,  # SHIM
 ) -> Iterator[TestSet]:
     """Read each set as the model's training file was read, but for the settings in `reading`."""
-    reading = reading or (Source(None, **old) if old else None)  # SHIM
     provenance = engine.provenance
     numbers = provenance.numbered_labels()
     for name, source in sources_by_name(engine, sources, reading).items():

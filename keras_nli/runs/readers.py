@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from keras_nli.data.labels import THREE_CLASSES, fold_label, is_number
 from keras_nli.data.pair_columns import SENTENCES
@@ -60,15 +59,12 @@ def reader_for(
     *,
     inputs: Collection[str] = SENTENCES,
     numbered_labels: Numbers = None,
-    **old: Any,  # SHIM
 ) -> PairReader:
     """A reader of labelled pairs of a run's `classes` or, given `None`, of every row.
 
     The run's `data` and `numbered_labels` are defaults, used where they fit the file. The source's
     own settings take precedence.
     """
-    inputs = inputs if old.pop("needs_premise", True) else ("hypothesis",)  # SHIM
-    source = source if isinstance(source, Source) else Source(source, **old)  # SHIM
     trained = Source(None, **data.reading)
     if not classes:
         source = replace(
@@ -100,8 +96,3 @@ def _trained_map(trained: Source, numbers: Numbers, has_own_order: bool) -> dict
     return {
         x: name for x, name in label_map.items() if not (has_own_order and is_number(fold_label(x)))
     }
-
-
-def training_reader(source, data, accepted=None, needs_premise=True, numbered_labels=None):  # SHIM
-    given = replace(training_sources(data, numbered_labels)[0], path=source)
-    return PairReader(given, accepted=accepted, inputs=data.inputs)

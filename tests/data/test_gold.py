@@ -35,7 +35,9 @@ def test_several_classes_however_they_are_written(label):
     assert classes_of(row(label), CLASSES, NOTHING, multi_label=True) == {"billing", "login"}
 
 
-@pytest.mark.parametrize("label", ["Late_Delivery", ["late delivery"], [0, 1, 0], "slow"])
+@pytest.mark.parametrize(
+    "label", ["Late_Delivery", "\uff4cate delivery.", ["late delivery"], [0, 1, 0], "slow"]
+)
 def test_one_class(label):
     source = Source(None, label_map={"SLOW": "late delivery"})
     assert classes_of(row(label), CLASSES, source) == {"late delivery"}

@@ -249,3 +249,8 @@ def test_long_rows_stream_in_bounded_memory(tmp_path, suffix):
     tracemalloc.stop()
     assert count == 200
     assert peak < path.stat().st_size / 2
+
+
+def test_a_txt_file_of_unspaced_commas_is_not_cut_at_them(write):
+    with pytest.raises(UserError, match="looks like a table"):
+        texts_of(write("nice but slow,Content\nGood,will come again\n"))

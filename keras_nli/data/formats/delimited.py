@@ -53,7 +53,8 @@ def plain_lines(source: InputFile, columns: Columns) -> Table | None:
     if found := _header(columns, start):
         separator, layout = found
         number, line = start[0]
-        is_first = layout.header_at == number and f"{separator} " not in line
+        is_prose = f"{separator} " in line or any(map(SENTENCE.search, layout.names))
+        is_first = layout.header_at == number and (separator == "\t" or not is_prose)
         if is_first and len(layout.names) == 1:
             source.tell(f"line {number}, '{layout.names[0]}', is taken as the header.")
         if is_first or len(columns.match(layout.names)) > 1:

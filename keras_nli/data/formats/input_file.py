@@ -3,13 +3,13 @@
 import io
 import re
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
+from keras_nli import storage
 from keras_nli.data.compression import DAMAGE, decompressed
 from keras_nli.data.corpora import resolve
 from keras_nli.data.formats.table import Origin
@@ -134,10 +134,10 @@ class InputFile(Origin):
                 return partial(io.BytesIO, block)
             if not self._is_stdin and self.path.is_file():
                 return lambda: self.path.open("rb")
-            self._copy = tempfile.NamedTemporaryFile()  # noqa: SIM115 (deleted with this object)
-            while self._copy.write(block):
-                if self._copy.tell() > MAX_PIPE_BYTES:
-                    raise self.error(None, f"over a pipe's limit of {MAX_PIPE_BYTES:,} bytes.")
-                block = file.read(_SMALL_BYTES)
-            self._copy.flush()
-            return lambda: Path(self._copy.name).open("rb")
+            path = storage.scratch_for(self) / "input"
+            with path.open("wb") as copy:
+                while copy.write(block):
+                    if copy.tell() > MAX_PIPE_BYTES:
+                        raise self.error(None, f"over a pipe's limit of {MAX_PIPE_BYTES:,} bytes.")
+                    block = file.read(_SMALL_BYTES)
+            return lambda: path.open("rb")
