@@ -14,6 +14,7 @@ overrides:
   model.dropout: 0.1
   train.epochs: 7
   train.batch_size: 32
+  train.optimizer: lazy_adam
   train.learning_rate: 3e-3
   train.decay_rate: 0.9
   train.patience: null
