@@ -11,7 +11,6 @@ from typing import Any
 import click
 
 from keras_nli.data.results import FORMATS, Output
-from keras_nli.escaping import json_text  # noqa: F401
 from keras_nli.storage.writing import is_stream
 
 Command = Callable[..., None]

@@ -175,6 +175,13 @@ def test_a_file_that_a_row_names_is_not_overwritten():
     assert (names(), Path("out").read_text()) == (["out"], "a document")
 
 
+def test_results_cannot_join_a_folder_that_is_read():
+    Path("documents").mkdir()
+    Output(Path("out.csv")).check(["documents", None, "-"])
+    with pytest.raises(UserError, match="is inside documents"):
+        Output(Path("documents/out.csv")).check(["documents"])
+
+
 def test_a_result_never_replaces_a_column_of_the_input():
     Work().write()
     first = next(csv.DictReader(Path("out").read_text().splitlines()))
