@@ -26,7 +26,7 @@ from keras_nli.inference.scorer import BATCH_SIZE, Scorer
 
 
 class DamagedModel(UserError):
-    """The model's answer is not a number."""
+    """The model fails, or its answer is not a number."""
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,10 @@ class Engine:
             probabilities.append(scores.probabilities)
             logits.append(scores.logits)
             truncated |= {start + row for row in scores.truncated}
-            photo_problems |= {start + row: why for row, why in scores.photo_problems.items()}
+            missing = dict.fromkeys(chunk.missing_photos, "there is no such photo")
+            photo_problems |= {
+                start + i: why for i, why in (scores.photo_problems | missing).items()
+            }
             start += len(chunk.pairs)
         return CalibratedScores(
             np.concatenate(probabilities),

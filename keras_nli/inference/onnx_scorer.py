@@ -7,6 +7,7 @@ import numpy as np
 
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
+from keras_nli.inference.engine import DamagedModel
 from keras_nli.inference.scorer import Scorer, Scores
 from keras_nli.onnx.sessions import open_session, thread_count
 from keras_nli.runs.onnx_folder import IDS, MASK, SEGMENTS, OnnxFolder
@@ -36,7 +37,7 @@ class OnnxScorer(Scorer):
             tokenizer_json=folder.tokenizer_file.read_text(encoding="utf-8", errors="replace"),
             max_subwords=manifest.max_subwords,
         ).within_budget()
-        self._threads = thread_count()
+        self._path, self._threads = folder.path, thread_count()
         self.limit = self._assets.limit
         # The graph and a large tokenizer each take half a second to open, so they open together.
         with ThreadPoolExecutor(1) as pool:
@@ -58,7 +59,10 @@ class OnnxScorer(Scorer):
         subwords, truncated = self._tokenizer(pairs)
         logits = np.empty((len(pairs), len(self.labels)))
         for rows, inputs in batches(subwords, batch_size, self._threads):
-            (logits[rows],) = self._session.run(["logits"], inputs)
+            try:
+                (logits[rows],) = self._session.run(["logits"], inputs)
+            except Exception as error:  # Its exceptions have no base class of their own.
+                raise DamagedModel(f"ONNX Runtime cannot run {self._path}: {error}") from None
         weights = np.exp(logits - logits.max(axis=1, keepdims=True))
         probabilities = weights / weights.sum(axis=1, keepdims=True)
         return Scores(probabilities, logits, frozenset(np.flatnonzero(truncated).tolist()))

@@ -1,9 +1,7 @@
 """Turns the photos of pairs into a Keras model's `image` input."""
 
 import math
-import weakref
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from copy import copy
 from functools import cached_property
 from pathlib import Path
@@ -28,9 +26,7 @@ class _TemporaryFeatures:
 
     @cached_property
     def folder(self) -> Path:
-        stack = ExitStack()
-        weakref.finalize(self, stack.close)
-        return stack.enter_context(storage.scratch_folder())
+        return storage.scratch_for(self)
 
 
 class PhotoInputs:

@@ -8,7 +8,7 @@ entries are in the script.
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
 
 from keras_nli.data.pair import Pair
@@ -156,6 +156,7 @@ def _sample_words(pairs: Sequence[Pair]) -> list[str]:
     return [word for text in sentences for word in _WORD.findall(text[:_SAMPLED_CHARACTERS])]
 
 
+@lru_cache(maxsize=2**14)
 def _script(word: str) -> str | None:
     return next(filter(None, map(script_of, word)), None)
 

@@ -228,6 +228,17 @@ def test_a_version_is_a_whole_number_from_zero(version, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_saved_model_with_damaged_weights_gives_no_answer(exported):
+    loaded = tf.saved_model.load(str(exported))
+    serve = loaded.signatures["serving_default"]
+    for variable in serve.variables:
+        if variable.dtype.is_floating:
+            variable.assign(variable * np.nan)
+    request = {"premise": ["A dog."], "hypothesis": ["A cat."], "image": [""]}
+    with pytest.raises(tf.errors.InvalidArgumentError, match="weights are damaged"):
+        serve(**{name: tf.constant(values) for name, values in request.items()})
+
+
 def test_an_export_that_disagrees_is_not_kept(text_predictor, tmp_path, monkeypatch):
     monkeypatch.setattr(Engine, "probabilities", lambda *_: np.full((3, 3), 1 / 3))
     with pytest.raises(UserError, match="differs from `predict`"):
