@@ -197,15 +197,14 @@ def read_pairs(
 
 
 def stream_pairs(pairs: Pairs, inputs: Collection[str] = SENTENCES) -> Iterator[Pair]:
-    """One `Pair` for each row in memory, in one pass and constant memory. Labels are not read."""
+    """A `Pair` for each row in memory, in one pass. Only one that was given as such has a label."""
     source = Source(pairs, name="pairs", key=None)
     if not source.in_memory:
         raise UserError("pairs must be pairs, not a path. keras_nli.read_pairs reads a file.")
     # Not itself a generator, so that an argument of the wrong kind is refused at the call.
     rows = RowReader(source, pair_fields(source, inputs), PairColumns)
-    if "premise" in inputs:
-        return (_pair(_with_premise(row, rows)) for row in rows)
-    return map(_pair, rows)
+    checked = (_with_premise(row, rows) if "premise" in inputs else row for row in rows)
+    return (x.cells.pair if isinstance(x.cells, PairCells) else _pair(x, None) for x in checked)
 
 
 def is_in_memory(value: Any) -> bool:
@@ -218,7 +217,7 @@ def is_in_memory(value: Any) -> bool:
     return not isinstance(value, str | os.PathLike | None)
 
 
-def _pair(row: Row, label: str | None = None) -> Pair:
+def _pair(row: Row, label: str | None) -> Pair:
     if isinstance(row.cells, PairCells):
         return replace(row.cells.pair, label=label, id=row.cells.pair.id or row.id)
     fields, used = row.fields, set(row.found.values())

@@ -85,8 +85,8 @@ class RowReader:
             try:
                 if header is None:
                     header = list(cells)
-                    for name in self.columns.missing(header):
-                        raise CellError(self.columns.no_column_message(name, header))
+                    if missing := self.columns.missing(header):
+                        raise CellError(self.columns.no_column_message(missing[0], header))
                 for name, column in found.items():
                     values[name] = fields[name].read(cells[column], column)
             except CellError as error:

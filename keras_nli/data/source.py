@@ -56,6 +56,8 @@ class Source:
     def __post_init__(self) -> None:
         check_mappings(columns=self.columns, label_map=self.label_map)
         check_label_list(self.labels)
+        if self.labels is not None:  # They may be an array.
+            object.__setattr__(self, "labels", list(self.labels))
 
     @property
     def in_memory(self) -> bool:

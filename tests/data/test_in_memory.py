@@ -92,3 +92,8 @@ def test_a_dataframes_dict_gives_the_sentences_and_not_the_index(orient):
     frame = pd.DataFrame({"premise": ["A.", "B."], "hypothesis": ["C.", "D."]}, index=["x", "y"])
     pairs = stream_pairs(frame.to_dict(orient))
     assert [(pair.premise, pair.hypothesis) for pair in pairs] == [("A.", "C."), ("B.", "D.")]
+
+
+def test_a_given_pair_is_streamed_as_it_is():
+    pair = Pair(" A. ", "B.", label="Neutral")
+    assert list(stream_pairs([pair])) == [pair]

@@ -39,7 +39,7 @@ def test_labels_give_the_order_of_integers():
         (("a", math.nan, "neutral"), "the hypothesis must be text, not nan"),
         (("a", 7, "neutral"), "the hypothesis must be text, not 7"),
         (("a", "b", "maybe"), "the label 'maybe' is not one of"),
-        (7, "each row must be a Pair"),
+        (7, "each row must be a mapping"),
     ],
 )
 def test_a_bad_row_is_named(row, message):
@@ -50,7 +50,7 @@ def test_a_bad_row_is_named(row, message):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"files": 7}, "must be a list of pairs"),
+        ({"files": 7}, "must be a list, a DataFrame"),
         ({"files": [("a", "b")]}, "no label column"),
         ({"files": {"mine": []}}, "mine"),
         ({"files": TRIPLES, "labels": "no,yes"}, r"such as \['no', 'yes'\], not a string"),

@@ -70,9 +70,7 @@ def test_a_better_order_is_suggested_only_where_one_was_assumed(capsys):
     ]
     keras_nli.evaluate(rule_predictor(), rotated)
     told = capsys.readouterr().err
-    assert (
-        "100.0% instead of 0.0%. If so, pass --label-map 0=contradiction --label-map 1=ent" in told
-    )
+    assert "100.0% instead of 0.0%. If so, pass label_map={'0': 'contradiction', '1': 'ent" in told
     keras_nli.evaluate(rule_predictor(), rotated, labels=toy.LABELS)
     assert "another order" not in capsys.readouterr().err
 

@@ -193,11 +193,12 @@ def _one_column(source: InputFile) -> Iterator[Cells]:
                 continue
             yield from map(_as_cell, held)
             held = []
-        end = _after_quoted(line[1:]) if line.startswith('"') else None
-        if end == "":
-            held, size = [(number, line)], len(line)
+        if not line.startswith('"') or (end := _after_quoted(line[1:])) not in ("", '"'):
+            yield _as_cell((number, line))
+        elif end:
+            yield number, [_unquoted(line)]
         else:
-            yield (number, [_unquoted(line)]) if end == '"' else _as_cell((number, line))
+            held, size = [(number, line)], len(line)
     yield from map(_as_cell, held)
 
 

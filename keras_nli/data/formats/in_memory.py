@@ -116,8 +116,8 @@ def _looks_like_photo(value: Any) -> bool:
 
 def _checked(cells: dict[str, Any], columns: Columns) -> dict[str, Any]:
     """Refuse `None`, NaN or a number in place of a text, since that is a mistake upstream."""
-    for field in columns.missing(cells):
-        raise CellError(columns.no_column_message(field, cells))
+    if missing := columns.missing(cells):
+        raise CellError(columns.no_column_message(missing[0], cells))
     for name, column in columns.match(cells).items():
         field, value = columns.fields[name], cells[column]
         if field.required and field.read in (cell_text, exact_text) and not isinstance(value, str):
