@@ -60,10 +60,12 @@ def onnx_int8(model: str) -> dict[str, tuple[Any, ...]]:
     }
 
 
+LAZY_ADAM = "train.optimizer=lazy_adam"
+
 # For each task: each system's module, function and arguments. Ours is first.
 TASKS: dict[str, dict[str, tuple[Any, ...]]] = {
     "esim_train": {
-        "keras-nli": ("ours", "train", "esim_snli"),
+        "keras-nli": ("ours", "train", "esim_snli", LAZY_ADAM),
         "keras-nli, dense Adam": ("ours", "train", "esim_snli", "train.optimizer=adam"),
         "PyTorch, shuffled": ("torch_esim", "train", False),
         "PyTorch, bucketed": ("torch_esim", "train", True),
@@ -79,8 +81,8 @@ TASKS: dict[str, dict[str, tuple[Any, ...]]] = {
         "PyTorch": ("torch_esim", "one_pair"),
     },
     "tree_train": {
-        "keras-nli, tree": ("ours", "train", "syntactic_tree_snli"),
-        "keras-nli, ESIM": ("ours", "train", "esim_snli"),
+        "keras-nli, tree": ("ours", "train", "syntactic_tree_snli", LAZY_ADAM),
+        "keras-nli, ESIM": ("ours", "train", "esim_snli", LAZY_ADAM),
     },
     "iemlrn_train": {
         "keras-nli": ("ours", "train_iemlrn"),

@@ -70,7 +70,8 @@ def load_for(
 
 def rows_for(engine: "Engine", file: str, reading: dict[str, Any]) -> PairReader:
     """A reader of every row of the file, with the command's reading options."""
-    return reader_for(Source(file, **reading), engine.provenance.data, None, inputs=engine.inputs)
+    settings = engine.provenance.settings
+    return reader_for(Source(file, **reading), settings, None, inputs=engine.inputs)
 
 
 @click.command()

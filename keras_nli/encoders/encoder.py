@@ -49,11 +49,3 @@ class Encoder:
     def without_weights(self) -> "Encoder":
         """A twin that leaves its layers unfilled, and never downloads the weights."""
         return Encoder(self._family, self._config, None)
-
-    def __getattr__(self, name: str) -> Any:  # SHIM
-        if name in ("hidden_layer", "start_classes", "labels"):
-            return getattr(self.head, name.removesuffix("_classes"))
-        raise AttributeError(name)
-
-    def __setattr__(self, name: str, value: Any) -> None:  # SHIM
-        vars(self).update(vars(self.without_weights()) if name == "shape_only" else {name: value})

@@ -136,7 +136,8 @@ def _figures(test: TestSet, engine: Engine, own_classes: np.ndarray) -> dict[str
 def _published(test: TestSet, engine: Engine) -> float | None:
     """The published accuracy, if this is a paper's model on one of its recipe's test sets."""
     provenance = engine.provenance
-    is_own_set = test.source is not None and provenance.data.test.get(test.name) == test.source
+    own_sets = provenance.data.test if provenance.data else {}
+    is_own_set = test.source is not None and own_sets.get(test.name) == test.source
     return provenance.published().get(test.name) if is_own_set else None
 
 

@@ -124,10 +124,10 @@ def read_test_sets(
 ) -> Iterator[TestSet]:
     """Read each set as the model's training file was read, but for the settings in `reading`."""
     provenance = engine.provenance
-    numbers = provenance.numbered_labels()
+    settings, numbers = provenance.settings, provenance.numbered_labels()
     for name, source in sources_by_name(engine, sources, reading).items():
         reader = reader_for(
-            source, provenance.data, engine.labels, inputs=engine.inputs, numbered_labels=numbers
+            source, settings, engine.labels, inputs=engine.inputs, numbered_labels=numbers
         )
         pairs = list(reader)
         reader.tell_skipped()
@@ -182,9 +182,9 @@ def _by_name(engine: Engine, sources: Any, columns: Mapping[str, str]) -> Mappin
         return {str(file): file for file in sources}
 
     data = engine.provenance.data
-    if data.test:
+    if data and data.test:
         return test_sources(data)
-    if not data.validation:
+    if not data or not data.validation:
         raise UserError(f"{engine.name} names no test set. Give a file to evaluate it on.")
     notice("The recipe names no test set. This is its validation set, which chose the model.")
     return {"validation": data.validation}

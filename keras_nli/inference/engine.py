@@ -158,9 +158,8 @@ class Engine:
             logits.append(scores.logits)
             truncated |= {start + row for row in scores.truncated}
             missing = dict.fromkeys(chunk.missing_photos, "there is no such photo")
-            photo_problems |= {
-                start + i: why for i, why in (scores.photo_problems | missing).items()
-            }
+            problems = scores.photo_problems | missing
+            photo_problems |= {start + row: why for row, why in problems.items()}
             start += len(chunk.pairs)
         return CalibratedScores(
             np.concatenate(probabilities),

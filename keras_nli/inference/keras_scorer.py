@@ -84,7 +84,7 @@ class KerasScorer(Scorer):
             if "image" in model.input
             else None,
             manifest.temperature,
-            SIDES if recipe.data.premise else ("hypothesis",),
+            recipe.data.inputs,
             cache_photos,
         )
 
@@ -121,7 +121,7 @@ class KerasScorer(Scorer):
     def occlusions(self, sentence: str) -> Occlusions:
         return self.vectorizer.occlusions(sentence)
 
-    def inspect(self, pair: Pair, _: None = None) -> dict[str, Inspection]:
+    def inspect(self, pair: Pair) -> dict[str, Inspection]:
         text, _ = self.vectorizer([pair], self._given_parses)
         photo_inputs, _ = self._photos.prepare([pair])
         forward, rows = self._function(all_outputs=True), np.arange(1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from keras_nli.data.pair import PhotoInput
 from keras_nli.data.reader import Pairs
@@ -60,9 +59,6 @@ class Predictor:
             batch_size: How many pairs the model reads at once.
         """
         return self._engine.stream(pairs, images, batch_size)
-
-    def __getattr__(self, name: str) -> Any:  # SHIM
-        return getattr(self._engine, name)
 
 
 def engine_inside(predictor: Predictor) -> Engine:

@@ -10,7 +10,7 @@ from keras_nli import storage
 from keras_nli.console import notice
 from keras_nli.recipe.loading import members_of
 from keras_nli.recipe.results_tables import published_for
-from keras_nli.recipe.schema import Data, Images, TextSettings
+from keras_nli.recipe.schema import Data, Images, Reading, TextSettings
 from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.onnx_folder import OnnxFolder
 from keras_nli.runs.resolving import Checkpoint, StoredModel
@@ -25,14 +25,16 @@ class Provenance:
         name: What to call the model in messages: a path, or an `hf://` name.
         stored: Where the model is stored, unless it was made in memory.
         description: A few sentences on the model and its training, for a report.
-        data: How its files are read, and its validation and test sets. `train` may be unset.
+        settings: How files are read for it.
+        data: Its training, validation and test sets, if it is a run.
         images: Where its photos are, and whether they are required or shuffled.
         seed: The seed with which photos are shuffled.
     """
 
     def __init__(self, name: str, stored: StoredModel | None = None) -> None:
         self.name, self.stored, self.description = name, stored, ""
-        self.data, self.images, self.seed = Data.model_construct(), Images(), 0
+        self.settings, self.images, self.seed = Reading(), Images(), 0
+        self.data: Data | None = None
 
     def identity(self) -> str:
         """A quick checksum that changes with the model's answers, and not with its place."""
@@ -63,7 +65,8 @@ class RunProvenance(Provenance):
         # Members share their data, but only one that reads photos has the photo settings.
         photo_members = [(folder, recipe) for folder, recipe in members if folder.backbone.exists()]
         self._member, recipe = (photo_members or members)[0]
-        self.data, self.images, self.seed = recipe.data, recipe.images, recipe.seed
+        self.settings = self.data = recipe.data
+        self.images, self.seed = recipe.images, recipe.seed
         origins = dict.fromkeys(_text_origin(member.text) for _, member in members)
         self.description = f"Model: {models}. Trained on {recipe.data.train}. {' '.join(origins)}"
         if any(other.images.folder != self.images.folder for _, other in photo_members):
@@ -101,7 +104,7 @@ class OnnxProvenance(Provenance):
     def __init__(self, folder: OnnxFolder) -> None:
         super().__init__(str(folder.path), folder)
         self._folder, self._manifest = folder, folder.manifest()
-        self.data = self._manifest.data
+        self.settings = self._manifest.data
         precision = "int8" if self._manifest.int8 else "float32"
         self.description = f"Model: a cross-encoder, exported to ONNX in {precision}."
 
@@ -139,4 +142,4 @@ def _text_origin(text: TextSettings) -> str:
 def _options_of(model: str) -> type[BaseModel]:
     from keras_nli.models import registry  # This imports TensorFlow.
 
-    return registry.find(model).options
+    return registry.options_of(model)

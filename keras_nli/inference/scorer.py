@@ -86,7 +86,3 @@ class Scorer(Protocol):
     def with_given_parses(self) -> "Scorer":
         """A scorer of the same model that reads a pair's own parses in place of the parser's."""
         return self
-
-
-def Settings(cache_photos: bool) -> None:  # SHIM
-    return None

@@ -113,13 +113,25 @@ def _scored_file(value: Any) -> Any:
 ScoredFile = Annotated[Text | File, BeforeValidator(_scored_file)]
 
 
-class Data(Section):
-    """`runs.readers` turns these keys into sources. A plain path stays a string."""
-
+class _Files(Section):
     train: Annotated[Text | File | list[File], BeforeValidator(_training_files)]
     validation: ScoredFile | None = None
     validation_share: float = Field(default=0.1, gt=0, lt=1)
     test: dict[str, ScoredFile] = {}
+
+    @field_validator("test", mode="before")
+    @classmethod
+    def _name_test_sets(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return {PurePath(value).name: value}
+        if isinstance(value, dict):
+            return {name: source for name, source in value.items() if source is not None}
+        return {} if value is None else value
+
+
+class Reading(Section):
+    """The keys of `data` that say how a model's files are read. They name no file."""
+
     columns: ColumnNames = {}
     labels: Labels | None = None
     label_map: LabelMap = {}
@@ -133,21 +145,21 @@ class Data(Section):
 
     @property
     def reading(self) -> dict[str, Any]:
-        """The settings for other files: these, under those of the only training file."""
-        keys = {"columns", "labels", "label_map", "encoding"}
-        train = getattr(self, "train", None)
-        only = train[0] if isinstance(train, list) and len(train) == 1 else train
-        own = only.model_dump(include=keys, exclude_none=True) if isinstance(only, File) else {}
-        return self.model_dump(include=keys) | own
+        """The settings for other files, as a `Source` takes them."""
+        return self.model_dump(include={"columns", "labels", "label_map", "encoding"})
 
-    @field_validator("test", mode="before")
-    @classmethod
-    def _name_test_sets(cls, value: Any) -> Any:
-        if isinstance(value, str):
-            return {PurePath(value).name: value}
-        if isinstance(value, dict):
-            return {name: source for name, source in value.items() if source is not None}
-        return {} if value is None else value
+
+class Data(Reading, _Files):
+    """`runs.readers` turns these keys into sources. A plain path stays a string."""
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The settings for other files: these, under those of the only training file."""
+        shared, train = super().reading, self.train
+        only = train[0] if isinstance(train, list) and len(train) == 1 else train
+        if isinstance(only, File):
+            return shared | only.model_dump(include=set(shared), exclude_none=True)
+        return shared
 
 
 class TextSettings(Section):

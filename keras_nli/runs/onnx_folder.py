@@ -4,15 +4,15 @@ import hashlib
 from pathlib import Path
 
 import xxhash
-from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
 from keras_nli import storage
 from keras_nli.errors import UserError
-from keras_nli.recipe.schema import Data
+from keras_nli.recipe.schema import Reading
 from keras_nli.runs.manifests import read_manifest
 from keras_nli.version import VERSION
 
-FORMAT = 1
+FORMAT = 2
 
 # The graph's inputs, each int64 `[batch, length]`, under the names that Transformers gives them.
 IDS, SEGMENTS, MASK = INPUTS = ("input_ids", "token_type_ids", "attention_mask")
@@ -33,17 +33,23 @@ class Int8Report(BaseModel):
     int8_accuracy: float
 
 
+class StoredReading(Reading):
+    """Format 1 also stored the keys that name files, with no real file in them."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
 class OnnxManifest(BaseModel):
     """The contents of nli.json.
 
     Attributes:
         temperature: The calibration, which the graph applies to `probabilities` but not `logits`.
         max_subwords: The most subwords that the graph can read of a pair, special tokens included.
-        data: How the run read its files. It names none of them.
+        data: How the run read its files.
         numbered_labels: The class of each integer label in the run's training file.
         sizes: The bytes of the graph and of its weights, which reveal an interrupted copy.
         checksums: The XXH3 checksum of the graph, its weights and the tokenizer, by file name. A
-            folder of keras-nli 0.2.0 has none.
+            folder of format 1 has none.
         int8: What quantization changed, or None for a graph in float32.
     """
 
@@ -52,7 +58,7 @@ class OnnxManifest(BaseModel):
     labels: list[str] = Field(min_length=2)
     temperature: PositiveFloat
     max_subwords: PositiveInt
-    data: Data
+    data: StoredReading
     numbered_labels: dict[str, str] = {}
     sizes: dict[str, int] = {}
     checksums: dict[str, str] = {}

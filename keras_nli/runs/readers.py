@@ -7,7 +7,7 @@ from keras_nli.data.labels import THREE_CLASSES, fold_label, is_number
 from keras_nli.data.pair_columns import SENTENCES
 from keras_nli.data.reader import PairReader
 from keras_nli.data.source import Source
-from keras_nli.recipe.schema import Data, File
+from keras_nli.recipe.schema import Data, File, Reading
 
 # The class of each integer label in a run's training file.
 Numbers = Mapping[str, str] | None
@@ -54,7 +54,7 @@ def test_sources(data: Data) -> dict[str, Source]:
 
 def reader_for(
     source: Source,
-    data: Data,
+    data: Reading,
     classes: Sequence[str] | None,
     *,
     inputs: Collection[str] = SENTENCES,

@@ -21,7 +21,7 @@ def finish_ensemble(ensemble: Ensemble, run: RunFolder) -> None:
 
     with console.recording():
         engine = engine_of(run.path)
-    if source := engine.provenance.data.validation:
+    if source := next(iter(ensemble.members.values())).data.validation:
         (test,) = read_test_sets(engine, source)
         probabilities = test.with_photos(engine).probabilities(engine)
         manifest.temperature = fit_temperature(test.gold, probabilities)

@@ -3,6 +3,7 @@ import pytest
 import keras_nli
 from keras_nli import Pair, UserError
 from keras_nli.data.photos import PhotoFolder
+from keras_nli.inference.loading import engine_of
 from tests import toy
 
 
@@ -38,7 +39,8 @@ def test_an_unknown_label_is_named_with_its_line(photo_predictor, tmp_path):
 def test_a_pair_without_a_photo_takes_its_premises(photo_predictor, monkeypatch):
     known = PhotoFolder(".")
     known.learn(Pair("The dog runs.", "It is red.", image="red.png"))
-    monkeypatch.setattr(photo_predictor.provenance, "photo_links", lambda: known.links)
+    provenance = engine_of(photo_predictor).provenance
+    monkeypatch.setattr(provenance, "photo_links", lambda: known.links)
     bare = [(premise, "x", "neutral") for premise in ("The dog runs.", "New.")]
     assert keras_nli.evaluate(photo_predictor, bare)["pairs"]["photo_coverage"] == 0.5
 

@@ -38,14 +38,14 @@ def test_a_sentence_that_is_not_text_is_refused_with_its_row(sentence):
 
 @pytest.mark.parametrize("row", ["ab", 5, ("alone",), None], ids=repr)
 def test_a_row_of_another_kind_is_refused_with_its_number(row):
-    with pytest.raises(UserError, match="row 2: each row must be a Pair"):
+    with pytest.raises(UserError, match="row 2: each row must be a mapping"):
         list(rule_predictor().predict_pairs([("a", "b"), row]))
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"pairs": None}, "must be a list of pairs"),
+        ({"pairs": None}, "must be a list"),
         ({"pairs": "pairs.csv"}, "read_pairs reads a file"),
         ({"pairs": [], "batch_size": 0}, "batch_size must be"),
         ({"pairs": [], "images": 5}, "images must be a folder"),
@@ -164,3 +164,10 @@ def test_a_missing_photo_that_is_the_premise_gives_an_error_and_no_label(tmp_pat
     assert (here.label, here.blank, unnamed.blank) == ("contradiction", False, True)
     assert (gone.label, gone.probabilities, gone.photo) == (None, None, "missing")
     assert gone.error.startswith("gone.png: there is no such photo")
+
+
+def test_a_photo_that_was_never_found_is_not_scored_in_silence():
+    scorer = RuleScorer()
+    scorer.inputs = ("premise", "hypothesis", "image")
+    with pytest.raises(UserError, match="there is no such photo"):
+        engine_of(Predictor(scorer)).probabilities([Pair("a", "b", image="gone.png")])

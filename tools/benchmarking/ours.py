@@ -117,6 +117,7 @@ def iemlrn_recipe(workload: Workload, name: str) -> Recipe:
     overrides = {
         "data": {"train": str(folder / "pairs.jsonl"), "validation": workload.dev},
         "text.vectors": folder / "vectors.txt",
+        "train.optimizer": "lazy_adam",
         "images": {
             "folder": str(folder),
             "backbone": str(folder / "backbone"),

@@ -125,14 +125,15 @@ def train_iemlrn(workload: Workload) -> Rounds:
     """Train on our encoded text and feature cache, so that only the model and the loop differ."""
     recipe = ours.iemlrn_recipe(workload, "stock")
     data = prepare_data(preflight.check([recipe])[0])
-    corpus, photos = data.corpus, data.photos
-    assert photos is not None
+    corpus, store = data.corpus, data.store
+    assert store is not None
     size, random = recipe.train.batch_size, np.random.default_rng(0)
 
     def batches() -> Iterator[Any]:
         while True:
             rows = random.choice(len(corpus.train.gold), size, replace=False)
-            image = photos.cache.read([photos.keys["train"][row] for row in rows])
+            photos = (corpus.train.photos[row] for row in rows)
+            image = store.read([photo.features if photo else None for photo in photos])
             yield (
                 {**corpus.train.inputs.batch(rows), "image": image},
                 (corpus.train.gold[rows],) * 3,

@@ -16,8 +16,7 @@ from keras_nli.inference.scorer import BATCH_SIZE
 from keras_nli.onnx.conversion import convert
 from keras_nli.onnx.quantization import quantize
 from keras_nli.onnx.sessions import thread_count
-from keras_nli.recipe.schema import Data
-from keras_nli.runs.onnx_folder import Int8Report, OnnxFolder, OnnxManifest
+from keras_nli.runs.onnx_folder import Int8Report, OnnxFolder, OnnxManifest, StoredReading
 from keras_nli.text.features import SIDES, SUBWORDS
 from keras_nli.text.subwords.tokenizer import SubwordTokenizer, read_description
 
@@ -47,7 +46,7 @@ def write_folder(engine: Engine, target: Path, int8_validation: TestSet | None) 
         labels=engine.labels,
         temperature=engine.temperature,
         max_subwords=source.assets.positions or tokenizer.max_length,
-        data=Data(train="unknown", premise=engine.uses_premise, **provenance.data.reading),
+        data=StoredReading(premise=engine.uses_premise, **provenance.settings.reading),
         numbered_labels=dict(provenance.numbered_labels()),
     )
     graph = convert(source.model, engine.temperature)

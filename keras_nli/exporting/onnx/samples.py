@@ -6,13 +6,13 @@ from os import PathLike
 from keras_nli.data.pair import Pair
 from keras_nli.data.reader import PairReader
 from keras_nli.data.source import Source
-from keras_nli.data.split import hold_out
 from keras_nli.errors import UserError
 from keras_nli.evaluation.test_sets import Labelled, TestSet, read_test_sets
 from keras_nli.inference.engine import Engine
 from keras_nli.recipe.loading import members_of
 from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.readers import training_sources, validation_source
+from keras_nli.runs.upgrade import hold_out_of
 
 _CALIBRATION_PAIRS = 128
 
@@ -68,5 +68,6 @@ def _own_validation(engine: Engine, run: RunFolder) -> list[Pair]:
     if source := validation_source(recipe.data, numbers):
         return read(source)
     pairs = [pair for source in training_sources(recipe.data, numbers) for pair in read(source)]
+    hold_out = hold_out_of(run.manifest().first_format)
     _, held = hold_out(pairs, recipe.data.validation_share, recipe.seed)
     return held
