@@ -1,5 +1,6 @@
 """`keras-nli serve`: answer requests over HTTP, in TensorFlow Serving's REST protocol."""
 
+import gc
 import re
 from typing import Any
 
@@ -106,6 +107,7 @@ def serve(run: str, host: str, port: int, max_body_mb: int, **options: Any) -> N
             notice(f"The server has no authentication: anyone who can reach {url} can use it.")
 
         def announce() -> None:
+            gc.freeze()  # Or each full collection stops every request, to look through the model.
             notice(f"Ready. Try it at {url}/, or POST to {url}/v1/models/{settings.name}:predict.")
             echo(url)
 

@@ -1,6 +1,7 @@
 """Admits requests within the server's limits, and drops those that can no longer be answered."""
 
 import asyncio
+import gc
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -154,10 +155,12 @@ class Admission:
         async with self._parsing:
             await asyncio.sleep(self._next_parse - time.monotonic())
             started = time.monotonic()
+            gc.disable()  # Collections would take most of the time, and JSON has no cycles.
             try:
                 if compressed:
                     body = decompress(body, self._settings.max_body_bytes)
                 self._resize(place, len(body))
                 return parse(body, model, self._settings)
             finally:
+                gc.enable()
                 self._next_parse = 2 * time.monotonic() - started

@@ -31,7 +31,7 @@ class Service:
         self.engine, self.settings = engine, settings
         self.admission = Admission(settings)
         self._short_requests, self._single_pairs = Batcher(engine), Batcher(engine)
-        self.turns = Turns(settings.max_queue)
+        self._turns = Turns(settings.max_queue)
 
     async def predict(self, pairs: list[Pair]) -> list[Prediction]:
         if (total := cost(pairs)) <= SHORT:
@@ -48,9 +48,9 @@ class Service:
 
         def job() -> tuple[Result, list[str]]:
             with recording() as notices:
-                return work(SlicedEngine(self.engine, self.turns.pause, max_pairs)), notices
+                return work(SlicedEngine(self.engine, max_pairs)), notices
 
-        return await self.turns.run(job)
+        return await self._turns.run(job)
 
     async def warm_up(self) -> None:
         """Predict a few pairs, so that no client waits while the model's graphs are traced."""

@@ -14,6 +14,7 @@ from keras_nli.classification.shortlist import Encodes
 from keras_nli.data.pair import Pair
 from keras_nli.inference.chunks import Chunk
 from keras_nli.inference.engine import CalibratedScores, Engine
+from keras_nli.inference.pausing import pausing
 from keras_nli.inference.scorer import BATCH_SIZE
 from keras_nli.server.responses import check_limit
 
@@ -37,14 +38,14 @@ def cost(pairs: Sequence[Pair]) -> int:
 
 
 class SlicedEngine(Engine):
-    """The model as one long job sees it. It calls `pause` before each slice.
+    """The model as one long job sees it. It pauses before each slice.
 
     With `max_pairs`, it refuses a job that turns out to need more pairs than that.
     """
 
-    def __init__(self, engine: Engine, pause: Callable[[], None], max_pairs: int | None) -> None:
+    def __init__(self, engine: Engine, max_pairs: int | None) -> None:
         super().__init__(engine.scorer.remembering_photos(), engine.provenance)
-        self._pause, self._max_pairs, self._pairs = pause, max_pairs, 0
+        self._max_pairs, self._pairs = max_pairs, 0
 
     def scored_chunks(
         self, pairs: Iterable[Pair], batch_size: int = BATCH_SIZE
@@ -53,24 +54,19 @@ class SlicedEngine(Engine):
         self._pairs += len(pairs)
         if self._max_pairs:
             check_limit(self._pairs, self._max_pairs, "or more pairs for the model")
-        for part in _slices(pairs, cost):
-            self._pause()
+        for part in pausing(_slices(pairs, cost)):
             yield from super().scored_chunks(part, batch_size)
 
 
 @dataclass(frozen=True, eq=False)
 class SlicedEncoder:
-    """A sentence encoder that calls `pause` before each slice."""
+    """A sentence encoder that pauses before each slice."""
 
     encoder: Encodes
-    pause: Callable[[], None]
 
     def encode(self, texts: list[str]) -> np.ndarray:
-        vectors = []
-        for part in _slices(texts, lambda some: sum(_row_cost(len(text)) for text in some)):
-            self.pause()
-            vectors.append(self.encoder.encode(part))
-        return np.concatenate(vectors)
+        parts = _slices(texts, lambda some: sum(_row_cost(len(text)) for text in some))
+        return np.concatenate([self.encoder.encode(part) for part in pausing(parts)])
 
 
 def _row_cost(characters: int) -> int:

@@ -6,13 +6,18 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
+
+from keras_nli.inference.pausing import on_pause
 
 Result = TypeVar("Result")
 
 # The job that has run least goes next, so that a quick one overtakes the heavy ones. Waiting this
 # many seconds makes up for one second of running, so that newcomers cannot starve a heavy one.
 _AGEING = 10
+# A job may pause at every line of a document, and changing threads costs more than that line.
+_SHORTEST_TURN_SECONDS = 0.02
 
 
 class _Abandoned(BaseException):
@@ -29,7 +34,7 @@ class _Job:
 class Turns:
     """Runs ordinary functions as jobs, each in a thread of its own, but only one at a time.
 
-    A job calls `pause` between its slices. Since the others are then asleep, heavy jobs together
+    A job calls `pausing.pause` between its slices. Since the others are then asleep, heavy jobs together
     take no more of the cores, or of Python's lock, than one does.
     """
 
@@ -45,6 +50,7 @@ class Turns:
 
         def take_turns() -> Result:
             try:
+                on_pause.set(partial(self._pause, job))
                 self._wait_for_turn(job)
                 return work()
             finally:
@@ -59,13 +65,12 @@ class Turns:
                 self._changed.notify_all()
             raise
 
-    def pause(self) -> None:
-        """Let another job run, if one is due. Only the running job calls this."""
-        job, now = self._running, time.monotonic()
-        assert job
-        job.seconds_run += now - job.since
-        job.since = now
-        self._wait_for_turn(job)
+    def _pause(self, job: _Job) -> None:
+        now = time.monotonic()
+        if job.abandoned or now - job.since >= _SHORTEST_TURN_SECONDS:
+            job.seconds_run += now - job.since
+            job.since = now
+            self._wait_for_turn(job)
 
     def _wait_for_turn(self, job: _Job) -> None:
         with self._changed:

@@ -1,12 +1,15 @@
 """Long requests share the server: they run in slices, take turns, and stop when they should."""
 
+import contextvars
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import numpy as np
 import pytest
 
+from keras_nli.inference.pausing import on_pause
 from keras_nli.server.slicing import SLICE, SlicedEncoder, cost
 from tests.server.fakes import PREDICT, WordScorer, b64, expected, png, row, serving, wait_until
 
@@ -64,7 +67,9 @@ def test_the_sentence_encoder_runs_in_slices_too():
             return np.array([[len(text)] for text in texts])
 
     texts = ["a" * size for size in (2000, 2001, 10, 20)]
-    vectors = SlicedEncoder(Encoder(), lambda: events.append("pause")).encode(texts)
+    context = contextvars.Context()
+    context.run(on_pause.set, lambda: events.append("pause"))
+    vectors = context.run(SlicedEncoder(Encoder()).encode, texts)
     assert (vectors.ravel().tolist(), events) == ([2000, 2001, 10, 20], ["pause", 1, "pause", 3])
 
 
@@ -73,7 +78,8 @@ def test_a_quick_job_overtakes_a_heavy_one(client):
     with client.start(PREDICT, HEAVY[PREDICT]), ThreadPoolExecutor(1) as pool:
         wait_until(lambda: heavy_batches(client))
         answer = pool.submit(client.post, "/classify", json=quick)
-        wait_until(lambda: client.server._service.turns._waiting)
+        wait_until(lambda: client.server._service._turns._waiting)
+        time.sleep(0.05)  # The heavy job's slice has now lasted a whole turn.
         client.scorer.permits.release()
         assert answer.result().json()["notices"] == []
         assert len(heavy_batches(client)) <= 2
@@ -88,7 +94,7 @@ def test_work_is_dropped_when_its_client_leaves(client, path):
     client.wait_for_queue(0)
     client.scorer.permits.release(1000)
     assert client.post("/explain", json=row()).status_code == 200
-    wait_until(lambda: client.server._service.turns._running is None)
+    wait_until(lambda: client.server._service._turns._running is None)
     assert len(heavy_batches(client)) == 1
 
 

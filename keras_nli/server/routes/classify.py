@@ -97,8 +97,7 @@ def add_routes(routes: Routes, service: Service) -> None:
 
     @cache
     def cosines() -> Cosines:
-        encoder = SentenceEncoder(settings.shortlist_encoder)
-        return Cosines(SlicedEncoder(encoder, service.turns.pause))
+        return Cosines(SlicedEncoder(SentenceEncoder(settings.shortlist_encoder)))
 
     async def classify(request: ClassifyRequest) -> Response:
         """Sort texts into classes that the model was never trained on."""

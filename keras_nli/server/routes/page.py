@@ -11,6 +11,7 @@ from keras_nli.errors import UserError
 from keras_nli.explanation.explaining import explain_pairs
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.judge import Judge
+from keras_nli.inference.pausing import pause
 from keras_nli.server.protocol import Row, example_row, row_model
 from keras_nli.server.responses import Answer, check_limit
 from keras_nli.server.routes.posting import Routes
@@ -49,7 +50,7 @@ def add_routes(routes: Routes, service: Service) -> None:
 
         def render(engine: Engine) -> str:
             explanation = explain_pairs(engine, [pair])
-            service.turns.pause()
+            pause()
             # The page names its run, whose path is no business of a client.
             return replace(explanation, run=settings.name).html()
 

@@ -10,6 +10,7 @@ from pydantic import Discriminator, Field, Tag, ValidationInfo, model_validator
 
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.judge import Judge
+from keras_nli.inference.pausing import pausing
 from keras_nli.server.bodies import Closed, Text, at_most, by_json_type
 from keras_nli.server.responses import Answer, check_limit
 from keras_nli.server.routes.posting import Routes
@@ -141,11 +142,12 @@ def add_routes(routes: Routes, service: Service) -> None:
         """Check whether a document supports each sentence of each claim."""
 
         def work(engine: Engine) -> list[Any]:
-            rows = zip(request.claims, request.documents(), request.questions(), strict=True)
+            rows = pausing(
+                zip(request.claims, request.documents(), request.questions(), strict=True)
+            )
             claims = [Claim.read(str(n), *row, request.language) for n, row in enumerate(rows, 1)]
             sentences = sum(len(claim.statements) for claim in claims)
             check_limit(sentences, service.settings.max_pairs, "sentences in its claims")
-            service.turns.pause()
             verifier = Verifier(Judge(engine), request.threshold, request.language)
             results = list(verifier.check(claims))
             engine.tell_truncated(sum(result.truncated for result in results))
