@@ -150,8 +150,6 @@ class RunFolder:
         except filelock.Timeout:
             raise UserError(f"Another process is writing {self.path}.") from None
         try:
-            storage.remove_partial(self.path)
-            storage.remove_partial(self.checkpoints)
             yield
         finally:
             lock.release()

@@ -32,7 +32,7 @@ from keras_nli.training.ensembles import finish_ensemble
 from keras_nli.training.global_state import isolated
 from keras_nli.training.loop import Loop
 from keras_nli.training.plan import Plan
-from keras_nli.training.recorder import Recorder, RunRecorder
+from keras_nli.training.recorder import Recorder
 from keras_nli.training.warm_start import EarlierRun
 
 
@@ -148,11 +148,11 @@ def _train(
     model = build_model(plan, data, cluster, earlier)
     del earlier  # Its model is as large as the new one.
     loop = Loop(recipe, model, data, cluster)
-    checkpoints, recorder = Checkpoints(run.checkpoints, loop.variables), Recorder()
+    checkpoints, recorder = Checkpoints(run.checkpoints, loop.variables), None
     if cluster.chief:
         saved_model = model_to_save(plan, data, model)
-        recorder = RunRecorder(plan, run, checkpoints, data, model, saved_model)
-    recorder.start()
+        recorder = Recorder(plan, run, checkpoints, data, model, saved_model)
+        recorder.start()
     notice(
         f"Training {recipe.model.name}: {count_parameters(model):,} parameters, not counting word "
         f"vectors. Follow it with: {shlex.join(['tensorboard', '--logdir', str(run.tensorboard)])}"
@@ -167,11 +167,13 @@ def _train(
     loop.run(recorder, hooks)
 
     # Finish: save the best model, and tell the user whether it has learned anything.
-    recorder.finish(loop.state)
+    if recorder:
+        recorder.finish(loop.state)
     if warning := baseline_check.warning(recipe, data.corpus, loop.state):
         notice(warning)
     # A run that was trained as the shuffled-photo control has no true photos to compare.
     if data.store and not recipe.images.shuffle:
         check = photo_check.check_photos(loop.predict, loop.validation, recipe.seed)
-        recorder.photo_check(check)
+        if recorder:
+            recorder.photo_check(check)
     hooks.train_end(loop.state.history[-1])

@@ -44,7 +44,8 @@ class Loop:
         self.steps = Steps(model, self.settings, cluster, xla)
         self.state = State.start(self.settings)
         self.best: list[np.ndarray] = []
-        self._recorder, self._callbacks = Recorder(), Callbacks([], model, self.steps.optimizer)
+        self._recorder: Recorder | None = None
+        self._callbacks = Callbacks([], model, self.steps.optimizer)
 
     @property
     def variables(self) -> list[keras.Variable]:
@@ -61,7 +62,7 @@ class Loop:
                 "The workers found different checkpoints. They must share the run folder."
             )
 
-    def run(self, recorder: Recorder, callbacks: Callbacks) -> None:
+    def run(self, recorder: Recorder | None, callbacks: Callbacks) -> None:
         """Train to the end, and leave the model with the weights of its best epoch."""
         self._recorder, self._callbacks, self._saved_at = recorder, callbacks, time.monotonic()
         callbacks.train_begin(self.settings.epochs, len(self.training))
@@ -99,7 +100,8 @@ class Loop:
                 )
                 is_last = state.batch == len(order) or self._callbacks.stop_requested
                 if is_last or state.step % _STEPS_BETWEEN_SUMMARIES == 0:
-                    self._recorder.steps(recent, state.step)
+                    if self._recorder:
+                        self._recorder.steps(recent, state.step)
                     recent = []
                 advance(1, f"loss {state.means()['loss/total']:.3f}")
                 yield len(rows)
@@ -164,7 +166,8 @@ class Loop:
         if verdict.is_best:
             self.best = self.steps.model.get_weights()
             state.temperature = fit_temperature(gold, probabilities)
-        self._recorder.epoch(state, verdict)
+        if self._recorder:
+            self._recorder.epoch(state, verdict)
         try:
             self._callbacks.epoch_end(record)
         finally:  # A callback may raise to prune the run, which can then resume after this epoch.
@@ -188,7 +191,8 @@ class Loop:
         return time.monotonic() - self._saved_at >= 60 * self.settings.checkpoint_minutes
 
     def _save_checkpoint(self) -> None:
-        self._recorder.checkpoint(self.state, self.best)
+        if self._recorder:
+            self._recorder.checkpoint(self.state, self.best)
         self._saved_at = time.monotonic()
 
     def _stop_if_signalled(self, signals: list[int]) -> None:

@@ -31,29 +31,7 @@ _REMARKS = {
 
 
 class Recorder:
-    """A recorder that writes nothing, for the workers of a cluster other than the chief."""
-
-    def start(self) -> None:
-        pass
-
-    def steps(self, recent: Sequence[dict[str, float]], step: int) -> None:
-        pass
-
-    def epoch(self, state: State, verdict: Verdict) -> None:
-        pass
-
-    def checkpoint(self, state: State, best: list[np.ndarray]) -> None:
-        pass
-
-    def finish(self, state: State) -> None:
-        pass
-
-    def photo_check(self, check: dict[str, Any]) -> None:
-        pass
-
-
-class RunRecorder(Recorder):
-    """Writes the run folder.
+    """Writes the run folder. In a cluster, only the chief has one.
 
     Args:
         model: The model that is being trained.

@@ -10,7 +10,7 @@ import tensorflow as tf
 import keras_nli
 from keras_nli import Pair, models
 from keras_nli.exporting.saved_model.checking import operations, run_in_session
-from keras_nli.inference.loading import engine_of, open_run
+from keras_nli.inference.loading import engine_of, open_in_keras
 from keras_nli.inference.provenance import RunProvenance
 from keras_nli.runs.folder import RunFolder
 from tests import toy
@@ -98,7 +98,7 @@ def run(request, corpus, encoder, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def scorer(run):
-    return open_run(run)
+    return open_in_keras(run)
 
 
 @pytest.fixture(scope="module")

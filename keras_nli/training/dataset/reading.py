@@ -200,9 +200,7 @@ def _hold_out(
 
 
 def _unlabelled(file: str, data: Data, limit: int | None) -> list[Pair]:
-    pairs = list(
-        islice(reader_for(Source(file, key="data"), data, None, inputs=data.inputs), limit)
-    )
+    pairs = list(islice(reader_for(Source(file, key=None), data, None, inputs=data.inputs), limit))
     usable = [pair for pair in pairs if all(getattr(pair, name) for name in data.inputs)]
     if len(usable) < len(pairs):
         notice(f"{file}: skipped {len(pairs) - len(usable):,} (an empty sentence).")

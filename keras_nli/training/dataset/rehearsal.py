@@ -59,10 +59,8 @@ def _read_local_files(recipe: Recipe, rules: Rules) -> None:
     for source in filter(None, labelled):
         if not corpora.is_named(source.path):
             list(islice(PairReader(source, accepted=data.labels, inputs=data.inputs), _ROWS))
-    for source in [
-        *test_sources(data).values(),
-        *map(Source, recipe.train.distillation.unlabelled),
-    ]:
+    unlabelled = [Source(file, key=None) for file in recipe.train.distillation.unlabelled]
+    for source in [*test_sources(data).values(), *unlabelled]:
         if not corpora.is_named(source.path):
             list(islice(reader_for(source, data, None, inputs=data.inputs), _ROWS))
     if captions := recipe.images.used_captions:
