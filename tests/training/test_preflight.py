@@ -45,6 +45,7 @@ def test_asked_to_a_dry_run_lists_each_failing_download_once(tmp_path, monkeypat
 def test_a_dry_run_asks_the_hub_only_when_told_to(corpus, monkeypatch):
     keys = ["text.encoder", "train.teacher", "images.backbone"]
     command = ["fit", "cross_encoder_custom", f"data.train={corpus / 'train.jsonl'}", "--dry-run"]
+    command.append(f"data.validation={corpus / 'dev.jsonl'}")
     command += [f"{key}=hf://owner/{key}" for key in keys]
 
     assert "name the folder that holds the photos" in invoke(*command).stderr
