@@ -1,7 +1,6 @@
 """Builds the backbone that a recipe names. Missing weights are an error, never left random."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -118,14 +117,14 @@ def _check_preset(name: str, images: Images) -> None:
 
 def _download_preset(name: str) -> Path:
     """The folder of the files that keras-hub reads, which all come from one commit."""
-    if "registered_name" in hub.read(name, hub.CONFIG):  # This is keras-hub's own layout.
+    config = hub.read(name, hub.CONFIG)
+    if "registered_name" in config:  # This is keras-hub's own layout.
         hub.locate(name, "model.weights.h5")
-        pixel_settings = "image_converter.json"
+        hub.locate(name, "image_converter.json")
     else:
         hub.weight_files(name)
-        pixel_settings = _TRANSFORMERS_PIXELS
-    with suppress(hub.MissingFile):  # timm keeps them in its config.
-        hub.locate(name, pixel_settings)
+    if "model_type" in config:  # This is Transformers'. timm's config says how to scale pixels.
+        hub.locate(name, _TRANSFORMERS_PIXELS)
     return hub.locate(name, hub.CONFIG).parent
 
 
