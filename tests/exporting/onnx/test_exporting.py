@@ -109,7 +109,8 @@ def test_int8_is_measured_on_the_pairs_that_the_run_held_out(tuned, tmp_path, ca
     report = OnnxFolder(folder).manifest().int8
     best = keras_nli.read_metrics(engine_of(tuned).name)["best"]["val_accuracy"]
     assert report.float32_accuracy == pytest.approx(best)
-    assert 0 < report.mean_difference < 0.05 and report.pairs == 60
+    answered = RunFolder(engine_of(tuned).name).metrics()["epochs"][0]["answers"]
+    assert 0 < report.mean_difference < 0.05 and report.pairs == sum(answered.values())
     said = capsys.readouterr().err
     assert f"On {report.pairs} pairs of the run's validation set" in said
     assert f"{report.int8_accuracy:.1%} against {report.float32_accuracy:.1%}" in said
