@@ -92,7 +92,7 @@ class OnnxFolder:
         checksums = {self.tokenizer_file.name: xxhash.xxh3_64_hexdigest(tokenizer)}
         for path in (self.graph_file, self.weights_file):
             with path.open("rb") as file:
-                checksums[path.name] = hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+                checksums[path.name] = hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
         return checksums
 
     def check_whole(self) -> None:
