@@ -14,7 +14,9 @@ from .inference.predictor import Prediction, Predictor
 from .runs.metrics import read_metrics
 from .training.fitting import fit
 from .training.pair_vectorizer import PairVectorizer
-from .verification.verifying import Verification, verify
+from .verification.results import Verification
+from .verification.thresholds import fit_threshold
+from .verification.verifying import Verifications, verify
 
 __version__: str
 
@@ -28,12 +30,14 @@ __all__ = [
     "Predictor",
     "UserError",
     "Verification",
+    "Verifications",
     "__version__",
     "classify",
     "evaluate",
     "explain",
     "export",
     "fit",
+    "fit_threshold",
     "layers",
     "load",
     "models",
