@@ -57,7 +57,6 @@ _Photo = Annotated[
     Field(description="A JPEG, PNG, WebP, GIF or BMP file. Empty means no photo."),
 ]
 _INPUT_TYPES = {"premise": _Sentence, "hypothesis": _Sentence, "image": _Photo}
-_ROWS = at_most("max_rows", "rows")
 
 
 def _pair(premise: str = "", hypothesis: str = "", image: bytes = b"") -> Pair:
@@ -124,18 +123,15 @@ def row_model(inputs: tuple[str, ...]) -> type[Row]:
 def request_model(inputs: tuple[str, ...]) -> type[PredictRequest]:
     """A whole request, for a model with these inputs."""
     fields: Any = {name: (_list_of(_INPUT_TYPES[name]), ...) for name in inputs}
-    rows = Annotated[_list_of(row_model(inputs)), Field(min_length=1)]  # type: ignore[valid-type]
-    return create_model(
-        "PredictRequest",
-        __base__=PredictRequest,
-        __doc__="Holds either `instances` (the row form) or `inputs` (the column form).",
-        instances=(rows | None, None),
-        inputs=(create_model("Columns", __base__=Columns, **fields) | None, None),
-    )
+    columns = create_model("Columns", __base__=Columns, **fields)
+    rows = _list_of(row_model(inputs), min_length=1)
+    forms: Any = {"instances": (rows | None, None), "inputs": (columns | None, None)}
+    description = "Holds either `instances` (the row form) or `inputs` (the column form)."
+    return create_model("PredictRequest", __base__=PredictRequest, __doc__=description, **forms)
 
 
-def _list_of(item: Any) -> Any:
-    return Annotated[list[item], _ROWS]
+def _list_of(item: Any, min_length: int = 0) -> Any:
+    return Annotated[list[item], Field(min_length=min_length), at_most("max_rows", "rows")]
 
 
 def example_row(inputs: Sequence[str]) -> dict[str, Any]:

@@ -34,8 +34,8 @@ class _Job:
 class Turns:
     """Runs ordinary functions as jobs, each in a thread of its own, but only one at a time.
 
-    A job calls `pausing.pause` between its slices. Since the others are then asleep, heavy jobs together
-    take no more of the cores, or of Python's lock, than one does.
+    A job calls `pausing.pause` between its slices. Since the others are then asleep, heavy jobs
+    together take no more of the cores, or of Python's lock, than one does.
     """
 
     def __init__(self, max_jobs: int) -> None:
