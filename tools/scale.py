@@ -71,6 +71,7 @@ def main(train: str, dev: str, vectors: str, recipe: str, sizes: tuple[int, ...]
                     print(json.dumps(row), file=stream)
             fit = ["fit", recipe, f"data={{train: {file}, validation: {sources[0]}}}"]
             fit += [f"text.vectors={sources[1]}", "images.backbone=null", "train.max_steps=20"]
+            fit.append("train.optimizer=lazy_adam")
             for cache in ("empty", "filled"):
                 title = f"{size:,} pairs, first step, cache {cache}"
                 measure(title, *fit, "--out", folder / f"{size}-{cache}")
