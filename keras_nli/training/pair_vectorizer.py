@@ -189,7 +189,10 @@ class PairVectorizer:
             if run.members()[0].path != run.path:
                 raise UserError(f"{folder} is an ensemble. Name one of its members.")
             run.check_tables()
-            saved = {"labels": run.manifest().labels, "numbered_labels": run.numbered_labels()}
+            saved: dict[str, Any] = {
+                "labels": run.manifest().labels,
+                "numbered_labels": run.numbered_labels(),
+            }
         else:
             saved = storage.read_json(Path(folder, _LABELS_FILE))
         loaded.labels, loaded._numbered_labels = saved["labels"], saved["numbered_labels"]

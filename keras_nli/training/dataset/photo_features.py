@@ -37,7 +37,8 @@ def attach_photos(recipe: Recipe, corpus: Corpus) -> tuple[Corpus, FeatureStore]
     for name, found in files.items():
         if recipe.images.shuffle and name != "captions":
             found = shuffled(found, recipe.seed)
-        splits[name] = replace(corpus.splits[name], photos=[f and photos[f] for f in found])
+        own = [photos[file] if file else None for file in found]
+        splits[name] = replace(corpus.splits[name], photos=own)
         contents[name] = [features[file].stem if file else "" for file in found]
     checksums = {
         "images.backbone": store.backbone.key,
