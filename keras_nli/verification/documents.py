@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -49,19 +50,28 @@ class Document:
     format: Format = "any"
 
     def blocks(self) -> list[Block]:
-        text = self.text
+        blocks, room = [], MAX_CHARACTERS
         try:
-            if self.format == "table":
-                return table_blocks(text)
-            if self.format == "html" or _PAGE.match(text):
-                return html_blocks(text)
-            if (blocks := json_text_blocks(text)) is not None:
-                return blocks
-            if self.format == "any" and _HTML.search(text):
-                return html_blocks(markdown_as_html(text))
-            return list(markdown_blocks(text))
+            for block in self._blocks():
+                blocks.append(block)
+                # Rows repeat their headers, so a table can be far longer than its source.
+                if (room := room - len(block.text)) < 0:
+                    raise UserError(TOO_LONG)
         except UserError as error:
             raise UserError(f"{self.source}: {error}") from None
+        return blocks
+
+    def _blocks(self) -> Iterable[Block]:
+        text = self.text
+        if self.format == "table":
+            return table_blocks(text)
+        if self.format == "html" or _PAGE.match(text):
+            return html_blocks(text)
+        if (blocks := json_text_blocks(text)) is not None:
+            return blocks
+        if self.format == "any" and _HTML.search(text):
+            return html_blocks(markdown_as_html(text))
+        return markdown_blocks(text)
 
 
 def documents_of(value: Any, name: str) -> tuple[Document, ...]:

@@ -38,19 +38,20 @@ _MAX_SELECTORS, _MAX_SPAN = 1000, 50
 _MAX_REPEATED_CHARACTERS = 100
 
 
-def html_blocks(html: str) -> list[Block]:
+def html_blocks(html: str) -> Iterator[Block]:
     """The blocks that a reader sees: no comments, scripts, or hidden or deleted text."""
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
     )
     root = etree.fromstring(html.encode(), parser)
     if any(error.level_name == "FATAL" for error in parser.error_log):
-        raise UserError(f"this HTML cannot be read whole ({parser.error_log[-1].message.strip()}).")
+        problem = parser.error_log[-1].message.partition(",")[0].strip()
+        raise UserError(f"this HTML cannot be read whole ({problem}).")
     if root is None:
-        return []
+        return
     for element in [*_hidden_by_style_sheets(root), *filter(_is_hidden, root.iter())]:
         element.clear(keep_tail=True)
-    return list(_blocks(root))
+    yield from _blocks(root)
 
 
 def _is_hidden(element: Element) -> bool:

@@ -16,15 +16,15 @@ _WORD_BREAK = re.compile(r"_|(?<=[a-z]{2})(?=[A-Z][a-z]{2})")
 _MAX_VALUE_CHARACTERS, _MAX_KEY_CHARACTERS = 120, 80
 
 
-def table_blocks(text: str) -> list[Block]:
+def table_blocks(text: str) -> Iterator[Block]:
     """The rows of CSV or TSV, whose first line is its header."""
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
     try:
         header, *rows = filter(None, csv.reader(io.StringIO(text), delimiter=delimiter))
     except csv.Error as error:
         raise UserError(f"this table cannot be read ({error}).") from None
-    cells = (zip(chain(header, repeat("")), row, strict=False) for row in rows)
-    return [block for row in cells for block in row_blocks(row)]
+    for row in rows:
+        yield from row_blocks(zip(chain(header, repeat("")), row, strict=False))
 
 
 def json_text_blocks(text: str) -> list[Block] | None:

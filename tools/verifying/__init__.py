@@ -1,0 +1,1 @@
+"""Parts of tools/fit_verify.py."""
