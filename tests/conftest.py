@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests import toy
-from tests.encoders import tiny
+from tests.encoders import tiny, tiny_siglip
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ["KERAS_BACKEND"] = "tensorflow"
@@ -77,6 +77,12 @@ def encoder(tmp_path_factory):
 def teacher(tmp_path_factory):
     """The same, with a head for the three classes."""
     return tiny.write_encoder(tmp_path_factory.mktemp("teacher") / "bert", head=True)
+
+
+@pytest.fixture(scope="session")
+def siglip(tmp_path_factory):
+    """A tiny random SigLIP."""
+    return tiny_siglip.write(tmp_path_factory.mktemp("siglip") / "siglip")
 
 
 @pytest.fixture(scope="module")

@@ -29,6 +29,7 @@ from benchmarking.workload import Workload, make_workload, peak_megabytes
 from keras_nli.cli.startup import start_tensorflow
 
 TEACHER, DEBERTA = "cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-xsmall"
+SIGLIP = "google/siglip-base-patch16-224"
 
 
 def prediction(model: str) -> dict[str, tuple[Any, ...]]:
@@ -57,6 +58,14 @@ def onnx_int8(model: str) -> dict[str, tuple[Any, ...]]:
     return {
         "our ONNX folder, int8": ("onnx_folder", "predict", model, "int8"),
         "PyTorch's ONNX export, int8": ("torch_onnx", "predict", model),
+    }
+
+
+def siglip_tower(function: str) -> dict[str, tuple[Any, ...]]:
+    """Its "pairs" are sentences, or photos."""
+    return {
+        "keras-nli": ("ours", function, SIGLIP),
+        "Transformers": ("torch_siglip", function, SIGLIP),
     }
 
 
@@ -96,6 +105,8 @@ TASKS: dict[str, dict[str, tuple[Any, ...]]] = {
     "deberta_fine_tune": fine_tuning(DEBERTA),
     "deberta_onnx": onnx_float32(DEBERTA),
     "deberta_int8": onnx_int8(DEBERTA),
+    "siglip_sentences": siglip_tower("read_sentences"),
+    "siglip_photos": siglip_tower("read_photos"),
 }
 MATMUL = ("ours", "matrix_products")
 

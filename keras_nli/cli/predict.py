@@ -136,6 +136,7 @@ def _predict_file(engine: "Engine", rows: _Rows, output: Output) -> None:
     def count_marks(_: _Row, result: Result) -> None:
         nonlocal first_error
         marked.update(result.keys() & _MARKS.keys())
+        marked["unanswered"] += result["label"] is None and "error" not in result
         first_error = first_error or result.get("error")
 
     job = Job(
@@ -154,6 +155,8 @@ def _predict_file(engine: "Engine", rows: _Rows, output: Output) -> None:
     if marked["blank"]:
         what = "a blank sentence" if engine.uses_premise else "a blank sentence or no photo"
         notice(f"Pairs with {what}, whose answers mean little: {marked['blank']:,}.")
+    if marked["unanswered"]:
+        notice(f"Rows that the model cannot judge, each with its reason: {marked['unanswered']:,}.")
     if marked["error"]:
         raise UserError(f"Rows with no answer: {marked['error']:,}. The first: {first_error}")
 

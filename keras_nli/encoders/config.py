@@ -1,6 +1,7 @@
 """Reads an encoder's config.json, and refuses settings that our layers do not implement."""
 
 import json
+from copy import copy
 from typing import Any
 
 from keras_nli.errors import UserError
@@ -12,16 +13,21 @@ _REQUIRED: Any = object()
 class Config:
     """The settings of the encoder at `source`. A key whose value is null counts as absent."""
 
-    def __init__(self, source: str) -> None:
-        self.source = source
-        values = hub.read(source, hub.CONFIG)
-        self._values = {key: value for key, value in values.items() if value is not None}
+    def __init__(self, source: str, file: str = hub.CONFIG) -> None:
+        self.source, self._file = source, file
+        self._values = _without_nulls(hub.read(source, file))
+
+    def section(self, key: str) -> "Config":
+        """The settings under a key, such as those of one tower."""
+        inner = copy(self)
+        inner._values = _without_nulls(self.get(key, dict, {}))
+        return inner
 
     def get(self, key: str, kind: Any, default: Any = _REQUIRED) -> Any:
         """The value of a key, which must be of that type. With no default, it must be there."""
         if key not in self._values:
             if default is _REQUIRED:
-                raise UserError(f"The {hub.CONFIG} of {self.source} lacks the key '{key}'.")
+                raise UserError(f"The {self._file} of {self.source} lacks the key '{key}'.")
             return default
         if not isinstance(self._values[key], kind):
             raise self.damaged(key, "which is of the wrong type")
@@ -36,9 +42,9 @@ class Config:
     def number(self, key: str, default: float) -> float:
         return float(self.get(key, int | float, default))
 
-    def heads(self, key: str, width: int) -> int:
+    def heads(self, key: str, width: int, default: Any = _REQUIRED) -> int:
         """The value of a key that gives a number of attention heads."""
-        if width % (heads := self.size(key)):
+        if width % (heads := self.size(key, default)):
             raise self.damaged(key, f"which does not divide the width, {width}")
         return heads
 
@@ -58,4 +64,8 @@ class Config:
 
     def damaged(self, key: str, why: str) -> UserError:
         value = json.dumps(self._values.get(key))[:80]
-        return UserError(f"The {hub.CONFIG} of {self.source} has {key}={value}, {why}.")
+        return UserError(f"The {self._file} of {self.source} has {key}={value}, {why}.")
+
+
+def _without_nulls(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from keras_nli import storage
+from keras_nli.console import notice
 from keras_nli.data.source import Source
 from keras_nli.errors import UserError
 from keras_nli.evaluation import metrics
@@ -88,6 +89,12 @@ def evaluate(
 
         figures = results[test.name] = _figures(test, engine, scores.probabilities)
         figures["truncated"] = len(scores.truncated)
+        if scores.unanswered:
+            figures["unanswered"] = len(scores.unanswered)
+            notice(
+                f"Pairs with no answer, which count as not entailed: {len(scores.unanswered):,}. "
+                f"The first: {next(iter(scores.unanswered.values()))}"
+            )
         if photos == "true" and (published := _published(test, engine)) is not None:
             figures["published"] = published
         figures |= engine.scorer.metrics(test.pairs)

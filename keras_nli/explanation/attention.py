@@ -6,14 +6,14 @@
 SIDE_alignment           [length, other]     each token's weights over the other sentence
 
 Tokens are those that the model reads, which may be subwords, special tokens or phrases. But a
-match score is for a plain word, and so are the regions that go with it.
+match score is for a plain word, and so are the regions that go with it, and the level "backbone".
 """
 
 import re
 
 import numpy as np
 
-from keras_nli.inference.inspection import Inspection
+from keras_nli.inference.inspection import BY_WORD, Inspection
 from keras_nli.text.features import SIDES
 
 # The cosine that gets the darkest shade. A word seldom exceeds it, even with its own photo.
@@ -42,7 +42,7 @@ def outputs_by_level(inspection: Inspection, kind: str) -> dict[str, dict[str, n
 def tokens_of_output(inspection: Inspection, kind: str, level: str, side: str) -> list[str]:
     """The tokens that one output refers to: plain words, or else the model's own tokens."""
     has_match = f"{level}_{side}_match".removeprefix("_") in inspection.outputs
-    plain = has_match and kind in ("regions", "match")
+    plain = level == BY_WORD or (has_match and kind in ("regions", "match"))
     return inspection.words[side] if plain else inspection.tokens[side]
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from keras_nli import storage
-from keras_nli.console import progress
+from keras_nli.console import notice, progress
 from keras_nli.data.pair import Pair, PhotoInput
 from keras_nli.data.reader import Pairs, stream_pairs
 from keras_nli.errors import UserError
 from keras_nli.explanation.figure import draw_cases
-from keras_nli.explanation.occlusion import Case, explain_pair
+from keras_nli.explanation.occlusion import Case, Unanswered, explain_pair
 from keras_nli.explanation.page import render_cases
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.loading import engine_of
@@ -89,11 +89,18 @@ def explain_pairs(engine: Engine, pairs: Sequence[Pair]) -> Explanation:
         raise UserError("There is nothing to explain: give at least one pair.")
     engine = engine.remembering_photos()
     engine.warn_if_unsuited(pairs)
-    cases = []
+    cases, unanswered = [], []
     with progress("Explaining", len(pairs)) as advance:
         for pair in pairs:
-            cases.append(explain_pair(engine, pair))
+            try:
+                cases.append(explain_pair(engine, pair))
+            except Unanswered as why:
+                unanswered.append(why)
             advance()
+    if not cases:
+        raise unanswered[0]
+    if unanswered:
+        notice(f"Pairs with no answer to explain: {len(unanswered):,}. The first: {unanswered[0]}")
     engine.tell_truncated(sum(case.truncated for case in cases))
     return Explanation(engine.name, cases)
 

@@ -5,11 +5,16 @@ from pathlib import Path
 
 from keras_nli.data.pair import Pair, Photo
 from keras_nli.data.photos import photo_of
+from keras_nli.errors import UserError
 from keras_nli.explanation.attention import outputs_by_level
 from keras_nli.explanation.overlays import WordMap, choose_words
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.inspection import Inspection
 from keras_nli.text.features import SIDES
+
+
+class Unanswered(UserError):
+    """The model cannot judge the pair, so there is no answer to explain."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,8 @@ def explain_pair(engine: Engine, pair: Pair) -> Case:
         *(replace(baseline, hypothesis=text) for text in hypothesis.without),
     ]
     scores = engine.score_all([pair, replace(pair, image=None), baseline, *occluded])
+    if 0 in scores.unanswered:
+        raise Unanswered(scores.unanswered[0])
     answer, blanked = (
         dict(zip(engine.labels, row.tolist(), strict=True)) for row in scores.probabilities[:2]
     )
@@ -111,6 +118,6 @@ def explain_pair(engine: Engine, pair: Pair) -> Case:
             "premise": falls[: len(premise.words)],
             "hypothesis": falls[len(premise.words) :],
         },
-        without_photo=blanked if pair.image else None,
+        without_photo=blanked if pair.image and 1 not in scores.unanswered else None,
         truncated=0 in scores.truncated,
     )

@@ -17,7 +17,8 @@ from keras_nli.backend.keras_files import load_keras_file
 from keras_nli.backend.paths import literal_path
 from keras_nli.errors import UserError, import_extra
 from keras_nli.images import color_grid  # noqa: F401 (registers the layer, for loading)
-from keras_nli.images.decoding import decode
+from keras_nli.images.decoding import map_photos
+from keras_nli.images.text_tower import TextTower
 
 _FLOAT16_MAX = float(np.finfo(np.float16).max)
 
@@ -44,7 +45,13 @@ class Backbone:
         pool: The size of the average-pooling window over the grid of regions.
         extra: The package extra that must be installed to load a saved copy of the network.
         unit_length: Scale each region to length 1, as `images.scaling=unit_length` asks.
+
+    Attributes:
+        text: The network's text tower, if it has one and the model reads its vectors. The first
+            region is then the photo's own vector, with which those are compared.
     """
+
+    text: TextTower | None = None
 
     def __init__(
         self,
@@ -71,19 +78,7 @@ class Backbone:
 
     def features(self, encoded: tf.Tensor) -> tf.Tensor:
         """Encoded photos to float32 regions. An empty string means no photo, and gives zeros."""
-        present, size = tf.where(encoded != ""), self.pixels.size
-        shape = [tf.shape(encoded, tf.int64)[0], *self.shape]
-
-        def extract() -> tf.Tensor:
-            pixels = tf.map_fn(
-                lambda photo: decode(photo, size),
-                tf.gather_nd(encoded, present),
-                fn_output_signature=tf.TensorSpec([size, size, 3]),
-            )
-            return tf.scatter_nd(present, tf.cast(self.regions(pixels), tf.float32), shape)
-
-        features = tf.cond(tf.size(present) > 0, extract, lambda: tf.zeros(shape))
-        return tf.ensure_shape(features, [None, *self.shape])
+        return map_photos(self.regions, encoded, self.pixels.size, self.shape)
 
     @cached_property
     def shape(self) -> tuple[int, int]:
@@ -114,6 +109,8 @@ class Backbone:
             "unit_length": self.unit_length,
         }
         storage.write_json(folder / "settings.json", settings)
+        if self.text:
+            self.text.save(folder / "text")
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any]) -> "Backbone":
@@ -124,7 +121,9 @@ class Backbone:
         if not network.is_dir():
             network = load_keras_file(folder / "network.keras")
         pixels = Pixels(**settings["pixels"])
-        return cls(network, pixels, settings["pool"], settings["extra"], settings["unit_length"])
+        loaded = cls(network, pixels, settings["pool"], settings["extra"], settings["unit_length"])
+        loaded.text = TextTower.load(folder / "text") if (folder / "text").is_dir() else None
+        return loaded
 
     def _run(self, x: tf.Tensor) -> tf.Tensor:
         if not self.folder:

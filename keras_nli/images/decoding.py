@@ -1,8 +1,12 @@
 """Decodes a photo's bytes to upright RGB pixels, with graph operations only."""
 
+from collections.abc import Callable, Sequence
+
 import tensorflow as tf
 
 from keras_nli.limits import MAX_PIXELS
+
+UNDECODABLE = "TensorFlow cannot decode it; save it as a JPEG or a PNG"
 
 # EXIF sits ahead of the pixels, and is at most 64 KiB; colour profiles may come first.
 _HEADER_BYTES = 1 << 18
@@ -39,6 +43,29 @@ def decode(encoded: tf.Tensor, size: int) -> tf.Tensor:
     pixels = tf.where(orientation >= 5, tf.transpose(pixels, [1, 0, 2]), pixels)
     pixels = tf.where(tf.reduce_any(orientation == [2, 3, 6, 7]), tf.reverse(pixels, [1]), pixels)
     return tf.where(tf.reduce_any(orientation == [3, 4, 7, 8]), tf.reverse(pixels, [0]), pixels)
+
+
+def map_photos(
+    network: Callable[[tf.Tensor], tf.Tensor], encoded: tf.Tensor, size: int, shape: Sequence[int]
+) -> tf.Tensor:
+    """A network's `[batch, *shape]` float32 outputs for encoded photos, and zeros for empty ones.
+
+    Each distinct photo is decoded and read once.
+    """
+    distinct, places = tf.unique(encoded)
+    present = tf.where(distinct != "")
+    whole = [tf.shape(distinct, tf.int64)[0], *shape]
+
+    def read() -> tf.Tensor:
+        pixels = tf.map_fn(
+            lambda photo: decode(photo, size),
+            tf.gather_nd(distinct, present),
+            fn_output_signature=tf.TensorSpec([size, size, 3]),
+        )
+        return tf.scatter_nd(present, tf.cast(network(pixels), tf.float32), whole)
+
+    outputs = tf.cond(tf.size(present) > 0, read, lambda: tf.zeros(whole))
+    return tf.ensure_shape(tf.gather(outputs, places), [None, *shape])
 
 
 def _first_bytes(encoded: tf.Tensor) -> tf.Tensor:

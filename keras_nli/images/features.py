@@ -19,7 +19,7 @@ from keras_nli.console import notice, progress
 from keras_nli.data.pair import Photo
 from keras_nli.data.photos import photo_bytes, photo_checksum, photo_problem
 from keras_nli.images.backbone import Backbone
-from keras_nli.images.decoding import decode
+from keras_nli.images.decoding import UNDECODABLE, decode
 
 _CACHE = "features"
 _BATCH = 8
@@ -109,7 +109,7 @@ class FeatureStore:
             try:
                 pixels[file] = self._decode(photo_bytes(photo))
             except tf.errors.InvalidArgumentError:
-                problems[file] = "TensorFlow cannot decode it; save it as a JPEG or a PNG"
+                problems[file] = UNDECODABLE
         if pixels:
             with tf.device(self._device) if self._device else nullcontext():
                 features = self._regions(tf.stack(list(pixels.values()))).numpy()

@@ -7,10 +7,13 @@ from pathlib import Path
 import keras
 import numpy as np
 
+from keras_nli.backend.precision import dtype_policy
 from keras_nli.data import corpora
+from keras_nli.encoders.siglip import Siglip, is_siglip
 from keras_nli.errors import UserError, did_you_mean, import_extra
 from keras_nli.images import color_grid
 from keras_nli.images.backbone import Backbone, Pixels
+from keras_nli.images.text_tower import TextTower
 from keras_nli.recipe.schema import Images
 from keras_nli.storage import hub
 
@@ -27,16 +30,22 @@ class _Kind:
         build: Loads the backbone.
         check: Raises a `UserError` if `build` would fail. It loads no weights.
         grid: The cells a side and the channels for a photo's size, if the name alone tells them.
+        text: Loads the text tower that was trained with the network, if there is one.
     """
 
     is_named_by: Callable[[str], bool]
     build: Callable[[str, Images], Backbone]
     check: Callable[[str, Images], object] = lambda name, images: None
     grid: Callable[[int], tuple[int, int]] | None = None
+    text: Callable[[str], TextTower | None] = lambda name: None
 
 
 def make_backbone(images: Images) -> Backbone:
     return _kind_of(images).build(str(images.backbone), images)
+
+
+def make_text_tower(images: Images) -> TextTower | None:
+    return _kind_of(images).text(str(images.backbone))
 
 
 def check_backbone(images: Images) -> None:
@@ -61,8 +70,8 @@ def _kind_of(images: Images) -> _Kind:
         if kind.is_named_by(name):
             return kind
     raise UserError(
-        f"'{name}' is not vgg19, color_grid, an hf:// preset, a TensorFlow Hub address or "
-        f"a SavedModel folder.{did_you_mean(name, ['vgg19', 'color_grid'])}"
+        f"'{name}' is not vgg19, color_grid, a SigLIP, an hf:// preset, a TensorFlow Hub address "
+        f"or a SavedModel folder.{did_you_mean(name, ['vgg19', 'color_grid'])}"
     )
 
 
@@ -94,6 +103,30 @@ def _check_vgg19(name: str, images: Images) -> None:
 def _color_grid(name: str, images: Images) -> Backbone:
     photo = keras.Input((images.size, images.size, 3))
     return _backbone(keras.Model(photo, color_grid.ColorGrid()(photo)), Pixels(images.size), images)
+
+
+def _siglip(name: str, images: Images) -> Backbone:
+    """The photo's own vector, followed by its patches'."""
+    checkpoint = _open_siglip(name, images)
+    with dtype_policy("float32"):
+        tower = checkpoint.vision_tower()
+        photo, patches = tower.output
+        network = keras.Model(tower.input, keras.ops.concatenate([photo[:, None], patches], 1))
+    pixels = Pixels(checkpoint.size, checkpoint.pixel_scale, checkpoint.pixel_offset)
+    return _backbone(network, pixels, images)
+
+
+def _open_siglip(name: str, images: Images) -> Siglip:
+    checkpoint = Siglip(name)
+    if (size := checkpoint.size) != images.size:
+        raise UserError(f"{name} takes photos of {size} pixels a side: pass images.size={size}")
+    return checkpoint
+
+
+def _siglip_text(name: str) -> TextTower:
+    checkpoint = Siglip(name)
+    with dtype_policy("float32"):
+        return TextTower(checkpoint.text_tower(), checkpoint.sentence_settings())
 
 
 def _preset(name: str, images: Images) -> Backbone:
@@ -157,6 +190,7 @@ def _saved_model(folder: str, images: Images) -> Backbone:
 _KINDS = [
     _Kind(lambda name: name == "vgg19", _vgg19, _check_vgg19, grid=lambda size: (size // 16, 512)),
     _Kind(lambda name: name == "color_grid", _color_grid, grid=color_grid.grid),
+    _Kind(is_siglip, _siglip, _open_siglip, text=_siglip_text),
     _Kind(lambda name: name.startswith(hub.HUB), _preset, _check_preset),
     _Kind(
         lambda name: name.startswith(("https://", "http://")),

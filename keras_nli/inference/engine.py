@@ -37,6 +37,7 @@ class CalibratedScores:
     logits: np.ndarray
     truncated: frozenset[int]
     photo_problems: dict[int, str]
+    unanswered: dict[int, str]
 
 
 class Engine:
@@ -153,6 +154,7 @@ class Engine:
         empty = np.zeros((0, len(self.labels)))
         probabilities, logits = [empty], [empty]
         truncated, photo_problems, start = set[int](), dict[int, str](), 0
+        unanswered: dict[int, str] = {}
         for chunk, scores in self.scored_chunks(pairs):
             probabilities.append(scores.probabilities)
             logits.append(scores.logits)
@@ -160,12 +162,14 @@ class Engine:
             missing = dict.fromkeys(chunk.missing_photos, "there is no such photo")
             problems = scores.photo_problems | missing
             photo_problems |= {start + row: why for row, why in problems.items()}
+            unanswered |= {start + row: why for row, why in scores.unanswered.items()}
             start += len(chunk.pairs)
         return CalibratedScores(
             np.concatenate(probabilities),
             np.concatenate(logits),
             frozenset(truncated),
             photo_problems,
+            unanswered,
         )
 
     def score_all(self, pairs: Sequence[Pair]) -> CalibratedScores:
@@ -198,6 +202,7 @@ class Engine:
                 np.asarray(logits, float) / self.temperature,
                 raw.truncated,
                 {**raw.photo_problems, **chunk.photo_problems},
+                dict(raw.unanswered),
             )
             yield chunk, scores
 
@@ -250,6 +255,8 @@ class Engine:
             elif missing and photo_is_premise:
                 error = f"{missing}: there is no such photo, and the photo is the premise"
                 yield Prediction(pair.id, None, None, error, photo="missing")
+            elif why := scores.unanswered.get(row):
+                yield Prediction(pair.id, None, None, warning=why)
             else:
                 has_text = pair.premise.strip() or not self.uses_premise
                 has_premise = pair.image if photo_is_premise else has_text

@@ -7,6 +7,9 @@ import numpy as np
 
 from keras_nli.data.pair import Pair, Photo
 
+# The level of the outputs that come from a backbone's own text tower, which are for plain words.
+BY_WORD = "backbone"
+
 
 @dataclass(frozen=True)
 class Tree:

@@ -16,10 +16,11 @@ from keras_nli.data.photos import photo_of
 from keras_nli.errors import UserError
 from keras_nli.images.backbone import Backbone
 from keras_nli.inference.bracket_f1 import bracket_f1
-from keras_nli.inference.inspection import Inspection
+from keras_nli.inference.inspection import BY_WORD, Inspection
 from keras_nli.inference.photo_inputs import PhotoInputs
 from keras_nli.inference.scorer import Scorer, Scores
 from keras_nli.inference.tokens import tokens_of, tree_of
+from keras_nli.layers import WordRegionMatch
 from keras_nli.layers.kernels import switch
 from keras_nli.layers.kernels.cudnn import without_cudnn
 from keras_nli.layers.kernels.threading import CPU
@@ -132,6 +133,12 @@ class KerasScorer(Scorer):
         words = {side: self.vectorizer.words(getattr(pair, side)) for side in SIDES}
         tokens = {side: tokens_of(inputs, side, words[side], self.vectorizer) for side in SIDES}
         trees = {side: tree for side in SIDES if (tree := tree_of(inputs, side))}
+        if pair.image and self._matcher_is_untaught():
+            for side in SIDES:
+                if outputs.pop(f"{side}_match", None) is not None:
+                    del outputs[f"{side}_regions"]
+                    regions = self._photos.word_regions(words[side], batch["image"][0])
+                    outputs[f"{BY_WORD}_{side}_regions"] = regions
         return {"": Inspection(words, tokens, outputs, photo_of(pair), trees)}
 
     def remembering_photos(self) -> "KerasScorer":
@@ -149,6 +156,14 @@ class KerasScorer(Scorer):
         other = copy(self)
         other._cpu_only, other._photos = True, PhotoInputs(self.backbone, cache=False, device=CPU)
         return other
+
+    def _matcher_is_untaught(self) -> bool:
+        """Whether the backbone's text tower knows better than the model where each word is.
+
+        A matcher that captions have taught is frozen. Labels alone teach it little.
+        """
+        matchers = (layer for layer in self.model.layers if isinstance(layer, WordRegionMatch))
+        return bool(self.backbone and self.backbone.text) and any(x.trainable for x in matchers)
 
     def _function(self, all_outputs: bool) -> Callable[[Arrays], Arrays]:
         """The model as a traced function: to all its outputs, or to probabilities and logits."""

@@ -45,11 +45,11 @@ def engine_of(model: str | Path | Predictor | Engine) -> Engine:
 @generators_left_alone()
 @root_logger_left_alone()
 def open_in_keras(stored: RunFolder | Checkpoint, cache_photos: bool = False) -> Scorer:
-    """A `KerasScorer`, or an `EnsembleScorer` of them."""
+    """A `KerasScorer`, an `EnsembleScorer` of them, or a `DualEncoderScorer` of `KerasTowers`."""
     if isinstance(stored, Checkpoint):
         from keras_nli.inference.pretrained import open_pretrained
 
-        return open_pretrained(stored.source)
+        return open_pretrained(stored.source, cache_photos)
     scorer = _open_run(stored, cache_photos)
     if not stored.manifest().finished:
         notice(f"{stored.path} has not finished training. This is its best model so far.")

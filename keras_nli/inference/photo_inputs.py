@@ -1,4 +1,4 @@
-"""Turns the photos of pairs into a Keras model's `image` input."""
+"""Turns the photos of pairs into a Keras model's inputs, with any sentence vectors they need."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -13,6 +13,7 @@ from keras_nli.data.pair import Pair
 from keras_nli.data.photos import photo_of
 from keras_nli.images.backbone import Backbone
 from keras_nli.images.features import FeatureStore
+from keras_nli.inference.dual_encoder import region_weights
 
 # Calls share their photos' features until those take this much temporary space.
 _MAX_SHARED_BYTES = 2 * 2**30
@@ -40,6 +41,8 @@ class PhotoInputs:
 
     def __init__(self, backbone: Backbone | None, cache: bool, device: str | None = None) -> None:
         self._store, self._cache = backbone and FeatureStore(backbone, device), cache
+        text = backbone.text if backbone else None
+        self._sentences = text and text.encoder(cache, device)
         self._shared: _TemporaryFeatures | None = None
 
     def remembering(self) -> "PhotoInputs":
@@ -49,6 +52,12 @@ class PhotoInputs:
         other = copy(self)
         other._shared = _TemporaryFeatures()
         return other
+
+    def word_regions(self, words: Sequence[str], regions: np.ndarray) -> np.ndarray:
+        """Each word's weights over a photo's regions, as the backbone's own text tower has them."""
+        assert self._sentences
+        weights = region_weights(self._sentences(words).vectors @ regions[1:].T)
+        return np.pad(weights, [(0, 0), (1, 0)])  # The first region is the whole photo.
 
     def prepare(
         self, pairs: Sequence[Pair]
@@ -67,8 +76,13 @@ class PhotoInputs:
         temporary.files.update(files.values())
         row_files = {row: files.get(photo) for row, photo in photos.items()}
 
+        # Without a photo, a model does not look at the sentence's vector.
+        hypotheses = [x.hypothesis if row_files.get(row) else "" for row, x in enumerate(pairs)]
+        sentences = self._sentences and self._sentences(hypotheses)
+
         # The default argument keeps the folder for as long as this function may be called.
         def inputs(rows: np.ndarray, _: object = temporary) -> dict[str, np.ndarray]:
-            return {"image": store.read([row_files.get(row) for row in rows])}
+            image = {"image": store.read([row_files.get(row) for row in rows])}
+            return image | sentences.inputs(rows) if sentences else image
 
         return inputs, {row: problems[photo] for row, photo in photos.items() if photo in problems}

@@ -1,4 +1,4 @@
-"""Opens a pretrained NLI cross-encoder as a scorer, straight from its own files.
+"""Opens a pretrained NLI cross-encoder, or SigLIP, as a scorer, straight from its own files.
 
 Nothing is hashed, and no converted copy is kept: reading safetensors files is faster than loading
 a `.keras` file of the same weights would be.
@@ -9,15 +9,24 @@ from keras_nli.backend.threads import share_cores
 from keras_nli.console import notice
 from keras_nli.encoders.encoder import Encoder
 from keras_nli.encoders.families import open_encoder
+from keras_nli.encoders.siglip import Siglip, is_siglip
 from keras_nli.encoders.tokenizers import with_tokenizer
 from keras_nli.errors import UserError
+from keras_nli.inference.dual_encoder import DualEncoderScorer
 from keras_nli.inference.keras_scorer import KerasScorer
+from keras_nli.inference.keras_towers import KerasTowers
+from keras_nli.inference.scorer import Scorer
 from keras_nli.models import CrossEncoderOptions, Task, cross_encoder
 from keras_nli.text.assets import TextAssets
 
 
-def open_pretrained(source: str) -> KerasScorer:
+def open_pretrained(source: str, cache_photos: bool = False) -> Scorer:
     """The scorer of `hf://OWNER/NAME`, or of a folder in the same layout."""
+    if is_siglip(source):
+        share_cores(ways=1)  # One batch runs at a time.
+        checkpoint = Siglip(source)
+        settings = checkpoint.sentence_settings()
+        return DualEncoderScorer(KerasTowers(checkpoint), settings, keep=cache_photos)
     share_cores()
     encoder = open_encoder(source)
     # Before the labels, which may need the weights, so that a bad tokenizer costs no download.

@@ -27,12 +27,15 @@ class Scores:
         logits: The scores before the softmax, `[pairs, labels]`, if the model has them.
         truncated: The rows whose text was cut to fit the model.
         photo_problems: Why a row's photo cannot be used. Such a row is scored without its photo.
+        unanswered: Why the model cannot judge a row, which gets no label. Its probabilities give
+            entailment none.
     """
 
     probabilities: np.ndarray
     logits: np.ndarray | None = None
     truncated: frozenset[int] = frozenset()
     photo_problems: Mapping[int, str] = field(default_factory=dict)
+    unanswered: Mapping[int, str] = field(default_factory=dict)
 
 
 class Scorer(Protocol):

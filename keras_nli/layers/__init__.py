@@ -39,7 +39,7 @@ from keras_nli.layers.token_features import TokenFeatures
 from keras_nli.layers.transformer import Transformer
 
 # These are private, but must be registered with Keras for saved models to load.
-from keras_nli.layers.transformers import bart, deberta, modernbert  # noqa: F401
+from keras_nli.layers.transformers import bart, deberta, modernbert, siglip  # noqa: F401
 from keras_nli.layers.tree_lstm import TreeLSTM
 from keras_nli.layers.word_embedding import WordEmbedding
 from keras_nli.layers.word_region_match import WordRegionMatch

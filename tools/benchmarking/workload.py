@@ -58,6 +58,16 @@ def make_workload(train: str, dev: str, pairs: int, folder: Path, exports: Path)
     return Workload(str(corpora.resolve(train)), str(corpora.resolve(dev)), pairs, folder, exports)
 
 
+def sentence_batches() -> np.ndarray:
+    """Subword ids for SigLIP. It reads every position, so its time does not depend on the text."""
+    return np.random.default_rng(0).integers(3, 32_000, (2, 16, 64), np.int32)
+
+
+def photo_batches() -> np.ndarray:
+    """Decoded photos for SigLIP."""
+    return np.random.default_rng(0).integers(0, 256, (3, 4, 224, 224, 3)).astype(np.float32)
+
+
 def timed(one_round: Callable[[], dict[str, float]]) -> Rounds:
     while True:
         wall, cpu = time.perf_counter(), time.process_time()

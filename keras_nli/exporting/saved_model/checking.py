@@ -51,7 +51,9 @@ def sample_request(engine: Engine) -> dict[str, list[bytes]]:
 
 def verify(saved_model: Path, engine: Engine) -> None:
     refuse("TensorFlow Serving lacks these operations of the model:", unservable(saved_model))
-    expected = on_cpu(engine).probabilities(sample_pairs())
+    scores = on_cpu(engine).score_all(sample_pairs())
+    expected = scores.probabilities
+    expected[list(scores.unanswered)] = 0
     served = run_in_session(saved_model, sample_request(engine))["probabilities"]
     gap = np.abs(served - expected).max()
     if not gap <= TOLERANCE:

@@ -60,8 +60,9 @@ def _signature(engine: Engine, computation: Computation) -> tf.types.experimenta
             request = {name: tf.identity(x) for name, x in zip(names, inputs, strict=True)}
         probabilities = score_in_parts(score, request, len(engine.labels))
         classes = tf.constant(engine.labels)
+        likeliest = tf.gather(classes, tf.argmax(probabilities, axis=1))
         return {
-            "label": tf.gather(classes, tf.argmax(probabilities, axis=1)),
+            "label": tf.where(tf.reduce_any(probabilities > 0, 1), likeliest, ""),
             "probabilities": probabilities,
             "classes": tf.tile(classes[None], [tf.shape(probabilities)[0], 1]),
         }

@@ -43,7 +43,7 @@ def add_routes(routes: Routes, service: Service) -> None:
             headers["Truncated-Rows"] = str(truncated)
         if engine.uses_photos:
             headers["Rows-With-Photo"] = str(sum(each.photo == "used" for each in predictions))
-        rows = list(map(_outputs, predictions))
+        rows = [_outputs(each, engine.labels) for each in predictions]
         answer = RowResponse(predictions=rows) if request.instances else _as_columns(rows)
         return answer.response(headers=headers)
 
@@ -82,12 +82,11 @@ def add_routes(routes: Routes, service: Service) -> None:
         )
 
 
-def _outputs(prediction: Prediction) -> protocol.RowOutputs:
-    assert prediction.label is not None and prediction.probabilities
+def _outputs(prediction: Prediction, classes: list[str]) -> protocol.RowOutputs:
+    """As in a SavedModel, a pair that the model cannot judge has an empty label, and zeros."""
+    probabilities = prediction.probabilities or dict.fromkeys(classes, 0.0)
     outputs = protocol.RowOutputs(
-        label=prediction.label,
-        probabilities=list(prediction.probabilities.values()),
-        classes=list(prediction.probabilities),
+        label=prediction.label or "", probabilities=list(probabilities.values()), classes=classes
     )
     if prediction.warning:
         outputs.warning = prediction.warning

@@ -10,7 +10,9 @@ const pair = new Panel("pair-panel", async (signal) => {
   const path = `v1/models/${pair.form.dataset.model}:predict`;
   const answer = await post(path, { instances: [row] }, signal);
   pair.status.textContent = "";
-  showAnswer(answer.predictions[0], answer.headers);
+  const [prediction] = answer.predictions;
+  if (!prediction.label) throw new Error(`There is no answer. ${prediction.warning}`);
+  showAnswer(prediction, answer.headers);
   await showExplanation(row, sentences, signal);
 });
 

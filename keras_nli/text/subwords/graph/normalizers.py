@@ -24,6 +24,8 @@ _BERT_CHINESE = (
 # The regular expressions that mean the same to the library and to TensorFlow, once `\s` is spelled
 # out: choices between repeated spaces, tabs and line breaks.
 _WHITE_SPACE_PATTERN = re.compile(r"(?:(?: |\\[snrt]|\[(?: |\\[nrt])+\])(?:\+|\{[1-9],\})?\|?)+")
+# So does a class of ASCII punctuation, in which whatever could be an operator is escaped.
+_PUNCTUATION_PATTERN = re.compile(r"""\[(?:\\[!-/:-@\[-`{-~]|[!"%',/:;<=>@_`])+\]""")
 
 # A grapheme: a character with the marks, joiners and skin tones that follow it.
 _EXTENDERS = (
@@ -86,6 +88,8 @@ def _pattern(pattern: dict[str, Any]) -> str:
     if "String" in pattern:
         return literal(pattern["String"])
     expression = str(pattern["Regex"])
+    if _PUNCTUATION_PATTERN.fullmatch(expression):
+        return expression
     if not _WHITE_SPACE_PATTERN.fullmatch(expression):
         raise Unsupported(f"a normalizer that replaces the regular expression {expression}")
     return expression.replace(r"\s", f"[{SPACE}]")

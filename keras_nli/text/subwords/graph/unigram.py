@@ -1,4 +1,4 @@
-"""The Unigram model of DeBERTa-v3 and XLM-R, rebuilt as a SentencePiece model for the graph."""
+"""The Unigram model of DeBERTa-v3, XLM-R and SigLIP, rebuilt as a SentencePiece model."""
 
 import struct
 from typing import Any
@@ -14,7 +14,9 @@ from keras_nli.text.subwords.graph.fragments import Unsupported, owners
 _SCORE_STEP = 2.0**-14
 
 # The kinds of entry in sentencepiece_model.proto.
-_NORMAL, _UNKNOWN, _CONTROL = 1, 2, 3
+_NORMAL, _UNKNOWN, _CONTROL, _BYTE = 1, 2, 3, 6
+# With `byte_fallback`, these spell the characters that the vocabulary lacks.
+_BYTES = {f"<0x{byte:02X}>" for byte in range(256)}
 # A trie of 256 units that holds no key. Given no map at all, SentencePiece prints a remark.
 _EMPTY_CHARACTER_MAP = struct.pack("<I", 1024) + bytes(4) + struct.pack("<I", 1 << 31) * 255 + b"\0"
 
@@ -27,8 +29,9 @@ class Unigram(tf.Module):
     """
 
     def __init__(self, model: dict[str, Any]) -> None:
-        if model.get("byte_fallback"):
-            raise Unsupported("Unigram with byte_fallback")
+        spelled = {subword for subword, _ in model["vocab"]}
+        if model.get("byte_fallback") and not spelled >= _BYTES:
+            raise Unsupported("Unigram with byte_fallback, but not a subword for each byte")
         if model["unk_id"] is None:
             raise Unsupported("Unigram with no unknown token")
         self._tokenizer = tensorflow_text.SentencepieceTokenizer(_sentencepiece_model(model))
@@ -42,9 +45,12 @@ class Unigram(tf.Module):
 def _sentencepiece_model(model: dict[str, Any]) -> bytes:
     """A serialised `ModelProto` with the same ids, which leaves its input as it is given."""
     last_ids = {subword: i for i, (subword, _) in enumerate(model["vocab"])}
-    fields = []
+    byte_fallback = bool(model.get("byte_fallback"))
+    fields = [_bytes_field(2, _int_field(35, byte_fallback))]
     for i, (subword, score) in enumerate(model["vocab"]):
         kind = _UNKNOWN if i == model["unk_id"] else _NORMAL
+        if byte_fallback and subword in _BYTES:
+            kind = _BYTE
         # SentencePiece refuses these entries. Of two equal ones, the library uses the last.
         if not subword or "\0" in subword or last_ids[subword] != i:
             subword, kind = f" unused {i}", _CONTROL
