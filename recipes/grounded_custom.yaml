@@ -1,7 +1,7 @@
 # A text model, corrected by how well each sentence fits the photo, on your own pairs.
 #   keras-nli fit grounded_custom data.train=pairs.csv images.folder=photos \
 #       images.captions=captions.csv
-# Captions are optional, and help most. The backbone needs the `pretrained` extra.
+# It starts from SigLIP's own answer. Captions are optional.
 data:
   train: null
 text:
@@ -9,8 +9,8 @@ text:
 images:
   folder: null
   captions: null
-  backbone: hf://facebook/dinov2-small
-  pool: 2  # For 8x8 regions. With a ResNet, whose grid is already 7x7, pass images.pool=1.
+  backbone: hf://google/siglip-base-patch16-224
+  pool: 2  # For 7x7 regions. With a ResNet, whose grid is that already, pass images.pool=1.
 model:
   name: grounded
   base: {name: esim, units: 100, dropout: 0.3}

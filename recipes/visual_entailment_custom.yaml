@@ -1,7 +1,7 @@
 # Does this photo support this sentence? Your pairs need a hypothesis, an image and a label.
 #   keras-nli fit visual_entailment_custom data.train=pairs.csv images.folder=photos \
 #       images.captions=captions.csv
-# Captions are optional, and help most. The backbone needs the `pretrained` extra.
+# It starts from SigLIP's own answer. Captions are optional.
 data:
   train: null
   premise: false
@@ -10,8 +10,8 @@ text:
 images:
   folder: null
   captions: null
-  backbone: hf://facebook/dinov2-small
-  pool: 2  # For 8x8 regions. With a ResNet, whose grid is already 7x7, pass images.pool=1.
+  backbone: hf://google/siglip-base-patch16-224
+  pool: 2  # For 7x7 regions. With a ResNet, whose grid is that already, pass images.pool=1.
 model:
   name: visual_entailment
 train:

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 
 from keras_nli.errors import UserError
 from keras_nli.models import registry
-from keras_nli.models.photo_evidence import EvidenceOptions, photo_evidence
+from keras_nli.models.photo_evidence import EvidenceOptions, corrected_start, photo_evidence
 from keras_nli.models.task import Task
 from keras_nli.recipe.loading import validate
 from keras_nli.recipe.schema import Model
@@ -56,6 +56,7 @@ def grounded(task: Task, options: GroundedOptions) -> keras.Model:
     """Add the photo's evidence to a text model's log-probabilities.
 
     The text model is also trained to answer alone, so the evidence learns only the correction.
+    Over a backbone with a text tower, such as SigLIP, both correct the backbone's own answer.
 
     Args:
         task: The data's sizes. Without photos, the correction comes from the words alone.
@@ -79,10 +80,13 @@ def grounded(task: Task, options: GroundedOptions) -> keras.Model:
 
     # A word that the premise lacks is the one that the photo can speak to.
     _, in_premise = task.inputs("exact_match")
-    evidence, details = photo_evidence(task, options, SIDES, [in_premise])
-    correction = Dense(task.classes, dtype="float32", name="evidence_classes")(evidence)
-    logits = ops.log(text_answer + 1e-9) + correction
-    answer = Activation("softmax", dtype="float32", name="grounded")(logits)
+    evidence = photo_evidence(task, options, SIDES, [in_premise])
+    text_logits = ops.log(text_answer + 1e-9)
+    if task.calibration:
+        answer = corrected_start(task, evidence, text_logits)
+    else:
+        correction = Dense(task.classes, dtype="float32", name="evidence_classes")(evidence.vector)
+        answer = Activation("softmax", dtype="float32", name="grounded")(text_logits + correction)
 
-    outputs |= {**details, "grounded_probabilities": answer, "probabilities": answer}
+    outputs |= {**evidence.outputs, "grounded_probabilities": answer, "probabilities": answer}
     return task.model("grounded", outputs)

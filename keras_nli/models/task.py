@@ -9,6 +9,7 @@ import keras
 from keras_nli.encoders.encoder import Encoder
 from keras_nli.layers import RegionNormalization, WordEmbedding
 from keras_nli.text.features import FEATURES, SIDES
+from keras_nli.text.sentence_vectors import POLARITY, VECTOR, Calibration
 
 # The key under which a task keeps the standardised photo features, beside its inputs.
 _STANDARDISED = "standardised"
@@ -33,6 +34,7 @@ class Task:
         encoder: The pretrained encoder that the recipe's `text.encoder` names.
         image_statistics: Each channel's mean and standard deviation over the training photos.
             With `None`, `image` gives the features as they are.
+        calibration: How to compare a sentence with a photo, if the backbone has a text tower.
 
     Example:
         >>> task = keras_nli.models.Task(classes=3, words=100, word_width=8)
@@ -56,6 +58,7 @@ class Task:
     vocabulary: Sequence[str] = ()
     encoder: Encoder | None = None
     image_statistics: tuple[Any, Any] | None = None
+    calibration: Calibration | None = None
     _inputs: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     def inputs(self, feature: str) -> list[keras.KerasTensor]:
@@ -85,9 +88,16 @@ class Task:
             regions = keras.layers.Dropout(photo_dropout, whole_photos, dtype="float32")(regions)
         return regions
 
+    def tower_vectors(self) -> tuple[keras.KerasTensor, ...]:
+        """With a `calibration`: the photo's and the hypothesis's unit vectors, and its polarity."""
+        assert self.image_shape and self.calibration
+        photo = self._input("image", self.image_shape, "float32")[:, 0]
+        sentence = self._input(VECTOR, self.image_shape[1:], "float32")
+        return photo, sentence, self._input(POLARITY, (), "float32")
+
     def without_photos(self) -> "Task":
         """The task for a text model that is part of this task's model, and shares its inputs."""
-        task = replace(self, image_shape=None)
+        task = replace(self, image_shape=None, calibration=None)
         object.__setattr__(task, "_inputs", self._inputs)
         return task
 

@@ -2,7 +2,7 @@
 
 import keras
 
-from keras_nli.models.photo_evidence import EvidenceOptions, photo_evidence
+from keras_nli.models.photo_evidence import EvidenceOptions, corrected_start, photo_evidence
 from keras_nli.models.registry import register
 from keras_nli.models.task import Task
 
@@ -29,6 +29,8 @@ class VisualEntailmentOptions(EvidenceOptions):
 def visual_entailment(task: Task, options: VisualEntailmentOptions) -> keras.Model:
     """Score each word of the hypothesis against the photo, and read words and scores together.
 
+    Over a backbone with a text tower, such as SigLIP, that only corrects the backbone's own answer.
+
     Args:
         task: The data's sizes. Without photos, the model reads the hypothesis alone.
         options: The model's sizes and dropout rates.
@@ -43,5 +45,6 @@ def visual_entailment(task: Task, options: VisualEntailmentOptions) -> keras.Mod
         >>> sorted(keras_nli.models.visual_entailment(task, options).input)
         ['hypothesis_words', 'image']
     """
-    evidence, outputs = photo_evidence(task, options, ["hypothesis"])
-    return task.model("visual_entailment", {"probabilities": task.classify(evidence), **outputs})
+    evidence = photo_evidence(task, options, ["hypothesis"])
+    answer = corrected_start(task, evidence) if task.calibration else task.classify(evidence.vector)
+    return task.model("visual_entailment", {"probabilities": answer, **evidence.outputs})

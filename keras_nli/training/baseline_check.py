@@ -29,6 +29,8 @@ def skew_notice(recipe: Recipe, corpus: Corpus) -> str | None:
 
 def warning(recipe: Recipe, corpus: Corpus, state: State) -> str | None:
     """A warning about the best epoch's model, with what to try, or None if it has learned."""
+    if state.kept_start:  # No epoch's model was kept, and the user has been told why.
+        return None
     gold, best = corpus.validation.gold, state.history[state.best_epoch - 1]
     counts = np.bincount(gold)
     commonest, share = corpus.labels[counts.argmax()], counts.max() / len(gold)

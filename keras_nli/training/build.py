@@ -16,6 +16,7 @@ from keras_nli.models import Task, registry
 from keras_nli.recipe.schema import Recipe
 from keras_nli.text.assets import TextAssets
 from keras_nli.text.features import RESERVED
+from keras_nli.text.sentence_vectors import Calibration
 from keras_nli.text.tagger import TAG_IDS
 from keras_nli.text.vocabulary import CHARACTER_IDS
 from keras_nli.training.captions import freeze_matcher, has_frozen_matcher
@@ -29,8 +30,10 @@ from keras_nli.training.warm_start import EarlierRun
 def sketch(recipe: Recipe, encoder: Encoder | None = None) -> keras.Model:
     """Build the model before any data is read, to check it and learn its inputs.
 
-    A size that only the data or a loaded backbone can tell is the smallest possible.
+    A size that only the data or a loaded backbone can tell is the smallest possible, and a backbone
+    that has not been opened may have a text tower.
     """
+    unopened = recipe.images.backbone and not known_shape(recipe.images)
     task = Task(
         classes=len(recipe.data.labels) if recipe.data.labels else 3,
         words=len(RESERVED),
@@ -40,6 +43,7 @@ def sketch(recipe: Recipe, encoder: Encoder | None = None) -> keras.Model:
         image_shape=(known_shape(recipe.images) or (1, 1)) if recipe.images.backbone else None,
         vocabulary=RESERVED,
         encoder=encoder and encoder.without_weights(),
+        calibration=Calibration(1.0, 0.0) if unopened else None,
     )
     return _build(recipe, task, "float32")
 
@@ -111,7 +115,9 @@ def _task(recipe: Recipe, data: TrainingData, encoder: Encoder | None) -> Task:
     if not store:
         return task
     statistics = data.photo_statistics if recipe.images.scaling == "standard" else None
-    return replace(task, image_shape=store.backbone.shape, image_statistics=statistics)
+    shape, text = store.backbone.shape, store.backbone.text
+    calibration = text.settings.calibration if text else None
+    return replace(task, image_shape=shape, image_statistics=statistics, calibration=calibration)
 
 
 def _build(recipe: Recipe, task: Task, precision: str) -> keras.Model:

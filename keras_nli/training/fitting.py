@@ -19,7 +19,7 @@ from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.recipe.shipped import locate
 from keras_nli.runs.folder import RUNS, RunFolder
 from keras_nli.storage import network
-from keras_nli.training import baseline_check, photo_check, preflight, resuming
+from keras_nli.training import baseline_check, photo_check, preflight, resuming, starting
 from keras_nli.training.build import build_model, count_parameters, model_to_save
 from keras_nli.training.callbacks import Callbacks, check_callbacks
 from keras_nli.training.captions import learn_from_captions
@@ -157,6 +157,7 @@ def _train(
         f"Training {recipe.model.name}: {count_parameters(model):,} parameters, not counting word "
         f"vectors. Follow it with: {shlex.join(['tensorboard', '--logdir', str(run.tensorboard)])}"
     )
+    starting.prepare(model, loop.training, data.corpus.labels, recipe)
     loop.resume(checkpoints)
 
     # Train. A checkpoint already holds what the captions taught.
@@ -167,6 +168,7 @@ def _train(
     loop.run(recorder, hooks)
 
     # Finish: save the best model, and tell the user whether it has learned anything.
+    starting.settle(model, loop)
     if recorder:
         recorder.finish(loop.state)
     if warning := baseline_check.warning(recipe, data.corpus, loop.state):

@@ -111,7 +111,8 @@ class Recorder:
         self._save_metrics(state)
         self._save_model(state, finished=True)
         self._checkpoints.prune(keep=1)
-        notice(f"Finished. {self._run.path} holds the best model, of epoch {state.best_epoch}.")
+        best = f"the best model, of epoch {state.best_epoch}"
+        notice(f"Finished. {self._run.path} holds {'its start' if state.kept_start else best}.")
 
     def photo_check(self, check: dict[str, Any]) -> None:
         storage.write_json(self._run.metrics_file, {**self._run.metrics(), "photo_check": check})
@@ -133,4 +134,6 @@ class Recorder:
             "best_epoch": state.best_epoch,
             "epochs": state.history,
         }
+        if state.kept_start:
+            figures["kept_start"] = True
         storage.write_json(self._run.metrics_file, figures)

@@ -46,6 +46,7 @@ class State:
         best_loss: The best epoch's validation loss. It is 0 in a checkpoint that did not record it.
         last_training_loss: The previous epoch's training loss, or 0 likewise.
         stopped: Whether a callback has ended training.
+        kept_start: Whether the run ended with the answer that it started from, uncorrected.
         loss_scale: What float16 training multiplies the loss by, so that gradients do not vanish.
         sums: The sums of this epoch's metrics so far, weighted by batch size.
     """
@@ -61,6 +62,7 @@ class State:
     last_training_loss: float = 0.0
     stopped: bool = False
     temperature: float = 1.0
+    kept_start: bool = False
     loss_scale: float = 1.0
     sums: dict[str, float] = field(default_factory=dict)
     history: list[dict[str, Any]] = field(default_factory=list)

@@ -87,6 +87,8 @@ class Batches:
         if self.store:
             photos = (self.split.photos[row] for row in mine)
             inputs["image"] = self.store.read([photo and photo.features for photo in photos])
+        if self.split.sentences:
+            inputs |= self.split.sentences.inputs(mine)
         share = ((places < len(rows)) / len(rows)).astype(np.float32)
         return {
             "inputs": {name: inputs[name] for name in self.inputs},

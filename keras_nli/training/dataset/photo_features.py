@@ -14,7 +14,7 @@ from keras_nli.data.photos import PhotoFolder, shuffled
 from keras_nli.errors import UserError, refuse
 from keras_nli.images.backbone import Backbone
 from keras_nli.images.features import FeatureStore
-from keras_nli.images.named_backbones import make_backbone
+from keras_nli.images.named_backbones import make_backbone, make_text_tower
 from keras_nli.recipe.schema import INHERITED, Recipe
 from keras_nli.runs.folder import RunFolder
 from keras_nli.training.dataset.preparation import Corpus, PairPhoto
@@ -45,6 +45,23 @@ def attach_photos(recipe: Recipe, corpus: Corpus) -> tuple[Corpus, FeatureStore]
         "images.folder": storage.fingerprint(contents),
     }
     return replace(corpus, splits=splits, checksums=corpus.checksums | checksums), store
+
+
+def attach_sentences(recipe: Recipe, corpus: Corpus, backbone: Backbone) -> Corpus:
+    """Give the backbone its text tower, if it has one, and the pairs their hypotheses' vectors."""
+    if recipe.images.backbone != INHERITED:
+        backbone.text = make_text_tower(recipe.images)
+    if not backbone.text:
+        return corpus
+    encode = backbone.text.encoder(keep=True)
+    # A vector counts only beside a photo, and any validation pair may be given one in a shuffle.
+    with_photos = zip(corpus.pairs("train"), corpus.train.photos, strict=True)
+    hypotheses = {
+        "train": [pair.hypothesis if photo else "" for pair, photo in with_photos],
+        "validation": [pair.hypothesis for pair in corpus.pairs("validation")],
+    }
+    splits = {x: replace(corpus.splits[x], sentences=encode(hypotheses[x])) for x in hypotheses}
+    return replace(corpus, splits=corpus.splits | splits)
 
 
 def find_photos(recipe: Recipe, names: Mapping[str, Sequence]) -> dict[str, list[Path | None]]:

@@ -18,6 +18,7 @@ from keras_nli.storage.cache import built
 from keras_nli.text.assets import TextAssets
 from keras_nli.text.features import features_of
 from keras_nli.text.ragged import RaggedInputs
+from keras_nli.text.sentence_vectors import POLARITY, VECTOR, EncodedSentences
 from keras_nli.text.vectorizer import Vectorizer
 from keras_nli.training.dataset import input_files
 from keras_nli.training.dataset.augmentation import augmented
@@ -56,6 +57,7 @@ class Split:
         targets: The distribution to learn: the one-hot gold label, or a teacher's soft labels.
         photos: Each pair's photo or None, for a model that reads photos.
         draws: What an epoch takes from each source. If empty, it takes every pair once.
+        sentences: The hypotheses' vectors, for a model that reads those of its backbone.
     """
 
     inputs: RaggedInputs
@@ -63,6 +65,7 @@ class Split:
     targets: np.ndarray
     photos: Sequence[PairPhoto | None] = ()
     draws: Sequence[Draw] = ()
+    sentences: EncodedSentences | None = None
 
     def class_counts(self) -> np.ndarray:
         """How many pairs of each class an epoch takes, on average."""
@@ -112,7 +115,8 @@ class Corpus:
 def prepare(plan: Plan, rules: Rules, earlier: EarlierRun | None = None) -> Corpus:
     """Load the corpus from the cache, first preparing it for the model's inputs if necessary."""
     recipe, checksums = plan.recipe, input_files.checksums(plan.recipe)
-    tensors, tests = sorted(set(plan.tensors) - {"image"}), test_sources(recipe.data).values()
+    tensors = sorted(set(plan.tensors) - {"image", VECTOR, POLARITY})
+    tests = test_sources(recipe.data).values()
     key = storage.fingerprint(
         {
             "format": _CACHE_FORMAT,

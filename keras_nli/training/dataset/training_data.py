@@ -7,9 +7,14 @@ import numpy as np
 
 from keras_nli.images.features import FeatureStore
 from keras_nli.recipe.schema import Train
+from keras_nli.text.sentence_vectors import VECTOR
 from keras_nli.training.dataset.batching import Batches
 from keras_nli.training.dataset.distillation import with_soft_labels
-from keras_nli.training.dataset.photo_features import attach_photos, feature_statistics
+from keras_nli.training.dataset.photo_features import (
+    attach_photos,
+    attach_sentences,
+    feature_statistics,
+)
 from keras_nli.training.dataset.preparation import Corpus, prepare
 from keras_nli.training.dataset.reading import Rules
 from keras_nli.training.plan import Plan
@@ -53,6 +58,8 @@ def prepare_data(
     corpus, store = prepare(plan, rules or Rules(), earlier), None
     if "image" in plan.tensors:
         corpus, store = attach_photos(plan.recipe, corpus)
+        if VECTOR in plan.tensors:
+            corpus = attach_sentences(plan.recipe, corpus, store.backbone)
     if plan.recipe.train.teacher:
         corpus = with_soft_labels(plan.recipe, corpus)
     return TrainingData(corpus, store)
