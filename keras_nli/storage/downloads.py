@@ -14,8 +14,6 @@ from keras_nli.storage import network
 from keras_nli.storage.archives import is_intact
 from keras_nli.storage.cache import is_sealed, seal
 
-_WRONG_FILE = "what arrived was truncated or had the wrong checksum"
-
 
 @dataclass(frozen=True)
 class Address:
@@ -71,20 +69,18 @@ def fetch(download: Download) -> Path:
 
 
 def download_problem(download: Download) -> str | None:
-    """Why `fetch` would fail, as far as can be told without hashing or downloading."""
+    """In a dry run, why `fetch` would fail. Any other run finds that out by downloading."""
     copy = _keras_copy(download)
     if cache_path(download).is_file() or (copy and copy.is_file()):
         return None
     if network.is_offline():
         raise network.NotDownloaded(f"{download.name}, from {download.url}")
-    from keras_nli.storage.transfer import start_problem  # multiurl is slow to import.
+    if not network.checks_downloads():
+        return None
+    from keras_nli.storage.transfer import transfer
 
-    causes = []
-    for address in download.addresses:
-        if not (cause := start_problem(address.url)):
-            return None
-        causes.append(cause)
-    return _by_hand(download, causes)
+    causes = [transfer(address.url, None) for address in download.addresses]
+    return _by_hand(download, causes) if all(causes) else None
 
 
 def _keras_copy(download: Download) -> Path | None:
@@ -113,39 +109,32 @@ def _matches(path: Path, addresses: Iterable[Address]) -> bool:
 
 
 def _download(download: Download, path: Path) -> None:
-    causes, kept = [], False
+    from keras_nli.storage.transfer import transfer  # Its libraries are slow to import.
+
+    causes, advice = [], ""
     for address in download.addresses:
         # Two addresses may serve different bytes, so each has its own unfinished file.
         unfinished = path.with_name(f"{path.name}.{storage.fingerprint(address.url)[:8]}.part")
-        cause = _complete(address, unfinished)
-        if cause is None:
+        notice(f"Downloading {address.url}")
+        cause = transfer(address.url, unfinished)
+        if not cause and _matches(unfinished, [address]):
             unfinished.replace(path)
             return
+        if not cause:
+            unfinished.unlink(missing_ok=True)
+            cause = "what arrived was truncated or had the wrong checksum"
+            advice = advice or "Run the command again to download it afresh.\n"
+        elif unfinished.exists():
+            advice = "What arrived is kept: run the command again to resume.\n"
         notice(f"{address.url}: {cause}.")
         causes.append(cause)
-        kept = kept or (unfinished.exists() and unfinished.stat().st_size > 0)
-    again = "What arrived is kept: run the command again to resume.\n" if kept else ""
-    raise UserError(_by_hand(download, causes, again))
+    raise UserError(_by_hand(download, causes, advice))
 
 
-def _complete(address: Address, unfinished: Path) -> str | None:
-    """Download the rest of a file. Returns why that failed, or None."""
-    from keras_nli.storage.transfer import transfer
-
-    for _ in range(2):  # If the finished file fails its check, download it again from the start.
-        notice(f"Downloading {address.url}")
-        if cause := transfer(address.url, unfinished):
-            return cause
-        if _matches(unfinished, [address]):
-            return None
-        unfinished.unlink()
-    return _WRONG_FILE
-
-
-def _by_hand(download: Download, causes: list[str], advice: str = "") -> str:
+def _by_hand(download: Download, causes: Iterable[str | None], advice: str = "") -> str:
+    why = "; ".join(dict.fromkeys(filter(None, causes)))
     urls = "\nor from ".join(address.url for address in download.addresses)
     return (
-        f"{download.name} cannot be downloaded: {'; '.join(dict.fromkeys(causes))}.\n{advice}"
-        f"Get it from {urls}\n"
-        f"and save it as {cache_path(download)}"
+        f"{download.name} cannot be downloaded: {why}.\n{advice}"
+        f"Get it from {urls}\nand save it as {cache_path(download)}"
     )

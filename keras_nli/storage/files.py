@@ -50,7 +50,8 @@ def _temporary_cache(root: Path) -> Path:
 def checksum(path: Path) -> str:
     """The SHA-256 of a file, or of a folder's file names and contents."""
     if path.is_dir():
-        return fingerprint({str(f.relative_to(path)): checksum(f) for f in _files_in(path)})
+        files = filter(Path.is_file, path.rglob("*"))
+        return fingerprint({str(file.relative_to(path)): checksum(file) for file in files})
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -83,7 +84,3 @@ def read_json(path: Path) -> Any:
         raise UserError(f"{path} is missing.") from None
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is damaged: {error}") from None
-
-
-def _files_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())

@@ -1,4 +1,4 @@
-"""Provides the offline mode of `fit --dry-run`, in which no server is contacted."""
+"""Says how a dry run treats what is not cached: it lists it, or only asks its server."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,25 +6,27 @@ from contextvars import ContextVar
 
 from keras_nli.errors import UserError
 
-_offline = ContextVar("offline", default=False)
+# None outside a dry run.
+_asks_servers: ContextVar[bool | None] = ContextVar("asks_servers", default=None)
 
 
 class NotDownloaded(UserError):
-    """A file was needed that is not in the cache, while no server may be contacted.
-
-    The message names the file.
-    """
+    """The file that the message names is not in the cache, and no server may be contacted."""
 
 
 @contextmanager
-def offline() -> Iterator[None]:
-    """Inside this block, code that would ask a server raises `NotDownloaded` instead."""
-    token = _offline.set(True)
+def dry_run(asks_servers: bool) -> Iterator[None]:
+    """Unless it `asks_servers`, code in this block that would do so raises `NotDownloaded`."""
+    token = _asks_servers.set(asks_servers)
     try:
         yield
     finally:
-        _offline.reset(token)
+        _asks_servers.reset(token)
 
 
 def is_offline() -> bool:
-    return _offline.get()
+    return _asks_servers.get() is False
+
+
+def checks_downloads() -> bool:
+    return _asks_servers.get() is True

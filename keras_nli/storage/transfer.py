@@ -1,10 +1,7 @@
-"""Copies a file from a web server with multiurl, which retries and resumes."""
+"""Copies a file from a web server, going on from whatever arrived before."""
 
 import logging
-from collections.abc import Callable
-from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
 import multiurl
 import requests
@@ -15,64 +12,39 @@ from keras_nli.limits import MAX_ARCHIVE_BYTES
 from keras_nli.version import VERSION
 
 _TRIES, _PAUSES = 5, (0.25, 4, 2)  # The first pause in seconds, the longest, and their factor.
-_OPTIONS = {
-    # Zenodo refuses requests' own User-Agent. A range of a compressed answer cannot be resumed.
-    "http_headers": {"User-Agent": f"keras-nli/{VERSION}", "Accept-Encoding": "identity"},
-    "timeout": (15, 60),
-    "chunk_size": 2**16,
-    "maximum_retries": 1,  # `_problem` retries, which also covers a break in mid-file.
-    "resume_transfers": True,
-    # Without this multiurl first asks by HEAD, and empties the file if the server is down.
-    "fake_headers": {"accept-ranges": "bytes"},
-}
+_TIMEOUT, _CHUNK_BYTES = (15, 60), 2**16
+# Zenodo refuses requests' own User-Agent. A range of a compressed answer cannot be resumed.
+_HEADERS = {"User-Agent": f"keras-nli/{VERSION}", "Accept-Encoding": "identity"}
 
-# multiurl would log whole error pages.
-logging.getLogger("multiurl").setLevel(logging.CRITICAL)
+logging.getLogger("multiurl").setLevel(logging.ERROR)  # It would log every try.
 
 
-def transfer(url: str, file: Path) -> str | None:
-    """Download `url` into `file`, after whatever that holds. Returns why it failed, or None."""
-    with progress("Megabytes", None) as advance:
-        meter = nullcontext(_Meter(file, advance))
-        options = _OPTIONS | {"progress_bar": lambda **_: meter}
-        return _problem(url, lambda: multiurl.download(url, str(file), **options))
-
-
-def start_problem(url: str) -> str | None:
-    """Why `transfer` could not start, or None. It makes the same request, and reads no content."""
-    return _problem(url, lambda: multiurl.Downloader(url, **_OPTIONS).issue_request().close())
-
-
-def _problem(url: str, request: Callable[[], Any]) -> str | None:
-    def attempt(_: str) -> requests.Response | None:
-        try:
-            request()
-        except requests.HTTPError as error:
-            return error.response
-        return requests.Response()
-
+def transfer(url: str, file: Path | None) -> str | None:
+    """Download `url` into `file`, or given None only ask for it. Returns why that failed."""
     try:
-        status = multiurl.robust(attempt, _TRIES, _PAUSES)(url).status_code
+        status = multiurl.robust(_request, _TRIES, _PAUSES)(url, file).status_code
     except requests.RequestException as error:
         return f"the server cannot be reached, or stopped sending ({type(error).__name__})"
     # A server answers 416 when the file here is already as long as its own.
-    return None if status in (None, 416) else f"the server answered {status}"
+    return None if status in (200, 206, 416) else f"the server answered {status}"
 
 
-class _Meter:
-    """What multiurl tells of each piece that arrives. It stops the download at the size limit."""
+def _request(url: str, file: Path | None) -> requests.Response:
+    held = file.stat().st_size if file and file.exists() else 0
+    headers = _HEADERS | ({"Range": f"bytes={held}-"} if held else {})
+    with requests.get(url, headers=headers, timeout=_TIMEOUT, stream=True) as answer:
+        if file and answer.ok:
+            _save(answer, file)
+    return answer
 
-    def __init__(self, file: Path, advance: Callable[[int], None]) -> None:
-        self._file, self._advance, self._shown = file, advance, 0
-        self._size = file.stat().st_size if file.exists() else 0
 
-    def update(self, count: int) -> None:
-        self._size += count
-        if self._size > MAX_ARCHIVE_BYTES:
-            self._file.unlink()
-            raise UserError(f"The download is over the limit of {MAX_ARCHIVE_BYTES:,} bytes.")
-        self._advance(self._size // 2**20 - self._shown)
-        self._shown = self._size // 2**20
-
-    def close(self) -> None:
-        pass
+def _save(answer: requests.Response, file: Path) -> None:
+    mode = "ab" if answer.status_code == 206 else "wb"  # A server may ignore the range.
+    with file.open(mode) as output, progress("Megabytes", None, output.tell() >> 20) as advance:
+        for chunk in answer.iter_content(_CHUNK_BYTES):
+            megabytes = output.tell() >> 20
+            output.write(chunk)
+            advance((output.tell() >> 20) - megabytes)
+            if output.tell() > MAX_ARCHIVE_BYTES:
+                file.unlink()
+                raise UserError(f"The download is over the limit of {MAX_ARCHIVE_BYTES:,} bytes.")

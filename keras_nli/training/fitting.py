@@ -62,14 +62,14 @@ def fit(
             `val_accuracy`.
     """
     if check_downloads and not dry_run:
-        raise UserError("--check-downloads goes with --dry-run. Training always checks first.")
+        raise UserError("--check-downloads goes with --dry-run.")
     callbacks = check_callbacks(callbacks)
     checked = read_recipe(recipe, store_pairs_in_memory(recipe, overrides))
     run = RunFolder(out or RUNS / Path(recipe).stem)
     if not run.exists():  # A run that is resumed rewrites only its own files.
         read = [file for member in members_of(checked) for file in everything_read(member)]
         storage.check_output(run.path, [locate(recipe), *read])
-    with network.offline() if dry_run and not check_downloads else nullcontext():
+    with network.dry_run(check_downloads) if dry_run else nullcontext():
         fit_recipe(checked, run, resume, dry_run, callbacks)
     return run.path
 

@@ -15,7 +15,7 @@ from keras_nli.data.catalogue import CATALOGUE, VGG19, Address, Download, Entry
 from keras_nli.data.corpora import is_named, resolve, source_problem, vector_member
 from keras_nli.data.reader import read_pairs
 from keras_nli.errors import UserError
-from keras_nli.storage import archives, transfer
+from keras_nli.storage import archives, network, transfer
 from keras_nli.storage.downloads import cache_path, download_problem, fetch
 
 TABLE = (
@@ -74,7 +74,7 @@ def server(monkeypatch, tmp_path):
     monkeypatch.setenv("KERAS_NLI_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(transfer, "_PAUSES", 0)
-    monkeypatch.setitem(transfer._OPTIONS, "chunk_size", 10)
+    monkeypatch.setattr(transfer, "_CHUNK_BYTES", 10)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.status, server.downloads, server.faults = 200, 0, []
         server.takes_ranges, server.starts, server.agents = True, [], []
@@ -90,6 +90,15 @@ def server(monkeypatch, tmp_path):
         server.shutdown()
 
 
+def checked(name):
+    with network.dry_run(asks_servers=True):
+        return source_problem(name)
+
+
+def test_only_a_dry_run_asks_a_server_before_downloading(server):
+    assert (source_problem("toy:all"), server.downloads) == (None, 0)
+
+
 def test_one_download_serves_every_split(server, tmp_path):
     assert [pair.premise for pair in read_pairs("toy:all")] == ["a", "c"]
     assert [pair.premise for pair in read_pairs("toy:test")] == ["c"]
@@ -101,26 +110,26 @@ def test_a_missing_download_can_be_placed_by_hand(server):
     server.status = 404
     with pytest.raises(UserError) as refusal:
         resolve("toy:all")
-    for message in (source_problem("toy:all"), str(refusal.value)):
+    for message in (checked("toy:all"), str(refusal.value)):
         assert all(part in message for part in ("404", server.file.url, "downloads/toy.zip"))
     cache_path(server.file).write_bytes(ARCHIVE)
-    assert source_problem("toy:all") is None
+    assert checked("toy:all") is None
     assert len(read_pairs("toy:all")) == 2
     cache_path(server.file).unlink()
-    assert source_problem("toy:all") is None
+    assert checked("toy:all") is None
 
 
 @pytest.mark.parametrize("fault", [ARCHIVE[:50], ARCHIVE[::-1]], ids=["cut", "corrupt"])
-def test_a_bad_download_is_tried_again_and_never_kept(server, fault):
-    server.faults = [fault] * 3
-    with pytest.raises(UserError, match="truncated or had the wrong checksum"):
+def test_a_bad_download_is_never_kept(server, fault):
+    server.faults = [fault]
+    with pytest.raises(UserError, match=r"wrong checksum\.\nRun the command again"):
         resolve("toy:all")
     assert not cache_path(server.file).exists()
     assert len(read_pairs("toy:all")) == 2
 
 
 def test_a_stalled_or_dropped_download_resumes(server, monkeypatch):
-    monkeypatch.setitem(transfer._OPTIONS, "timeout", 1)
+    monkeypatch.setattr(transfer, "_TIMEOUT", 1)
     server.faults = ["stall", "busy", "drop", "drop"]
     assert fetch(server.file).read_bytes() == ARCHIVE
     assert server.starts == [0, PIECE, PIECE, 2 * PIECE, 3 * PIECE]
@@ -134,25 +143,24 @@ def test_a_failed_download_is_kept_for_the_next_command(server):
     assert not list(cache_path(server.file).parent.glob("*.part"))
 
 
-@pytest.mark.parametrize(("left", "starts"), [(ARCHIVE, [len(ARCHIVE)]), (b"wrong", [5, 0])])
-def test_a_leftover_that_is_whole_or_wrong(server, left, starts):
-    server.faults = ["busy"] * 5
+def test_a_leftover_that_is_whole_is_used(server):
+    server.faults = ["drop", *["busy"] * 4]
     with pytest.raises(UserError, match="503"):
         fetch(server.file)
     (unfinished,) = cache_path(server.file).parent.glob("*.part")
-    unfinished.write_bytes(left)
-    assert (fetch(server.file).read_bytes(), server.starts[5:]) == (ARCHIVE, starts)
+    unfinished.write_bytes(ARCHIVE)
+    assert (fetch(server.file).read_bytes(), server.starts[5:]) == (ARCHIVE, [len(ARCHIVE)])
 
 
 def test_a_server_that_ignores_ranges(server):
     server.takes_ranges, server.faults = False, ["drop"]
-    assert (fetch(server.file).read_bytes(), server.starts) == (ARCHIVE, [0, PIECE, 0])
+    assert (fetch(server.file).read_bytes(), server.starts) == (ARCHIVE, [0, PIECE])
 
 
 @pytest.mark.parametrize("fault", ["busy", pytest.param("slow", marks=pytest.mark.slow)])
 def test_a_busy_or_slow_server_passes_the_check_and_gives_the_file(server, fault):
     server.faults = [fault]
-    assert source_problem("toy:all") is None
+    assert checked("toy:all") is None
     assert not cache_path(server.file).exists()
     server.faults = [fault]
     assert fetch(server.file).read_bytes() == ARCHIVE
@@ -167,7 +175,7 @@ def test_what_arrived_survives_a_server_that_is_down(server):
 
 
 def test_requests_name_this_program(server):
-    source_problem("toy:all")
+    checked("toy:all")
     resolve("toy:all")
     assert [agent.split("/")[0] for agent in server.agents] == ["keras-nli"] * 2
 
@@ -176,8 +184,9 @@ def test_requests_name_this_program(server):
 def test_a_second_address_has_its_own_checksum_or_its_crcs(server, recorded, capsys):
     mirror = Address(server.file.url, server.file.checksum if recorded else None)
     file = replace(server.file, url=server.file.url + ".gone", checksum="md5:0", mirror=mirror)
-    assert download_problem(file) is None
-    server.faults = [None, *[ARCHIVE.replace(b"NEUTRAL", b"NATURAL")] * 2]
+    with network.dry_run(asks_servers=True):
+        assert download_problem(file) is None
+    server.faults = [None, ARCHIVE.replace(b"NEUTRAL", b"NATURAL")]
     with pytest.raises(UserError, match="answered 404; what arrived was truncated"):
         fetch(file)
     assert fetch(file).read_bytes() == ARCHIVE
