@@ -22,16 +22,19 @@ def check_output(
             as None or the name of a corpus, is ignored.
         model: The model that is read, which may be a folder.
     """
-    if not (out.is_file() or out.is_dir()):
+    target = Path(os.path.realpath(out))  # `new/../a.csv` does not exist, yet names a.csv.
+    if not (target.is_file() or target.is_dir()):
         return
-    read = [Path("/dev/stdin" if str(name) == "-" else name) for name in inputs if name]
+    names = ["/dev/stdin" if str(name) == "-" else name for name in inputs if name]
+    # The readers expand a leading ~, as the shell does not inside quotes.
+    read = [*map(Path, names), *map(Path, map(os.path.expanduser, names))]
     if model:
         folder = Path(without_labels(str(model)))
         files = (file for file in folder.rglob("*") if not file.is_dir())
         read += [file for file in files if file.suffix.lower() not in _RESULT_SUFFIXES]
     for path in read:
         # Unlike Path.exists, this does not raise for a name that is too long to be a file's.
-        if os.path.exists(path) and _would_replace(out, path):  # noqa: PTH110
+        if os.path.exists(path) and _would_replace(target, path):  # noqa: PTH110
             raise UserError(
                 f"Writing {out} would overwrite {path}, which this command reads. "
                 "Choose another name for the output."
@@ -40,5 +43,5 @@ def check_output(
 
 def _would_replace(out: Path, read: Path) -> bool:
     if out.is_dir():
-        return read.resolve().is_relative_to(out.resolve())
+        return read.resolve().is_relative_to(out)
     return any(file.is_file() and out.samefile(file) for file in [read, *read.rglob("*")])

@@ -40,3 +40,12 @@ def test_an_input_is_known_under_any_name(out):
 @pytest.mark.parametrize("out", ["other.csv", "new.csv", "run/old.csv", "documents/new.html"])
 def test_other_files_may_be_written(out):
     assert check_output(Path(out), INPUTS, model="run") is None
+
+
+@pytest.mark.parametrize(("out", "read"), [("new/../a.csv", "a.csv"), ("a.csv", "~/a.csv")])
+def test_an_input_under_a_name_that_does_not_exist_as_written(tmp_path, monkeypatch, out, read):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "a.csv").write_text("text")
+    with pytest.raises(UserError, match="would overwrite"):
+        check_output(tmp_path / out, [read])

@@ -29,7 +29,7 @@ _FAILED = "failed"
 
 def kept_paths(out: Path) -> tuple[Path, Path]:
     """The file of finished rows, and the record of what they answer."""
-    target = out.resolve() if out.is_symlink() else out
+    target = os.path.realpath(out) if out.is_symlink() else out
     return Path(f"{target}.partial.jsonl"), Path(f"{target}.resume")
 
 
