@@ -54,9 +54,11 @@ def recording() -> Iterator[list[str]]:
 
 
 @contextmanager
-def progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[..., None]]:
+def progress(
+    title: str, total: int | None, done: int = 0, hidden: bool = False
+) -> Iterator[Callable[..., None]]:
     """Show a progress bar, or an occasional line in a log. Yields `advance(amount, note="")`."""
-    if _recorded.get() is not None:
+    if hidden or _recorded.get() is not None:
         yield lambda amount=1, note="": None
         return
     bar = bars.Progress(

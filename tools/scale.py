@@ -67,8 +67,8 @@ def main(train: str, dev: str, vectors: str, recipe: str, sizes: tuple[int, ...]
         for size in sizes:
             file = folder / f"{size}.jsonl"
             with file.open("w", encoding="utf-8") as stream:
-                for _, row in itertools.islice(itertools.cycle(reader.rows()), size):
-                    print(json.dumps(row), file=stream)
+                for _, row in itertools.islice(itertools.cycle(reader.with_rows()), size):
+                    print(json.dumps(row.cells), file=stream)
             fit = ["fit", recipe, f"data={{train: {file}, validation: {sources[0]}}}"]
             fit += [f"text.vectors={sources[1]}", "images.backbone=null", "train.max_steps=20"]
             fit.append("train.optimizer=lazy_adam")

@@ -1,6 +1,7 @@
 """Reads classes from a YAML or JSON mapping or list, a table, or a file of one name a line."""
 
 import json
+import re
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
@@ -21,8 +22,9 @@ _FIELDS = (
     Field("class", _NAMES, required=True),
     # A table that numbers its classes names them in a second column.
     Field("name", _NAMES),
-    Field("description", "description definition text"),
+    Field("description", "description definition label_description class_description text"),
 )
+_NUMBER_PREFIX = re.compile(r"^[a-z]+[ _-]?(?=\d+$)", re.IGNORECASE)  # As in LABEL_0
 # How YAML, pandas, R and databases write a missing value.
 _NO_DESCRIPTION = MISSING_WORDS | {"~"}
 
@@ -73,10 +75,17 @@ def _structure_entries(file: InputFile) -> list[_Entry]:
 
 
 def _table_entries(source: Source) -> list[_Entry]:
-    filled = (row for row in RowReader(source, _FIELDS) if row["class"] or row["description"])
+    reader = RowReader(source, _FIELDS)
+    filled = (row for row in reader if row["class"] or row["description"])
     rows = list(islice(filled, MAX_CLASSES + 1))
-    is_numbered = _are_numbers(row["class"] for row in rows) and any(row["name"] for row in rows)
-    return [(row["name" if is_numbered else "class"], row["description"]) for row in rows]
+    field = "class"
+    if named := next((row for row in rows if row["name"]), None):
+        if _are_numbers(_NUMBER_PREFIX.sub("", row["class"]) for row in rows):
+            field = "name"
+        elif not _are_numbers(row["name"] for row in rows):
+            used, other = named.found.get("class"), named.found["name"]
+            reader.tell(f"the classes are read from '{used}', not '{other}'.")
+    return [(row[field], row["description"]) for row in rows]
 
 
 def _are_numbers(cells: Iterable[Any]) -> bool:

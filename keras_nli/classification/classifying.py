@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import nullcontext
 from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any, TypedDict, Unpack, overload
@@ -139,7 +138,7 @@ def _results(
     """Classify the rows, with a progress bar if they have been counted."""
     asked, answered = tee(tasks)
     results = zero_shot.classify(Text(row.id, row["text"], classes) for row, classes in asked)
-    with progress("Classifying", count) if count else nullcontext(lambda: None) as advance:
+    with progress("Classifying", count, hidden=not count) as advance:
         for result, (row, classes) in zip(results, answered, strict=True):
             summary.add(row, classes, result)
             advance()

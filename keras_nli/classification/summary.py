@@ -50,7 +50,8 @@ class Summary:
     def tell(self) -> None:
         tell, figures = self._reader.tell, self.metrics()
         if self._truncated:
-            notice(f"Texts cut to {self._zero_shot.limit}: {self._truncated:,}.")
+            limit = self._zero_shot.judge.engine.scorer.limit
+            notice(f"Texts cut to {limit}: {self._truncated:,}.")
         if self._blank:
             tell(f"blank texts, which get no class: {self._blank:,}.")
         if self._unknown:

@@ -1,7 +1,7 @@
 """Zero-shot classification: the text is the premise, and each class makes a hypothesis."""
 
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -18,7 +18,6 @@ from keras_nli.evaluation.metrics import check_threshold
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.judge import Answers, Judge
 from keras_nli.inference.predictor import Predictor
-from keras_nli.inference.scorer import Scorer, Scores
 
 
 @dataclass(frozen=True)
@@ -43,17 +42,12 @@ class Options:
 
 
 class ZeroShot:
-    """Classifies texts with an NLI model.
-
-    Attributes:
-        limit: The length past which the model cuts a text, in words for a notice.
-    """
+    """Classifies texts with an NLI model."""
 
     def __init__(self, run: str | Path | Predictor | Engine, options: Options) -> None:
         size = options.shortlist
         self._shortlist = Shortlist(options.shortlist_encoder, size) if size else None
         self.judge, self.options = Judge(run), options
-        self.limit = self.judge.engine.scorer.limit
 
     def classify(self, texts: Iterable[Text]) -> Iterator[Classification]:
         """Yield the result of each text, in order and in constant memory."""
@@ -97,25 +91,3 @@ class ZeroShot:
         else:
             total = np.logaddexp.reduce(entailment)
         return np.exp(entailment - total).tolist()
-
-
-class ZeroShotScorer(Scorer):
-    """A model of single texts whose labels are the classes, for whatever takes a `Scorer`.
-
-    The text is a pair's hypothesis. Its scores are scaled to sum to 1, so a class outside the
-    shortlist has a probability of nearly 0, and a blank text has the same for every class.
-    """
-
-    inputs = ("hypothesis",)
-
-    def __init__(self, zero_shot: ZeroShot, classes: Mapping[str, str]) -> None:
-        self._zero_shot, self._classes = zero_shot, classes
-        self.labels, self.limit = list(classes), zero_shot.limit
-
-    def score(self, pairs: Sequence[Pair], batch_size: int) -> Scores:
-        texts = (Text(pair.id, pair.hypothesis, self._classes) for pair in pairs)
-        results = list(self._zero_shot.classify(texts))
-        tiny = np.finfo(float).tiny
-        scores = np.array([[each.scores[name] or tiny for name in self.labels] for each in results])
-        truncated = frozenset(row for row, each in enumerate(results) if each.truncated)
-        return Scores(scores / scores.sum(axis=1, keepdims=True), truncated=truncated)

@@ -15,6 +15,7 @@ from keras_nli.data.captions import read_captions
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import PhotoFolder
 from keras_nli.data.reader import PairReader
+from keras_nli.data.results import Output
 from keras_nli.data.source import Source
 from keras_nli.data.summary import summarise
 from keras_nli.errors import UserError, did_you_mean
@@ -56,10 +57,10 @@ def check(file: str, images: str | None, as_json: bool, **reading: Any) -> None:
     photos = PhotoFolder(_folder(images)) if images else None
     summary = summarise(_reader(file, reading), photos)
     if as_json:
-        _print(json_text(summary, indent=2))
+        echo(json_text(summary, indent=2))
     else:
         for heading, text in _report(summary):
-            _print(visible(f"{heading:<18}{text}"))
+            echo(visible(f"{heading:<18}{text}"))
 
 
 @data.command()
@@ -68,6 +69,7 @@ def check(file: str, images: str | None, as_json: bool, **reading: Any) -> None:
 @labels_option
 def convert(file: str, **reading: Any) -> None:
     """Print the usable pairs of FILE as JSON Lines. A FILE of - is standard input."""
+    Output().check([file])
     reader = _reader(file, reading)
     _print_pairs(reader, _PRINTED)
     reader.tell_skipped()
@@ -89,6 +91,7 @@ def from_captions(file: str, premise: str, seed: int, encoding: str | None) -> N
 
     The hypothesis is a caption of the pair's photo (entailment) or of another (not_entailment).
     """
+    Output().check([file])
     captions = read_captions(file, encoding)
     pairs = pairs_from_captions(captions, premise == "caption", seed)
     needs = "two photos with different captions"
@@ -108,13 +111,8 @@ def _reader(file: str, reading: dict[str, Any]) -> PairReader:
 
 
 def _print_pairs(pairs: Iterable[Pair], fields: Sequence[str]) -> None:
-    for pair in pairs:
-        _print(json_text({field: getattr(pair, field) for field in fields}))
-
-
-def _print(line: str) -> None:
-    """Write UTF-8, whatever the locale."""
-    sys.stdout.buffer.write(line.encode(errors="backslashreplace") + b"\n")
+    rows = ({field: getattr(pair, field) for field in fields} for pair in pairs)
+    sys.stdout.writelines(f"{json_text(row)}\n" for row in rows)
 
 
 def _folder(source: str) -> Path:

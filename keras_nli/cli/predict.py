@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import methodcaller
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,9 +13,9 @@ from keras_nli.cli.options import cache_photos_option, reading_options
 from keras_nli.cli.output import result_options
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import notice
-from keras_nli.data.pair import Pair
 from keras_nli.data.reader import PairReader
 from keras_nli.data.results import Job, Output, Result
+from keras_nli.data.rows import Row
 from keras_nli.data.source import Source
 from keras_nli.errors import UserError
 from keras_nli.runs.readers import reader_for
@@ -104,24 +104,20 @@ def predict(
     given = {"premise": premise, "hypothesis": hypothesis, "image": image}
     cells = {name: value for name, value in given.items() if value is not None}
     result = _result(engine.predict(premise, hypothesis, image))
-    output.write(Job([_Row(Pair("", ""), cells)], lambda rows: [result], _columns(engine.labels)))
-
-
-class _Row(NamedTuple):
-    pair: Pair
-    cells: dict[str, Any]
+    output.write(Job([Row("1", "", {}, cells)], lambda rows: [result], _columns(engine.labels)))
 
 
 class _Rows:
-    """A file's rows, each with its photo's file. `search` holds the counts of the latest pass."""
+    """A file's rows, each with a `pair` whose photo is found. `search` counts the latest pass."""
 
     def __init__(self, engine: "Engine", reader: PairReader, images: str | None) -> None:
         self._engine, self._reader, self._images = engine, reader, images
 
-    def __iter__(self) -> Iterator[_Row]:
+    def __iter__(self) -> Iterator[Row]:
         self.search = self._engine.photo_search(self._images)
-        for pair, cells in self._reader.rows():
-            yield _Row(self.search.locate(pair) if self._engine.uses_photos else pair, cells)
+        for pair, row in self._reader.with_rows():
+            row.fields = {"pair": self.search.locate(pair) if self._engine.uses_photos else pair}
+            yield row
 
 
 def _predict_file(engine: "Engine", rows: _Rows, output: Output) -> None:
@@ -129,11 +125,11 @@ def _predict_file(engine: "Engine", rows: _Rows, output: Output) -> None:
     marked: Counter[str] = Counter()
     first_error = None
 
-    def answer(block: list[_Row]) -> Iterable[Result]:
-        engine.warn_if_unsuited(pairs := [row.pair for row in block])
+    def answer(block: list[Row]) -> Iterable[Result]:
+        engine.warn_if_unsuited(pairs := [row["pair"] for row in block])
         return map(_result, engine.answer(pairs))
 
-    def count_marks(_: _Row, result: Result) -> None:
+    def count_marks(_: Row, result: Result) -> None:
         nonlocal first_error
         marked.update(result.keys() & _MARKS.keys())
         marked["unanswered"] += result["label"] is None and "error" not in result
@@ -144,7 +140,7 @@ def _predict_file(engine: "Engine", rows: _Rows, output: Output) -> None:
         answer,
         _columns(engine.labels),
         depends_on=lambda: {"the model": engine.provenance.identity()},
-        files=lambda row: [row.pair.image] if isinstance(row.pair.image, Path) else [],
+        files=lambda row: [row["pair"].image] if isinstance(row["pair"].image, Path) else [],
         block_rows=_BLOCK_ROWS,
         each=count_marks,
     )

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from keras_nli.data.cells import CellError, cell_structure, cell_text
+from keras_nli.data.cells import CellError, cell_photo_name, cell_structure, cell_text
 from keras_nli.data.columns import Columns, Field
-from keras_nli.data.conventions import PHOTO_NAME, photo_name
+from keras_nli.data.conventions import PHOTO_NAME
 from keras_nli.data.labels import fold_name
 from keras_nli.data.rows import Row, RowReader
 from keras_nli.data.source import Source
@@ -30,6 +30,7 @@ _FIELDS = [
         "filename image image_file image_name image_path photo picture img frame file file_path "
         "path image_id caption_id",
         required=True,
+        read=cell_photo_name,
     ),
     Field(
         "caption",
@@ -81,8 +82,7 @@ def read_captions(
             texts = [cell_text(text, "caption") for text in _cells(row)]
         except CellError as error:
             raise rows.error(row, str(error)) from None
-        photo = row["image"] and photo_name(row["image"], row.found["image"])
-        usable = [Caption(photo, text) for text in texts if photo and text]
+        usable = [Caption(row["image"], text) for text in texts if row["image"] and text]
         captions += usable
         blank += len(texts) - len(usable)
     if blank:

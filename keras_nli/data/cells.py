@@ -75,6 +75,10 @@ def cell_photo(value: Any, column: str) -> Any:
         value = value["bytes"]
     if isinstance(value, Path | bytes | Image.Image):
         return value
+    return cell_photo_name(value, column)
+
+
+def cell_photo_name(value: Any, column: str) -> str | None:
     name = cell_text(value, column)
     return photo_name(name, column) if name else None
 

@@ -1,12 +1,12 @@
 """Defines the fields that a command declares, and works out which column holds each."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from keras_nli.data.cells import cell_text
+from keras_nli.data.cells import CellError, cell_text
 from keras_nli.data.labels import fold_name
 from keras_nli.data.scripts import CHINESE_OR_JAPANESE
 from keras_nli.data.source import Source
@@ -105,6 +105,10 @@ class Columns:
         found = self.match(header)
         return [field for field in self.required if field not in found]
 
+    def require(self, header: Collection[str]) -> None:
+        if missing := self.missing(header):
+            raise CellError(self.no_column_message(missing[0], header))
+
     def is_header(self, cells: Iterable[str]) -> bool:
         return not self.missing(cells)
 
@@ -121,16 +125,13 @@ class Columns:
         if field in self.given:
             name = self.given[field]
             return f"there is no column '{name}'.{did_you_mean(name, names)} {listing}"
-        return f"there is no {field} column. {listing} {self.how_to_name(field)}"
+        advice = f"Name the right one with {self.source.how_to('columns', field)}"
+        if self.source.key is None:
+            advice = f"Call the right column '{field}'"
+        return f"there is no {field} column. {listing} {advice}."
 
     def no_header_message(self, cells: Sequence[str]) -> str:
         """The error message for a table with no header, given the row that most resembles one."""
         message = self.no_column_message([*self.missing(cells), *self.required][0], cells)
-        if self.source.key is None:
-            return message
-        return f"{message} In a file with no header, NAME is a number from 1."
-
-    def how_to_name(self, field: str) -> str:
-        if self.source.key is None:
-            return f"Call the right column '{field}'."
-        return f"Name the right one with {self.source.how_to('columns', field)}."
+        advice = "add one" if self.source.key is None else "NAME is a number from 1"
+        return f"{message} In a file with no header, {advice}."

@@ -33,27 +33,42 @@ def classes_of(
 ) -> set[str] | None:
     """The text's classes, or None for no label. An unknown one is a `CellError`.
 
-    A label is a class's name, a list of names, or a flag for each class: in a mapping, or in a
-    list in the order of `classes`. With `multi_label` it may also be text such as `a, b` or `a|b`.
+    A label is a class's name, a list of names, or a flag for each class: in a mapping, in columns
+    named after the classes, or in a list in the order of `classes`. With `multi_label` it may also
+    be text such as `a, b` or `a|b`.
     """
     cell = row["label"]
+    if "label" not in row.found and all(_is_flag(row.cells.get(name)) for name in classes):
+        cell = {name: row.cells[name] for name in classes}
     if not isinstance(cell, list | Mapping) and (name := _class_named(cell, classes, row, source)):
         return {name}
     listed = _listed(cell)
     if listed is None and _translated(cell, row, source) in NO_GOLD:
         return None
     if listed is None:
-        listed = re.split("[,;|]", str(cell).strip("[]")) if multi_label else [cell]
-    labels = _flagged(listed, list(row.class_names or classes))
+        listed = _split(str(cell)) if multi_label else [cell]
+    # Of two classes, [0, 1] could be flags or both numbers. It is numbers if those have names.
+    is_numbered = len(listed) == 2 and (row.class_names or "0" in source.folded_map)
+    labels = _flagged(listed, [] if is_numbered else list(row.class_names or classes))
     names = {_class_named(label, classes, row, source) for label in labels}
     if None in names:
         advice = f"Give a label its class with {source.how_to('label_map')}."
-        if len(listed) > 2 and all(fold_label(label) in _FLAGS for label in listed):
+        if len(listed) > 2 and all(map(_is_flag, listed)):
             advice = f"A list of flags needs one for each of the {len(classes)} classes, in order."
         raise CellError(f"the label '{str(cell)[:60]}' is not one of the classes. {advice}")
     if len(names) > 1 and not multi_label:
         raise CellError(f"the label '{str(cell)[:60]}' names several classes: use multi-label.")
     return {name for name in names if name} if names or multi_label else None
+
+
+def _is_flag(cell: Any) -> bool:
+    return fold_label(cell) in _FLAGS
+
+
+def _split(text: str) -> list[str]:
+    """The names in text such as `a|b`, or in a tuple or a set as Python or a database writes it."""
+    inside = text[1:-1] if text[:1] + text[-1:] in ("[]", "()", "{}") else text
+    return [name.strip("'\" ") for name in re.split("[,;|]", inside)]
 
 
 def _listed(cell: Any) -> list[Any] | Mapping[Any, Any] | None:
@@ -70,8 +85,7 @@ def _flagged(listed: list[Any] | Mapping[Any, Any], classes: list[str]) -> list[
     if isinstance(listed, Mapping):
         names = list(listed)
         return [listed] if None in flags else [x for x, on in zip(names, flags, strict=True) if on]
-    # Of two classes, [0, 1] is taken for flags, although it could number both.
-    if len(flags) == len(classes) and None not in flags:
+    if flags and len(flags) == len(classes) and None not in flags:
         return [name for name, on in zip(classes, flags, strict=True) if on]
     if len(flags) > 2 and None not in flags:  # Flags for other classes must not be read as numbers.
         return [listed]

@@ -171,24 +171,16 @@ class Labeller:
         self._rows.tell(f"{verb} {listing}{reason}. If not, give each value's class{self._advice}.")
 
     def _tell_skipped(self, text: str) -> None:
-        if text in MISSING_WORDS:
+        if text in MISSING_WORDS or (text == "-1" and self._all in ({"0", "1"}, {"1"})):
             self._rows.tell(
-                f"the label '{text}' is taken as missing. If it is a class, give its name"
-                f"{self._advice}."
-            )
-        elif text == "-1" and self._all in ({"0", "1"}, {"1"}):
-            self._rows.tell(
-                "the label -1 is taken as missing. If it is a class, give each value's class"
+                f"the label '{text}' is taken as missing. If it is a class, give each value's class"
                 f"{self._advice}."
             )
 
     def _neutral_is_negative(self) -> bool:
         given = _meanings(self._given)
-        if given == {"entailment", "neutral"} or not self._all <= {
-            "entails",
-            "entailment",
-            "neutral",
-        }:
+        has_no_other = self._all <= {"entails", "entailment", "neutral"}
+        if given == {"entailment", "neutral"} or not has_no_other:
             return False
         if conventions.is_scitail(self._rows.path, self._all, self._first.cells):
             self._rows.tell("this looks like SciTail, so 'neutral' is read as not_entailment.")

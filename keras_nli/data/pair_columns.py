@@ -1,11 +1,9 @@
 """Declares the fields of a `Pair`, and the ways in which files of pairs lay them out."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
 
-from keras_nli.data.cells import cell_photo, cell_text, cell_value
+from keras_nli.data.cells import cell_photo, cell_photo_name, cell_value
 from keras_nli.data.columns import SENTENCE, Columns, Field
-from keras_nli.data.conventions import photo_name
 from keras_nli.data.labels import fold_name, is_class_word, looks_like_label
 from keras_nli.data.source import Source
 
@@ -44,7 +42,7 @@ def pair_fields(source: Source, inputs: Collection[str] | None) -> list[Field]:
         Field("premise", _PREMISE, required=inputs is None or "premise" in inputs),
         Field("hypothesis", _HYPOTHESIS, required=True),
         Field("label", _LABEL, read=cell_value),
-        Field("image", _IMAGE, read=cell_photo if source.in_memory else _photo_name),
+        Field("image", _IMAGE, read=cell_photo if source.in_memory else cell_photo_name),
         *_PARSES,
     ]
 
@@ -95,12 +93,6 @@ class PairColumns(Columns):
             return None
         sentences = iter(SENTENCES)
         return ["label" if is_label else next(sentences) for is_label in labels]
-
-
-def _photo_name(value: Any, column: str) -> Any:
-    """A file's cell can only name a photo."""
-    name = cell_text(value, column)
-    return photo_name(name, column) if name else None
 
 
 def _holds_sentences(column: Sequence[str]) -> bool:

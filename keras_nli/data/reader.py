@@ -75,10 +75,6 @@ class PairReader:
     def __iter__(self) -> Iterator[Pair]:
         return (pair for pair, _ in self.with_rows())
 
-    def rows(self) -> Iterator[tuple[Pair, dict[str, Any]]]:
-        """Each pair, with its row's own cells in order."""
-        return ((pair, row.cells) for pair, row in self.with_rows())
-
     def with_rows(self) -> Iterator[tuple[Pair, Row]]:
         """Each pair, with the row from which it was read."""
         self.skipped = Counter()
@@ -220,7 +216,9 @@ def is_in_memory(value: Any) -> bool:
 def _pair(row: Row, label: str | None) -> Pair:
     if isinstance(row.cells, PairCells):
         return replace(row.cells.pair, label=label, id=row.cells.pair.id or row.id)
-    fields, used = row.fields, set(row.found.values())
+    fields, extra = row.fields, row.cells.copy()
+    for column in row.found.values():
+        extra.pop(column, None)
     return Pair(
         premise=fields["premise"],
         hypothesis=fields["hypothesis"],
@@ -231,7 +229,7 @@ def _pair(row: Row, label: str | None) -> Pair:
         hypothesis_parse=fields["hypothesis_parse"] or None,
         premise_binary_parse=fields["premise_binary_parse"] or None,
         hypothesis_binary_parse=fields["hypothesis_binary_parse"] or None,
-        extra={name: cell for name, cell in row.cells.items() if name not in used},
+        extra=extra,
     )
 
 

@@ -12,7 +12,7 @@ from keras_nli.data.columns import Columns, Field
 from keras_nli.data.formats.detection import open_table
 from keras_nli.data.formats.in_memory import memory_table
 from keras_nli.data.formats.input_file import InputFile
-from keras_nli.data.formats.table import Origin, Table, head_of
+from keras_nli.data.formats.origin import Origin, Table, head_of
 from keras_nli.data.source import Source
 from keras_nli.errors import UserError
 
@@ -76,34 +76,34 @@ class RowReader:
         self.path, self.tell = self._origin.path, self._origin.tell
 
     def __iter__(self) -> Iterator[Row]:
-        table, fields = self._table, self.columns.fields
-        blank = {name: field.read(None, name) for name, field in fields.items()}
-        unseen, header = set(self.expected), None
-        for position, (number, cells) in enumerate(table.rows(), 1):
-            found, rivals = self._choose(tuple(cells))
-            values, place = blank.copy(), f"{table.unit} {number}"
+        blank = {name: field.read(None, name) for name, field in self.columns.fields.items()}
+        unseen, first_header, header = set(self.expected), None, None
+        for position, (number, cells) in enumerate(self._table(), 1):
             try:
-                if header is None:
-                    header = list(cells)
-                    if missing := self.columns.missing(header):
-                        raise CellError(self.columns.no_column_message(missing[0], header))
-                for name, column in found.items():
-                    values[name] = fields[name].read(cells[column], column)
+                if tuple(cells) != header:  # The rows of a JSON file may differ in their keys.
+                    header = tuple(cells)
+                    if position == 1:
+                        self.columns.require(first_header := header)
+                    found, rivals = self._choose(header)
+                    reads = [(x, self.columns.fields[x].read, found[x]) for x in found]
+                    names = self._origin.class_names.get(found.get("label", ""), ())
+                    unseen -= found.keys()
+                values = blank.copy()
+                for name, read, column in reads:
+                    values[name] = read(cells[column], column)
             except CellError as error:
-                raise self._origin.error(number, str(error), table.unit) from None
-            if unseen:
-                unseen -= found.keys()
+                raise self._origin.error(number, str(error)) from None
             for rival in rivals:
                 if label_checks.disagree(values["label"], cells[rival]):
                     problem = f"the columns '{found['label']}' and '{rival}' disagree, and"
                     self._tell_choice("label", f"{problem} '{found['label']}' is used.")
-            names = table.class_names.get(found.get("label", ""), ())
+            place = f"{self._origin.unit} {number}"
             yield Row(values["id"] or str(position), place, values, cells, found, names)
-        if header is None:
+        if first_header is None:
             if not self.source.in_memory:
                 self.tell("the file has no rows.")
         elif unseen:
-            raise self.error(None, self.columns.no_column_message(min(unseen), header))
+            raise self.error(None, self.columns.no_column_message(min(unseen), first_header))
 
     def count(self) -> int:
         """The number of rows. It reads them all, so a bad one is refused before a model starts."""
@@ -111,7 +111,7 @@ class RowReader:
 
     def cells_of(self, name: str) -> Iterator[Any]:
         """One field's cells, unread, from the rows that have it."""
-        for _, cells in self._table.rows():
+        for _, cells in self._table():
             if column := self._choose(tuple(cells))[0].get(name):
                 yield cells[column]
 
@@ -127,7 +127,7 @@ class RowReader:
     def _head(self) -> list[dict[str, Any]]:
         if isinstance(self.source.path, Iterator):
             return []
-        return [cells for _, cells in head_of(self._table.rows())]
+        return [cells for _, cells in head_of(self._table())]
 
     def _choose_columns(self, header: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
         """The column of each field, and any other label columns that should agree with its own."""

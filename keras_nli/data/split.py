@@ -107,7 +107,8 @@ def _draw(pairs: Sequence[Pair], groups: list[list[int]], share: float, seed: in
         if len(held) + len(group) / 2 < wanted and len(held) + len(group) < len(pairs):
             held.update(group)
     if not held:
-        held.update(min(groups, key=len))
+        smallest = min(groups, key=len)
+        held.update(smallest)
     return (
         [pair for index, pair in enumerate(pairs) if index not in held],
         [pair for index, pair in enumerate(pairs) if index in held],

@@ -129,9 +129,7 @@ def check_threshold(value: Any) -> None:
 
 def interval(right: int, count: int) -> list[float]:
     """Wilson's 95% interval for an accuracy."""
-    return [
-        float(end) for end in scipy.stats.binomtest(right, count).proportion_ci(method="wilson")
-    ]
+    return list(map(float, scipy.stats.binomtest(right, count).proportion_ci(method="wilson")))
 
 
 def compare(right: np.ndarray, other_right: np.ndarray) -> dict[str, Any]:
@@ -141,15 +139,14 @@ def compare(right: np.ndarray, other_right: np.ndarray) -> dict[str, Any]:
     """
     gaps = right.astype(float) - other_right
     wins, losses = int((gaps > 0).sum()), int((gaps < 0).sum())
+    p_value = scipy.stats.binomtest(wins, wins + losses).pvalue if wins + losses else 1
     margin = 1.96 * gaps.std() / np.sqrt(len(gaps))
     return {
         "difference": float(gaps.mean()),
         "interval": [float(gaps.mean() - margin), float(gaps.mean() + margin)],
         "wins": wins,
         "losses": losses,
-        "p_value": float(scipy.stats.binomtest(wins, wins + losses).pvalue)
-        if wins + losses
-        else 1.0,
+        "p_value": float(p_value),
     }
 
 

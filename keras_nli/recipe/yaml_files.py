@@ -8,9 +8,8 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from keras_nli.console import notice
 from keras_nli.errors import UserError
-from keras_nli.storage.encoding import detect_encoding, example, is_unicode
+from keras_nli.storage.encoding import detect_encoding
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 20
@@ -33,18 +32,12 @@ def read_document(path: Path) -> dict[str, Any]:
 
 
 def _decoded(content: bytes, path: Path) -> str:
-    encoding = detect_encoding(content)
+    encoding = detect_encoding(content, path, "save it as UTF-8")
     try:
-        text = content.decode(encoding)
+        return content.decode(encoding)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UserError(f"{path}, line {line}: this is not {encoding}. Save it as UTF-8.") from None
-    if not is_unicode(encoding):
-        shown = example(content, encoding)
-        notice(
-            f"{path}: read as {encoding}, as in «{shown}». If that is garbled, save it as UTF-8."
-        )
-    return text
 
 
 def parse(text: str, origin: str) -> Any:

@@ -1,6 +1,5 @@
 """Writes a table's results as Markdown, CSV, LaTeX, JSON and a chart."""
 
-import io
 import re
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from keras_nli import storage
-from keras_nli.data.results.csv_writer import CsvWriter
+from keras_nli.data.results.csv_lines import csv_line
 from keras_nli.escaping import visible
 from keras_nli.pages.plotting import BLUE, ORANGE, canvas, render
 from keras_nli.reproduction.scoring import VALIDATION
@@ -70,9 +69,7 @@ def spreadsheet(results: dict[str, Any]) -> str:
         for row in results["rows"]
         for name in results["majority"] or [None]
     ]
-    text = io.StringIO()
-    CsvWriter(text).writerows([records[0].keys(), *(record.values() for record in records)])
-    return text.getvalue()
+    return "".join(map(csv_line, [records[0].keys(), *(record.values() for record in records)]))
 
 
 def _record(row: dict[str, Any], name: str | None, tested_on: str) -> dict[str, Any]:

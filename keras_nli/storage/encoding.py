@@ -5,26 +5,51 @@ import re
 
 import chardet
 
+from keras_nli.console import notice
 from keras_nli.errors import UserError
 
+# What other alphabets become in a Western European encoding, and English with its loanwords lacks.
+_GARBLED = re.compile(
+    r"[\x80-\x9fðþýÐÞÝ]"  # Control codes and Icelandic letters,
+    r"|[¡-ſ]{3}[À-ÿ]"  # a run of accents,
+    r"|[a-z](?:[À-ÞŽ]|[¹³¾¿ìù][a-z])"  # or a capital, a symbol or a final accent inside a word.
+)
 
-def detect_encoding(content: bytes) -> str:
-    """Python's name for the encoding. ASCII, and what chardet does not take for text, is UTF-8."""
+
+def detect_encoding(content: bytes, name: object, advice: str, legacy: str | None = None) -> str:
+    """Python's name for the encoding. A notice shows how any but Unicode reads.
+
+    Args:
+        content: The file. ASCII, and what chardet does not take for text, is UTF-8.
+        name: What messages call the file.
+        advice: What to do if it is misread, such as "save the file as UTF-8".
+        legacy: The encoding to use if the file is not in Unicode.
+    """
     if content.isascii() and b"\0" not in content:
         return "utf-8"
     found = chardet.detect(
         content, max_bytes=len(content), prefer_superset=True, compat_names=False
     )
-    return found["encoding"] or "utf-8"
+    if is_unicode(encoding := found["encoding"] or "utf-8"):
+        return encoding
+    encoding = legacy or encoding
+    lines = [x for x in re.split("[\r\n]", content.decode(encoding, "replace")) if not x.isascii()]
+    # chardet names the encoding of a file's main language. English says nothing of the other rows.
+    for line in lines if found["language"] == "en" and not legacy else ():
+        if _GARBLED.search(line) and not is_garbled_utf8(line, encoding):
+            raise UserError(
+                f"{name}: the file is not in UTF-8, and has too little besides English to show "
+                f"its encoding. In {encoding} it would read «{_part(line)}». Please {advice}."
+            )
+    example = _part(lines[0]) if lines else ""
+    notice(f"{name}: read as {encoding}, as in «{example}». If that is garbled, {advice}.")
+    return encoding
 
 
-def example(content: bytes, encoding: str) -> str:
-    """Part of a line with accents, by which the user can tell whether `encoding` is right."""
-    lines = content.decode(encoding, "replace").splitlines()
-    line = next((line.strip() for line in lines if not line.isascii()), "")
-    accent = re.search(r"[^\0-\x7f]", line)
-    start = max(accent.start() - 40, 0) if accent else 0
-    return line[start : start + 100]
+def _part(line: str) -> str:
+    """Up to 100 characters around a line's first accent."""
+    accent = next(place for place, character in enumerate(line) if not character.isascii())
+    return line[max(accent - 40, 0) :][:100].strip()
 
 
 def is_garbled_utf8(line: str, encoding: str) -> bool:

@@ -6,8 +6,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit, softmax
 
-from keras_nli import Predictor, UserError, classify
-from keras_nli.classification.zero_shot import Options, ZeroShot, ZeroShotScorer
+from keras_nli import UserError, classify
 from keras_nli.console import recording
 from tests.inference.fakes import MAX_WORDS, THREE, TWO, fake_model
 
@@ -143,15 +142,6 @@ def test_with_multi_label_a_class_that_misses_the_threshold_is_not_the_label():
     assert (result.label, result.labels) == (None, [])
     [result] = answers(["a hen"], multi_label=True, threshold=0.01)
     assert (result.label, result.labels) == ("cat", ["cat", "dog"])
-
-
-def test_the_classes_can_be_the_labels_of_a_model_of_single_texts():
-    zero_shot = ZeroShot(fake_model()[0], Options(template="{}"))
-    predictor = Predictor(ZeroShotScorer(zero_shot, {"pet": "dog", "wild": "red fox"}))
-    prediction = predictor.predict(hypothesis="a dog")
-    assert (predictor.labels, prediction.label) == (["pet", "wild"], "pet")
-    np.testing.assert_allclose(list(prediction.probabilities.values()), softmax([4, -12]))
-    assert predictor.predict(hypothesis=" ").probabilities == {"pet": 0.5, "wild": 0.5}
 
 
 def test_long_texts_are_answered_before_many_are_held():

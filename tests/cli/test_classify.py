@@ -240,3 +240,10 @@ def test_a_checkpoint_is_classified_by_its_own_logits(teacher):
     )
     expected = softmax(logits[:, engine.labels.index("entailment")])
     assert [row["scores"][name] for name in "bc"] == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(("first", "label"), [("LABEL_0", "cat"), ("pet", "pet")])
+def test_of_two_columns_of_classes_a_code_gives_way_or_a_notice_tells(pairs, first, label):
+    result = classify("--text cat --classes-file c.csv", c_csv=f"label,name\n{first},cat\n")
+    assert rows(result)[0]["label"] == label
+    assert ("read from 'label', not 'name'" in result.stderr) == (first == "pet")

@@ -33,6 +33,27 @@ def test_a_legacy_encoding_is_read_and_shown(write, capsys, encoding, sentence):
     assert all(part in notice for part in ("read as ", sentence[:15], "encoding="))
 
 
+@pytest.mark.parametrize("plain_rows", [30, 1000])
+@pytest.mark.parametrize(("encoding", "sentence"), SENTENCES)
+def test_one_foreign_row_among_english_is_never_garbled(write, encoding, sentence, plain_rows):
+    path = write(f"{HEADER}{PLAIN * plain_rows}{sentence},It is.,neutral\n", encoding=encoding)
+    try:
+        assert read_pairs(path)[-1].premise == sentence
+    except UserError as refusal:
+        assert encoding != "cp1252"
+        assert all(part in str(refusal) for part in ("besides English", "encoding="))
+    assert read_pairs(path, encoding=encoding)[-1].premise == sentence
+
+
+def test_english_with_western_words_and_signs_just_reads(write):
+    sentence = (
+        "Søren’s naïve fiancée paid £5 – or €6 – for 2 m³ of piña in São Paulo… "
+        "«Déjà vu» où ÉCOLE Größe così ¿Qué? ½ © 5°C informação pääsy »»»» Acme®"
+    )
+    path = write(f"{HEADER}{PLAIN * 30}{sentence},It is.,neutral\n", encoding="cp1252")
+    assert read_pairs(path)[-1].premise == sentence
+
+
 @pytest.mark.parametrize("block", [2**22, 2**12])
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_one_accented_row_after_many_plain_ones(write, monkeypatch, encoding, block):

@@ -27,6 +27,8 @@ def row(label, stored=()):
         "[1 0 1]",
         "[1. 0. 1.]",
         "1,0,1",
+        "('billing', 'login')",
+        "{billing,login}",
         {"login": 1, "billing": True, "late_delivery": 0},
         "{'login': 1.0, 'billing': 1.0}",
     ],
@@ -49,6 +51,22 @@ def test_one_class(label):
 )
 def test_no_label_differs_from_no_class(label, classes):
     assert classes_of(row(label), CLASSES, NOTHING, multi_label=True) == classes
+
+
+def test_a_column_of_flags_for_each_class():
+    cells = {"text": "a", "billing": "1", "late delivery": "0", "login": "1.0"}
+    flagged = Row("1", "line 2", {"label": None}, cells)
+    assert classes_of(flagged, CLASSES, NOTHING, True) == {"billing", "login"}
+    cells["login"] = "some other column"
+    assert classes_of(flagged, CLASSES, NOTHING, True) is None
+
+
+def test_two_numbers_that_have_names_are_not_flags():
+    two = ["cat", "dog"]
+    assert classes_of(row([0, 1]), two, NOTHING, True) == {"dog"}
+    assert classes_of(row([0, 1], two), two, NOTHING, True) == set(two)
+    mapped = Source(None, label_map=dict(enumerate(two)))
+    assert classes_of(row([0, 1]), two, mapped, True) == set(two)
 
 
 def test_stored_names_give_numbers_their_classes():

@@ -87,11 +87,10 @@ def test_unusable_rows_are_skipped_and_counted(write, capsys):
 
 def test_prediction_gets_every_row_with_its_columns(write):
     rows = [*labelled("-", "maybe", [1], E), {"note": 1, "hypothesis": "", "premise": None}]
-    pairs, originals = zip(
-        *PairReader(Source(write(rows), labels=[E]), labelled=False).rows(), strict=True
-    )
+    reader = PairReader(Source(write(rows), labels=[E]), labelled=False)
+    pairs, read = zip(*reader.with_rows(), strict=True)
     assert [pair.label for pair in pairs] == [None, None, None, E, None]
-    assert [list(row.items()) for row in originals] == [list(row.items()) for row in rows]
+    assert [list(row.cells.items()) for row in read] == [list(row.items()) for row in rows]
     assert (pairs[-1].premise, pairs[-1].extra) == ("", {"note": 1})
 
 
@@ -148,8 +147,8 @@ def test_photo_names(write, columns, image):
 def test_text_is_the_same_in_any_locale_and_needs_no_tensorflow(write):
     path = write("premise,hypothesis,label\ncafé ÉCOLE,東京,neutral\n")
     script = (
-        "import sys; from keras_nli.cli.data import data\n"
-        "data(['convert', sys.argv[1]], standalone_mode=False)\n"
+        "import sys; from keras_nli.cli.main import main\n"
+        "main(['data', 'convert', sys.argv[1]], standalone_mode=False)\n"
         "assert 'tensorflow' not in sys.modules"
     )
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

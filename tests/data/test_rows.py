@@ -107,6 +107,7 @@ def test_a_header_of_numbers_is_still_a_header(write, header, name):
     [
         ["Content, but rather slow", "Loved it, really", "Nice, but it broke"],
         ["Comment; none", "Review"],
+        ["很好,很快", "太慢,太贵,不买了"],
         ["It cost 1,200 euros", "", "We sold 3,000 of them"],
         ['"Quoted"', "[1] A note", "\tIndented"],
         ["<b>Bold</b> <i>start</i>", "Plain"],
@@ -251,6 +252,18 @@ def test_long_rows_stream_in_bounded_memory(tmp_path, suffix):
     assert peak < path.stat().st_size / 2
 
 
-def test_a_txt_file_of_unspaced_commas_is_not_cut_at_them(write):
+@pytest.mark.parametrize(
+    "content",
+    [
+        "nice but slow,Content\nGood,will come again\n",
+        "It broke\tbad\nIt works\tgood\nIt came\n",
+        "red,loud,bad\nfine,good\nslow,dear,dull,bad\nquick,good\n",
+    ],
+)
+def test_a_txt_file_that_may_be_a_table_is_neither_cut_nor_read_whole(write, content):
     with pytest.raises(UserError, match="looks like a table"):
-        texts_of(write("nice but slow,Content\nGood,will come again\n"))
+        texts_of(write(content))
+
+
+def test_the_rule_of_a_markdown_table_is_no_row(write):
+    assert texts_of(write("|text|label|\n|:--|---|\n|one|a|\n|-|b|\n")) == ["one", "-"]

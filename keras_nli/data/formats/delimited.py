@@ -13,7 +13,7 @@ from keras_nli.data.formats import header
 from keras_nli.data.formats.alignment import Aligner
 from keras_nli.data.formats.header import Cells, Layout, is_blank
 from keras_nli.data.formats.input_file import TOO_LONG, InputFile
-from keras_nli.data.formats.table import NamedCells, Table, head_of
+from keras_nli.data.formats.origin import NamedCells, Table, head_of
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_ROW_CHARACTERS
 
@@ -27,22 +27,19 @@ _PUNCTUATION = re.compile(r"[,;|] |(?<=\d),(?=\d{3}\b)")
 
 
 def delimited_table(source: InputFile, columns: Columns) -> Table:
-    separator, layout = _dialect(source, columns)
-    if len(layout.names) == 1:
-        grid: Callable[[], Iterator[Cells]] = partial(_one_column, source)
-    else:
-        grid = _grid(source, separator, layout)
-    head = head_of(header.body(source, layout, grid(), "line"))
+    layout = _layout(source, columns)
+    grid = _grid(source, layout)
+    head = head_of(layout.body(source, grid()))
     align = Aligner(columns, layout.names, [cells for _, cells in head])
 
     def aligned() -> Iterator[Cells]:
-        for number, cells in header.body(source, layout, grid(), "line"):
+        for number, cells in layout.body(source, grid()):
             try:
                 yield number, align(cells)
             except CellError as error:
                 raise source.error(number, str(error)) from None
 
-    return Table(lambda: header.named_rows(source, columns, layout, aligned(), "line"))
+    return lambda: layout.named_rows(source, columns, aligned())
 
 
 def plain_lines(source: InputFile, columns: Columns) -> Table | None:
@@ -50,16 +47,15 @@ def plain_lines(source: InputFile, columns: Columns) -> Table | None:
     if not source.has_suffix(".txt") or len(columns.required) > 1 or columns.given:
         return None
     [field], start = columns.required, _start(source)
-    if found := _header(columns, start):
-        separator, layout = found
-        number, line = start[0]
+    if layout := _header(columns, start):
+        separator, (number, line) = layout.separator, start[0]
         is_prose = f"{separator} " in line or any(map(SENTENCE.search, layout.names))
         is_first = layout.header_at == number and (separator == "\t" or not is_prose)
         if is_first and len(layout.names) == 1:
             source.tell(f"line {number}, '{layout.names[0]}', is taken as the header.")
         if is_first or len(columns.match(layout.names)) > 1:
             return None
-    if len(start) > 1 and any(_on_every_line(separator, start) for separator in _SEPARATORS):
+    if len(start) > 1 and any(_divides(separator, start) for separator in _SEPARATORS):
         raise source.error(
             None,
             f"this looks like a table, but {columns.no_header_message(_likeliest(start)[0][1])} "
@@ -68,10 +64,10 @@ def plain_lines(source: InputFile, columns: Columns) -> Table | None:
 
     def rows() -> Iterator[NamedCells]:
         grid = map(_as_cell, enumerate(source.lines(), 1))
-        for number, [text] in header.body(source, Layout([field], 0), grid, "line"):
+        for number, [text] in Layout([field]).body(source, grid):
             yield number, {field: text}
 
-    return Table(rows)
+    return rows
 
 
 def _start(source: InputFile) -> list[Line]:
@@ -81,44 +77,47 @@ def _start(source: InputFile) -> list[Line]:
     return head_of(line for line in lines if line[1].strip(f'{_SEPARATORS}" \n'))
 
 
-def _on_every_line(separator: str, start: list[Line]) -> bool:
-    """Whether each line has the separator equally often, other than as prose punctuates."""
-    lines = (_PUNCTUATION.sub("", line.strip()) for _, line in start)
-    counts = {line.count(separator) for line in lines}
-    return len(counts) == 1 and counts != {0}
+def _divides(separator: str, start: list[Line]) -> bool:
+    """Whether the separator is used as a table uses it, and not as prose punctuates."""
+    lines = [_PUNCTUATION.sub("", line.strip()) for _, line in start]
+    counts = [line.count(separator) for line in lines]
+    if separator == "\t":
+        return 2 * counts.count(0) < len(lines)
+    # Unquoted commas in the texts make the counts differ, but a last column of labels repeats.
+    last_cells = {line.rpartition(separator)[2] for line in lines}
+    return all(counts) and (len(set(counts)) == 1 or 2 * len(last_cells) <= len(lines))
 
 
-def _header(columns: Columns, start: list[Line]) -> tuple[str, Layout] | None:
-    """The separator and the header, if there is one."""
+def _header(columns: Columns, start: list[Line]) -> Layout | None:
+    """The header, under whichever separator gives the likeliest."""
     found = []
     for separator in _SEPARATORS:
-        if layout := header.find_header(columns, _line_by_line(start, separator)):
+        if layout := header.find_header(columns, _line_by_line(start, separator), separator):
             # "Content, but a bit slow" starts with a usual name, but is a sentence.
-            is_prose = f"{separator} " in dict(start)[layout.header_at] and any(
-                map(SENTENCE.search, layout.names)
-            )
+            is_spaced = f"{separator} " in dict(start)[layout.header_at]
+            is_prose = is_spaced and any(map(SENTENCE.search, layout.names))
             if len(columns.match(layout.names)) > 1 or not is_prose:
-                found.append((separator, layout))
-    best = header.likeliest(columns, [layout for _, layout in found])
-    return next((each for each in found if each[1] is best), None)
+                found.append(layout)
+    return header.likeliest(columns, found)
 
 
-def _dialect(source: InputFile, columns: Columns) -> tuple[str, Layout]:
+def _layout(source: InputFile, columns: Columns) -> Layout:
     """Detect the separator and the columns, from a header or else from what the first rows hold."""
     start = _start(source)
-    if found := _header(columns, start):
-        return found
+    if layout := _header(columns, start):
+        return layout
     # Sentences often contain commas but rarely tabs, so a tab on every line is the separator.
     tabbed = all("\t" in line for _, line in start)
-    shapes = []
+    uneven = None
     for separator in "\t" if tabbed else _SEPARATORS:
         rows = _first_rows(source, separator, _line_by_line(start, separator))
-        if layout := header.find_shape(columns, rows):
-            is_even = {len(cells) for _, cells in rows} == {len(layout.names)} != {1}
-            shapes.append((not is_even, separator, layout))
-    if not shapes:
-        raise header.no_layout(source, columns, _likeliest(start), "line")
-    return min(shapes, key=lambda shape: shape[0])[1:]
+        layout = header.find_shape(columns, rows, separator)
+        if layout and {len(cells) for _, cells in rows} == {len(layout.names)} != {1}:
+            return layout
+        uneven = uneven or layout
+    if not uneven:
+        raise header.no_layout(source, columns, _likeliest(start))
+    return uneven
 
 
 def _likeliest(start: list[Line]) -> list[Cells]:
@@ -137,7 +136,7 @@ def _line_by_line(start: list[Line], separator: str) -> list[Cells]:
 
 def _first_rows(source: InputFile, separator: str, by_line: list[Cells]) -> list[Cells]:
     """The first rows, with cells that span lines joined, where the quotes allow that."""
-    grid = _grid(source, separator, Layout([""] * 2, 0))()
+    grid = _grid(source, Layout(["", ""], 0, separator))()
     try:
         return list(islice((row for row in grid if not is_blank(row[1])), len(by_line)))
     except UserError:
@@ -169,7 +168,10 @@ def _is_quoted_tsv(source: InputFile, layout: Layout) -> bool:
     return quoted and not held
 
 
-def _grid(source: InputFile, separator: str, layout: Layout) -> Callable[[], Iterator[Cells]]:
+def _grid(source: InputFile, layout: Layout) -> Callable[[], Iterator[Cells]]:
+    separator = layout.separator
+    if len(layout.names) == 1:
+        return partial(_one_column, source)
     if quotes_are_text(layout.names) or (separator == "\t" and not _is_quoted_tsv(source, layout)):
         return lambda: enumerate((line.rstrip("\n").split(separator) for line in source.lines()), 1)
     return partial(_parse, source, separator, layout.header_at)

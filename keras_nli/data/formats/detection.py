@@ -1,6 +1,7 @@
 """Detects a file's format from its content. Extensions mislead: OCNLI's .json is JSON Lines."""
 
 import re
+from functools import partial
 from itertools import islice
 
 from keras_nli.data.columns import Columns
@@ -8,7 +9,7 @@ from keras_nli.data.compression import ZIP_SIGNATURE
 from keras_nli.data.formats.delimited import delimited_table, plain_lines
 from keras_nli.data.formats.input_file import READABLE, InputFile
 from keras_nli.data.formats.json_rows import json_lines, json_object, json_values
-from keras_nli.data.formats.table import Table
+from keras_nli.data.formats.origin import Table
 
 _UNREADABLE: dict[bytes | tuple[bytes, ...], str] = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as .xlsx or CSV",
@@ -27,13 +28,13 @@ def open_table(source: InputFile, columns: Columns) -> Table:
             raise source.error(None, f"this is {kind}.")
     # pyarrow and openpyxl are slow to import, so each is imported only when a file needs it.
     if start.startswith(b"PAR1"):
-        from keras_nli.data.formats.parquet import parquet_table
+        from keras_nli.data.formats.parquet import parquet_rows
 
-        return parquet_table(source)
+        return partial(parquet_rows, source)
     if start.startswith(ZIP_SIGNATURE):
-        from keras_nli.data.formats.workbook import workbook_table
+        from keras_nli.data.formats.workbook import workbook_rows
 
-        return workbook_table(source, columns)
+        return partial(workbook_rows, source, columns)
     all_lines = (line.strip() for block in source.blocks() for line in block.split("\n"))
     lines = list(islice(filter(None, all_lines), 5))
     if not lines:
@@ -45,9 +46,9 @@ def open_table(source: InputFile, columns: Columns) -> Table:
     if _MARKUP.match(opening):
         raise source.error(None, f"this is XML or HTML, which is not read. {READABLE}")
     if re.match(r"\[\s*(\{|\]$)", opening) or (named_json and opening.startswith("[")):
-        return json_values(source, columns)
+        return partial(json_values, source, columns)
     if re.match(r'\{\s*["}]', opening) or (named_json and "{" in opening):
         continues = lines[0].endswith(("{", "[", ",", ":"))
         one_a_line = not continues and any(line.startswith("{") for line in lines[1:2])
-        return json_lines(source, columns) if one_a_line else json_object(source, columns)
+        return partial(json_lines, source, columns) if one_a_line else json_object(source, columns)
     return delimited_table(source, columns)

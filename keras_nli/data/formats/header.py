@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from keras_nli.data.columns import SENTENCE, Columns
-from keras_nli.data.formats.input_file import InputFile
-from keras_nli.data.formats.table import NamedCells
+from keras_nli.data.formats.origin import NamedCells, Origin
 from keras_nli.data.labels import fold_name
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_COLUMNS, MAX_TITLE_ROWS
@@ -16,17 +15,74 @@ Cells = tuple[int, Sequence[Any]]
 
 @dataclass(frozen=True)
 class Layout:
-    """The names of the columns, and the number of the header's row, or 0 if there is none."""
+    """How a grid holds a table.
+
+    Attributes:
+        names: The names of the columns.
+        header_at: The number of the header's row, or 0 if there is none.
+        separator: What divides the cells, in a text file.
+    """
 
     names: list[str]
-    header_at: int
+    header_at: int = 0
+    separator: str = ""
+
+    def body(self, source: Origin, grid: Iterable[Cells]) -> Iterator[Cells]:
+        """The rows of the grid that are not a title or the header, and not empty.
+
+        In a table of one column, an empty row above a filled one is a blank cell, and is kept.
+        """
+        names, last = self.names, self.header_at
+        for number, cells in grid:
+            first = _text(cells[0]) if cells else ""
+            if number <= self.header_at:
+                if number < self.header_at and not is_blank(cells):
+                    place = f"{source.unit} {self.header_at}"
+                    source.tell(f"skipped what is above the header in {place}.")
+            elif len(names) == 1:
+                if cells and cells[0] is not None:
+                    yield from ((blank, [""]) for blank in range(last + 1, number))
+                    yield number, cells
+                    last = number + (cells[0].count("\n") if source.unit == "line" else 0)
+            elif first == names[0] and self.header_at and list(map(_text, cells)) == names:
+                source.tell("skipped repeats of the header.")
+            elif number == self.header_at + 1 and self.separator == "|" and _is_rule(cells):
+                continue
+            elif first or not is_blank(cells):
+                yield number, cells
+
+    def named_rows(
+        self, source: Origin, columns: Columns, rows: Iterable[Cells]
+    ) -> Iterator[NamedCells]:
+        """Turn each row into a dict, giving blank and repeated column names a unique suffix.
+
+        A repeated name is an error if it is the column of a field, such as the premise.
+        """
+        if len(self.names) > MAX_COLUMNS:
+            raise source.error(None, f"over the limit of {MAX_COLUMNS:,} columns.")
+        if not self.header_at and self.names[0] != "1":
+            source.tell(f"no header, so the columns are taken as {', '.join(self.names)}.")
+        elif not self.header_at:
+            first = f"the first {source.unit}"
+            source.tell(f"columns are given by number, so {first} is data, not a header.")
+        used = {fold_name(name) for name in columns.match(self.names).values()} - {""}
+        names: dict[str, None] = {}
+        seen: set[str] = set()
+        for place, name in enumerate(self.names, 1):
+            if fold_name(name) in used & seen:
+                raise source.error(self.header_at, f"two columns are named '{name}'. Rename one.")
+            seen.add(fold_name(name))
+            while not name or name in names:
+                name = f"{name or 'column'} ({place})"
+            names[name] = None
+        return ((number, dict(zip(names, cells, strict=False))) for number, cells in rows)
 
 
 def is_blank(cells: Sequence[Any]) -> bool:
     return not any(map(_text, cells))
 
 
-def find_header(columns: Columns, head: Sequence[Cells]) -> Layout | None:
+def find_header(columns: Columns, head: Sequence[Cells], separator: str = "") -> Layout | None:
     """The first row that names the required columns."""
     headers, widest_title = [], 0
     for number, cells in head[: MAX_TITLE_ROWS + 1]:
@@ -36,7 +92,7 @@ def find_header(columns: Columns, head: Sequence[Cells]) -> Layout | None:
             # One usual name may be a word of the data, if the rows above are as wide as its own.
             is_below_data = widest_title >= max(width, 2)
             if len(columns.match(names)) > 1 or not is_below_data:
-                headers.append(Layout(names, number))
+                headers.append(Layout(names, number, separator))
         widest_title = max(widest_title, width)
     return likeliest(columns, headers)
 
@@ -58,13 +114,13 @@ def _holds_numbers_as_data(columns: Columns, cells: Sequence[str]) -> bool:
     return bool(numbers and others) and (len(numbers) < 2 or any(map(SENTENCE.search, others)))
 
 
-def find_shape(columns: Columns, head: Sequence[Cells]) -> Layout | None:
+def find_shape(columns: Columns, head: Sequence[Cells], separator: str = "") -> Layout | None:
     """Infer the columns of a table with no header from its first rows, if that is possible."""
     names = head and columns.without_header([list(map(_text, cells)) for _, cells in head])
-    return Layout(list(names), 0) if names else None
+    return Layout(list(names), 0, separator) if names else None
 
 
-def no_layout(source: InputFile, columns: Columns, head: Sequence[Cells], unit: str) -> UserError:
+def no_layout(source: Origin, columns: Columns, head: Sequence[Cells]) -> UserError:
     """The error for a table that has no header, and whose columns cannot be inferred."""
     if not head:
         return source.error(None, "the file is empty.")
@@ -72,61 +128,12 @@ def no_layout(source: InputFile, columns: Columns, head: Sequence[Cells], unit: 
     number, names = max(
         candidates, key=lambda row: (len(columns.match(row[1])), sum(map(bool, row[1])))
     )
-    return source.error(number, columns.no_header_message(names), unit)
+    return source.error(number, columns.no_header_message(names))
 
 
-def body(source: InputFile, layout: Layout, grid: Iterable[Cells], unit: str) -> Iterator[Cells]:
-    """The rows of the grid that are not a title or the header, and not empty.
-
-    In a table of one column, an empty row above a filled one is a blank cell, and is kept.
-    """
-    is_one_column, last = len(layout.names) == 1, layout.header_at
-    for number, cells in grid:
-        first = _text(cells[0]) if cells else ""
-        if number < layout.header_at and not is_blank(cells):
-            source.tell(f"skipped what is above the header in {unit} {layout.header_at}.")
-        elif number <= layout.header_at:
-            continue
-        elif is_one_column:
-            if cells and cells[0] is not None:
-                yield from ((blank, [""]) for blank in range(last + 1, number))
-                yield number, cells
-                last = number + (str(cells[0]).count("\n") if unit == "line" else 0)
-        elif (
-            first == layout.names[0]
-            and layout.header_at
-            and list(map(_text, cells)) == layout.names
-        ):
-            source.tell("skipped repeats of the header.")
-        elif first or not is_blank(cells):
-            yield number, cells
-
-
-def named_rows(
-    source: InputFile, columns: Columns, layout: Layout, rows: Iterable[Cells], unit: str
-) -> Iterator[NamedCells]:
-    """Turn each row into a dict, giving blank and repeated column names a unique suffix.
-
-    A repeated name is an error if it is the column of a field, such as the premise.
-    """
-    if len(layout.names) > MAX_COLUMNS:
-        raise source.error(None, f"over the limit of {MAX_COLUMNS:,} columns.")
-    if not layout.header_at and layout.names[0] != "1":
-        source.tell(f"no header, so the columns are taken as {', '.join(layout.names)}.")
-    elif not layout.header_at:
-        source.tell(f"columns are given by number, so the first {unit} is data, not a header.")
-    used = {fold_name(name) for name in columns.match(layout.names).values()} - {""}
-    names: dict[str, None] = {}
-    seen: set[str] = set()
-    for place, name in enumerate(layout.names, 1):
-        if fold_name(name) in used & seen:
-            problem = f"two columns are named '{name}'. Rename one."
-            raise source.error(layout.header_at, problem, unit)
-        seen.add(fold_name(name))
-        while not name or name in names:
-            name = f"{name or 'column'} ({place})"
-        names[name] = None
-    return ((number, dict(zip(names, cells, strict=False))) for number, cells in rows)
+def _is_rule(cells: Sequence[str]) -> bool:
+    """Whether this is the line under the header of a Markdown table."""
+    return not "".join(cells).strip("-: ")
 
 
 def _text(cell: Any) -> str:

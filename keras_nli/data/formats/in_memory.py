@@ -16,7 +16,7 @@ from PIL import Image
 from keras_nli.data.cells import CellError, cell_text, exact_text
 from keras_nli.data.columns import Columns
 from keras_nli.data.conventions import PHOTO_NAME
-from keras_nli.data.formats.table import NamedCells, Origin, Table
+from keras_nli.data.formats.origin import NamedCells, Origin, Table
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
 
@@ -35,7 +35,8 @@ def memory_table(items: Any, origin: Origin, columns: Columns) -> Table:
     features = (items.features or {}) if _is_dataset(items) else {}
     # A cell is one label, or a list of them.
     labels = {column: getattr(each, "feature", each) for column, each in features.items()}
-    names = {column: list(map(str, x.names)) for column, x in labels.items() if hasattr(x, "names")}
+    named = {column: list(map(str, x.names)) for column, x in labels.items() if hasattr(x, "names")}
+    origin.unit, origin.class_names = "row", named
     items = _items(items, str(origin.path), columns)
 
     def rows() -> Iterator[NamedCells]:
@@ -43,9 +44,9 @@ def memory_table(items: Any, origin: Origin, columns: Columns) -> Table:
             try:
                 yield number, _checked(_named(item, columns), columns)
             except CellError as error:
-                raise origin.error(number, str(error), "row") from None
+                raise origin.error(number, str(error)) from None
 
-    return Table(rows, "row", names)
+    return rows
 
 
 def _is_dataset(items: Any) -> bool:
@@ -116,8 +117,7 @@ def _looks_like_photo(value: Any) -> bool:
 
 def _checked(cells: dict[str, Any], columns: Columns) -> dict[str, Any]:
     """Refuse `None`, NaN or a number in place of a text, since that is a mistake upstream."""
-    if missing := columns.missing(cells):
-        raise CellError(columns.no_column_message(missing[0], cells))
+    columns.require(cells)
     for name, column in columns.match(cells).items():
         field, value = columns.fields[name], cells[column]
         if field.required and field.read in (cell_text, exact_text) and not isinstance(value, str):

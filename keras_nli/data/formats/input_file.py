@@ -12,17 +12,11 @@ from typing import IO
 from keras_nli import storage
 from keras_nli.data.compression import DAMAGE, decompressed
 from keras_nli.data.corpora import resolve
-from keras_nli.data.formats.table import Origin
+from keras_nli.data.formats.origin import Origin
 from keras_nli.data.source import Source
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_PIPE_BYTES, MAX_ROW_CHARACTERS
-from keras_nli.storage.encoding import (
-    check_encoding,
-    detect_encoding,
-    example,
-    is_garbled_utf8,
-    is_unicode,
-)
+from keras_nli.storage.encoding import check_encoding, detect_encoding, is_garbled_utf8, is_unicode
 
 TOO_LONG = f"this row is over the limit of {MAX_ROW_CHARACTERS:,} characters."
 READABLE = "Save it as CSV, TSV, JSON Lines, JSON, Parquet or xlsx."
@@ -115,12 +109,7 @@ class InputFile(Origin):
             while content.isascii() and (more := file.read(_SMALL_BYTES)):
                 content = more
             content += file.readline(_SMALL_BYTES)
-        encoding = detect_encoding(content)
-        if not is_unicode(encoding):
-            encoding = self._legacy or encoding
-            line = example(content, encoding)
-            self.tell(f"read as {encoding}, as in «{line}». If that is garbled, {self._advice}.")
-        return encoding
+        return detect_encoding(content, self.path, self._advice, self._legacy)
 
     @cached_property
     def _reopen(self) -> Callable[[], IO[bytes]]:

@@ -7,14 +7,15 @@ value. So the standard decoder is given one value at a time.
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from keras_nli.data.columns import Columns
 from keras_nli.data.formats.input_file import InputFile
 from keras_nli.data.formats.nesting import flattened, tables_in
-from keras_nli.data.formats.table import NamedCells, Table
+from keras_nli.data.formats.origin import NamedCells, Table
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_JSON_CHARACTERS, MAX_ROW_CHARACTERS
 
@@ -23,24 +24,21 @@ _DECODER = json.JSONDecoder(strict=False)
 _NOT_SPACE = re.compile(r"\S|\Z")
 
 
-def json_lines(source: InputFile, columns: Columns) -> Table:
-    def values() -> Iterator[tuple[int, Any]]:
-        for number, line in enumerate(source.lines(), 1):
-            if line := line.strip():
-                try:
-                    value, end = _DECODER.raw_decode(line)
-                except (ValueError, RecursionError) as error:
-                    raise _invalid(source, number, error) from None
-                if end < len(line):
-                    raise source.error(number, "invalid JSON: there is more text after the object.")
-                yield number, value
-
-    return Table(lambda: _rows(source, columns, values(), "line"))
+def json_lines(source: InputFile, columns: Columns) -> Iterator[NamedCells]:
+    for number, line in enumerate(source.lines(), 1):
+        if line := line.strip():
+            try:
+                value, end = _DECODER.raw_decode(line)
+            except (ValueError, RecursionError) as error:
+                raise _invalid(source, number, error) from None
+            if end < len(line):
+                raise source.error(number, "invalid JSON: there is more text after the object.")
+            yield _row(source, columns, number, value)
 
 
-def json_values(source: InputFile, columns: Columns) -> Table:
+def json_values(source: InputFile, columns: Columns) -> Iterator[NamedCells]:
     """An array of rows, or rows one after another over several lines, as `jq` prints them."""
-    return Table(lambda: _rows(source, columns, _values(source, MAX_ROW_CHARACTERS), "line"))
+    return (_row(source, columns, *each) for each in _values(source, MAX_ROW_CHARACTERS))
 
 
 def json_object(source: InputFile, columns: Columns) -> Table:
@@ -51,11 +49,12 @@ def json_object(source: InputFile, columns: Columns) -> Table:
         first = list(islice(_values(source, MAX_JSON_CHARACTERS), 2))
     tables = tables_in(first[0][1], columns) if len(first) == 1 else {}
     if not tables:
-        return json_values(source, columns)
+        return partial(json_values, source, columns)
     if len(tables) > 1:
         raise source.error(None, f"{', '.join(tables)} each hold a table. Save each as a file.")
     [items] = tables.values()
-    return Table(lambda: _rows(source, columns, enumerate(items, 1), "item"), "item")
+    source.unit = "item"
+    return lambda: (_row(source, columns, *each) for each in enumerate(items, 1))
 
 
 def _values(source: InputFile, limit: int) -> Iterator[tuple[int, Any]]:
@@ -106,14 +105,11 @@ def _read(blocks: Iterator[str], size: int) -> str:
     return "".join(taken)
 
 
-def _rows(
-    source: InputFile, columns: Columns, values: Iterable[tuple[int, Any]], unit: str
-) -> Iterator[NamedCells]:
-    for number, value in values:
-        if not isinstance(value, dict):
-            example = "{" + ", ".join(f'"{field}": ...' for field in columns.required) + "}"
-            raise source.error(number, f"expected a JSON object, such as {example}.", unit)
-        yield number, flattened(value, columns)
+def _row(source: InputFile, columns: Columns, number: int, value: Any) -> NamedCells:
+    if not isinstance(value, dict):
+        example = "{" + ", ".join(f'"{field}": ...' for field in columns.required) + "}"
+        raise source.error(number, f"expected a JSON object, such as {example}.")
+    return number, flattened(value, columns)
 
 
 def _invalid(source: InputFile, number: int, error: Exception) -> UserError:

@@ -2,33 +2,25 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 import pyarrow
 import pyarrow.parquet
 
 from keras_nli.data.formats.input_file import InputFile
-from keras_nli.data.formats.table import NamedCells, Table
+from keras_nli.data.formats.origin import NamedCells
 
 # Few, because a row may hold a long document.
 _BATCH_ROWS = 64
 
 
-def parquet_table(source: InputFile) -> Table:
-    def rows() -> Iterator[NamedCells]:
-        with _open(source) as table:
-            batches = table.iter_batches(_BATCH_ROWS, use_threads=False)
-            yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
-
-    with _open(source) as table:
-        return Table(rows, "row", _class_names(table.schema_arrow.metadata or {}))
-
-
-@contextmanager
-def _open(source: InputFile) -> Iterator[pyarrow.parquet.ParquetFile]:
+def parquet_rows(source: InputFile) -> Iterator[NamedCells]:
+    source.unit = "row"
     with source.open() as file:
         try:
-            yield pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+            table = pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+            source.class_names = _class_names(table.schema_arrow.metadata or {})
+            batches = table.iter_batches(_BATCH_ROWS, use_threads=False)
+            yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             problem = f"the Parquet file is truncated or damaged ({str(error).strip()})."
             raise source.error(None, problem) from None

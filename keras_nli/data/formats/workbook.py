@@ -14,26 +14,21 @@ from keras_nli.data.columns import Columns
 from keras_nli.data.formats import header
 from keras_nli.data.formats.header import Cells, Layout, is_blank
 from keras_nli.data.formats.input_file import InputFile
-from keras_nli.data.formats.table import NamedCells, Table, head_of
+from keras_nli.data.formats.origin import NamedCells, head_of
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_WORKBOOK_BYTES
 
 
-def workbook_table(source: InputFile, columns: Columns) -> Table:
-    return Table(lambda: _rows(source, columns), "row")
-
-
-def _rows(source: InputFile, columns: Columns) -> Iterator[NamedCells]:
+def workbook_rows(source: InputFile, columns: Columns) -> Iterator[NamedCells]:
+    source.unit = "row"
     with source.open() as file:
         try:
             with closing(_load(source, file)) as book:
                 sheet, layout = _sheet_to_read(source, columns, book.worksheets)
                 width = len(layout.names)
-                # A sheet's cells cannot shift as a CSV's can, so cells beside the table are
-                # ignored.
+                # Unlike a CSV's cells, a sheet's cannot shift, so any beside the table are ignored.
                 grid = ((at, [*cells, *[None] * width][:width]) for at, cells in _cells(sheet))
-                rows = header.body(source, layout, grid, "row")
-                yield from header.named_rows(source, columns, layout, rows, "row")
+                yield from layout.named_rows(source, columns, layout.body(source, grid))
         except UserError:
             raise
         except Exception as error:  # openpyxl lets through whatever its parsers raise.
@@ -69,7 +64,7 @@ def _sheet_to_read(source: InputFile, columns: Columns, sheets: list[Any]) -> tu
             if sum(map(bool, heads)) > 1:
                 source.tell(f"reading only the sheet '{shown[0][0].title}'.")
             return shown[0]
-    raise header.no_layout(source, columns, max(heads, key=len), "row")
+    raise header.no_layout(source, columns, max(heads, key=len))
 
 
 def _cells(sheet: Any) -> Iterator[Cells]:

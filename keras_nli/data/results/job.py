@@ -3,25 +3,18 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any
 
+from keras_nli.data.rows import Row
 from keras_nli.errors import UserError
 
 _BLOCK_CHARACTERS = 2**24
 
-
-class HasCells(Protocol):
-    @property
-    def cells(self) -> Mapping[str, Any]:
-        """The input's row as it was read, by column."""
-
-
-Row = TypeVar("Row", bound=HasCells)
 Result = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Job(Generic[Row]):
+class Job:
     """Rows, and how to answer them.
 
     Attributes:

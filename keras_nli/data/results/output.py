@@ -52,7 +52,7 @@ class Output:
                     "later job would read these results too. Choose an --out outside that folder."
                 )
 
-    def write(self, job: Job[Any]) -> None:
+    def write(self, job: Job) -> None:
         """Answer the job's rows, and write the results."""
         if self.path and not is_stream(self.path):
             self._write_file(job, self.path)
@@ -67,7 +67,7 @@ class Output:
                 raise survey.error
             self._run(job, survey, stream, None)
 
-    def _write_file(self, job: Job[Any], path: Path) -> None:
+    def _write_file(self, job: Job, path: Path) -> None:
         with KeptRows.open(path, self.resume) as kept:
             survey = Survey.of(job, self.format)
             self.check(survey.files)
@@ -79,9 +79,9 @@ class Output:
             with storage.atomic(path) as scratch, scratch.open("wb") as stream:
                 self._run(job, survey, stream, kept)
 
-    def _run(self, job: Job[Any], survey: Survey, stream: IO[bytes], kept: KeptRows | None) -> None:
+    def _run(self, job: Job, survey: Survey, stream: IO[bytes], kept: KeptRows | None) -> None:
         # A bar would be drawn over results that are printed on the terminal.
-        bar = nullcontext(None) if stream.isatty() else progress("Rows", survey.rows or None)
+        bar = progress("Rows", survey.rows or None, hidden=stream.isatty())
         table = open_table(stream, self.format, list(survey.columns), job.columns)
         with bar as advance, table as write_block:
             for index, rows in enumerate(job.blocks()):
@@ -95,7 +95,6 @@ class Output:
                 stream.flush()
                 for row, result in zip(rows, results, strict=True):
                     job.each(row, result)
-                if advance:
-                    advance(len(rows))
+                advance(len(rows))
         if survey.error:  # The bad row was corrected meanwhile, but the survey had stopped at it.
             raise survey.error

@@ -1,14 +1,16 @@
 """Reads a job's input through before anything is scored."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from keras_nli import storage
 from keras_nli.console import progress
 from keras_nli.data.results.job import Job
 from keras_nli.data.results.workbook import check_fits
+from keras_nli.data.rows import Row
 from keras_nli.errors import UserError
 
 
@@ -40,18 +42,11 @@ class Survey:
         return sum(block.rows for block in self.blocks)
 
     @classmethod
-    def of(cls, job: Job[Any], format: str) -> "Survey":
+    def of(cls, job: Job, format: str) -> "Survey":
         """Survey the job's input, and refuse it if the format cannot hold it."""
-        survey, blocks, number = cls(), job.blocks(), 0
+        survey, number = cls(), 0
         with progress("Reading rows", None) as advance:
-            while True:
-                try:
-                    block = next(blocks)
-                except StopIteration:
-                    return survey
-                except UserError as error:
-                    survey.error = error
-                    return survey
+            for block in survey._good_blocks(job):
                 digest = hashlib.sha256()
                 for row in block:
                     number += 1
@@ -59,9 +54,16 @@ class Survey:
                         check_fits(number, list(row.cells.values()))
                     survey.columns.update(dict.fromkeys(row.cells))
                     files = [survey._checksum(file) for file in job.files(row)]
-                    digest.update(repr([dict(row.cells), files]).encode())
+                    digest.update(repr([row.cells, files]).encode())
                 survey.blocks.append(Block(len(block), digest.hexdigest()))
                 advance(len(block))
+        return survey
+
+    def _good_blocks(self, job: Job) -> Iterator[list[Row]]:
+        try:
+            yield from job.blocks()
+        except UserError as error:
+            self.error = error
 
     def _checksum(self, file: Path) -> str | None:
         if file not in self.files:

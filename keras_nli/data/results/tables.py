@@ -1,18 +1,19 @@
 """Lays out results as JSON Lines, or as a table of the input's rows with more columns."""
 
-import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import IO, Any
 
-from keras_nli.data.results.csv_writer import CsvWriter
-from keras_nli.data.results.job import HasCells, Result
+from keras_nli.data.results.csv_lines import csv_line
+from keras_nli.data.results.job import Result
 from keras_nli.data.results.workbook import open_workbook
+from keras_nli.data.rows import Row
 from keras_nli.escaping import json_text, visible
 
 FORMATS = ("jsonl", "csv", "xlsx")
 
-WriteBlock = Callable[[Sequence[HasCells], Sequence[Result]], object]
+WriteBlock = Callable[[Sequence[Row], Sequence[Result]], object]
 
 
 def json_lines(results: Iterable[Result]) -> bytes:
@@ -37,9 +38,10 @@ def open_table(
     if format == "jsonl":
         yield lambda rows, results: stream.write(json_lines(results))
         return
-    with open_workbook(stream) if format == "xlsx" else _open_csv(stream) as write_row:
+    table = open_workbook(stream) if format == "xlsx" else nullcontext(partial(_write_csv, stream))
+    with table as write_row:
 
-        def write_block(rows: Sequence[HasCells], results: Sequence[Result]) -> None:
+        def write_block(rows: Sequence[Row], results: Sequence[Result]) -> None:
             for row, result in zip(rows, results, strict=True):
                 write_row([*map(row.cells.get, given), *(cell(result) for cell in added.values())])
 
@@ -54,18 +56,8 @@ def _unused_names(names: list[str], taken: Sequence[str]) -> list[str]:
     return names
 
 
-@contextmanager
-def _open_csv(stream: IO[bytes]) -> Iterator[Callable[[Sequence[Any]], None]]:
-    line = io.StringIO()
-    writer, is_terminal = CsvWriter(line), stream.isatty()
-
-    def write_row(cells: Sequence[Any]) -> None:
-        writer.writerow(cells)
-        text = line.getvalue()
-        if is_terminal:
-            text = visible(text.removesuffix("\r\n")) + "\n"
-        stream.write(text.encode(errors="backslashreplace"))
-        line.seek(0)
-        line.truncate()
-
-    yield write_row
+def _write_csv(stream: IO[bytes], cells: Sequence[Any]) -> None:
+    line = csv_line(cells)
+    if stream.isatty():
+        line = visible(line.removesuffix("\r\n")) + "\n"
+    stream.write(line.encode(errors="backslashreplace"))

@@ -1,28 +1,21 @@
 """Writes CSV that a spreadsheet opens without running anyone's text as a formula."""
 
 import csv
+import io
 import json
 import re
 from collections.abc import Iterable
-from typing import IO, Any
+from typing import Any
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", *"＝＋－＠")
 # Cells read from a CSV file are all strings, so a negative number may arrive as one.
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 
-class CsvWriter:
-    """Like `csv.writer`, but puts an apostrophe before text that starts like a formula."""
-
-    def __init__(self, stream: IO[str]) -> None:
-        self._writer = csv.writer(stream)
-
-    def writerow(self, cells: Iterable[Any]) -> None:
-        self._writer.writerow(map(_cell, cells))
-
-    def writerows(self, rows: Iterable[Iterable[Any]]) -> None:
-        for cells in rows:
-            self.writerow(cells)
+def csv_line(cells: Iterable[Any]) -> str:
+    """One row, with an apostrophe before any text that starts like a formula."""
+    csv.writer(line := io.StringIO()).writerow(map(_cell, cells))
+    return line.getvalue()
 
 
 def _cell(value: Any) -> Any:

@@ -1,7 +1,6 @@
-"""Defines what every format's reader returns, and words the messages about a source."""
+"""Defines what every format's reader gives, and words the messages about a source."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,35 +10,28 @@ from keras_nli.limits import MAX_ROW_CHARACTERS, MAX_TITLE_ROWS
 
 # The number of a row, and its cells by column.
 NamedCells = tuple[int, dict[str, Any]]
+# Starts a new pass over the rows of a source.
+Table = Callable[[], Iterator[NamedCells]]
 Numbered = TypeVar("Numbered", bound=tuple[int, Any])
 
 _HEAD_ROWS = 4 * MAX_TITLE_ROWS
 
 
-@dataclass(frozen=True)
-class Table:
-    """The rows of a source, whatever its format.
+class Origin:
+    """Where rows come from, named at the start of every error and notice about them.
 
     Attributes:
-        rows: A function that starts a new pass over the numbered rows.
-        unit: What the row numbers count in messages: "line", "row" or "item".
-        class_names: The class names of integer labels, by column, if the source stores them.
+        unit: What the numbers of rows count. The format's reader sets it, if not to lines.
+        class_names: The class names of integer labels, by column, if the format stores them.
     """
 
-    rows: Callable[[], Iterator[NamedCells]]
-    unit: str = "line"
-    class_names: Mapping[str, list[str]] = field(default_factory=dict)
-
-
-class Origin:
-    """Where rows come from, named at the start of every error and notice about them."""
-
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.unit = path, "line"
+        self.class_names: dict[str, list[str]] = {}
         self._told: set[str] = set()
 
-    def error(self, number: int | None, problem: str, unit: str = "line") -> UserError:
-        place = "" if number is None else f", {unit} {number}"
+    def error(self, number: int | None, problem: str) -> UserError:
+        place = "" if number is None else f", {self.unit} {number}"
         return UserError(f"{self.path}{place}: {problem}")
 
     def tell(self, assumption: str) -> None:
