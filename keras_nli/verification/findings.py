@@ -11,6 +11,7 @@ from scipy.special import logsumexp, softmax
 
 from keras_nli.data.pair import Pair
 from keras_nli.inference.judge import Judge
+from keras_nli.inference.pausing import pausing
 from keras_nli.verification.documents import Document, documents_of
 from keras_nli.verification.retrieval import DocumentIndex, Evidence
 from keras_nli.verification.sentences import language_code
@@ -153,8 +154,10 @@ def _prepare(claim: Claim, index: DocumentIndex) -> list[Finding]:
         wording = Wording.of(statement.fact, evidence.premise, index, asked)
         return Finding(statement, hypothesis, evidence, wording, is_skipped=not statement.fact)
 
-    findings = [unjudged(statement, statement.hypothesis) for statement in claim.statements]
-    for finding in findings:
+    findings = [
+        unjudged(statement, statement.hypothesis) for statement in pausing(claim.statements)
+    ]
+    for finding in pausing(findings):
         statement = finding.statement
         if statement.referent:
             finding.in_context = unjudged(statement, f"{statement.referent} {statement.fact}")

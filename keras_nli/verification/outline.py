@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
+from keras_nli.inference.pausing import pausing
 from keras_nli.verification.formats.blocks import Block
 from keras_nli.verification.formats.markdown import visible_text
 from keras_nli.verification.sentences import clauses, sentence_spans
@@ -47,7 +48,7 @@ def outline(blocks: Sequence[Block], language: str, max_bytes: int) -> list[Sent
     groups = [own for own in _sentences_by_block(blocks, language, max_bytes) if own]
     sentences: list[Sentence] = []
     scopes: list[_Scope] = []
-    for own, following in zip_longest(groups, groups[1:], fillvalue=[]):
+    for own, following in pausing(zip_longest(groups, groups[1:], fillvalue=[])):
         block, first = own[0].block, len(sentences)
         rank = _rank(own, following)
         while scopes and not scopes[-1].holds(own, rank, sentences):
@@ -56,7 +57,7 @@ def outline(blocks: Sequence[Block], language: str, max_bytes: int) -> list[Sent
         for scope in scopes[-_MAX_PARENTS:]:
             scope.blocks += 1
         is_title = rank <= _TITLE
-        for sentence in own:
+        for sentence in pausing(own):
             # The parts of a long row all need its first, which names it.
             in_row = (first,) if block.kind == "row" and not sentence.opens_block else ()
             sentences.append(replace(sentence, parents=parents + in_row, is_title=is_title))
@@ -155,7 +156,7 @@ def _sentences_by_block(
             [(0, len(block.text))] if is_whole else sentence_spans(block.text, language, max_bytes)
         )
         own: list[Sentence] = []
-        for start, end in spans:
+        for start, end in pausing(spans):
             part = block.text[start:end]
             if text := visible_text(part) if block.span else " ".join(part.split()):
                 in_row = block.span if block.kind == "row" else None

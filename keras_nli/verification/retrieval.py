@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from keras_nli.inference.pausing import pausing
 from keras_nli.verification.documents import Document
 from keras_nli.verification.outline import COLONS, QUESTION_MARKS, is_punctuated, label, outline
 from keras_nli.verification.results import Passage
@@ -73,7 +74,7 @@ class DocumentIndex:
         self._is_short = sum(entry.size for entry in self._entries) <= MAX_WHOLE_BYTES
         self._places: dict[str, array[int]] = defaultdict(partial(array, "i"))
         self._stems_of_parents: dict[int, set[str]] = {}
-        for place, entry in enumerate(self._entries):
+        for place, entry in pausing(enumerate(self._entries)):
             for word in self._context_stems(entry).union(stems(entry.reading)):
                 self._places[word].append(place)
 
@@ -186,7 +187,7 @@ def _entries(document: Document, language: str, first: int) -> list[_Entry]:
     """The document's passages, whose places start at `first`."""
     sentences = outline(document.blocks(), language, _MAX_PASSAGE_BYTES)
     entries: list[_Entry] = []
-    for place, sentence in enumerate(sentences):
+    for place, sentence in pausing(enumerate(sentences)):
         text, own_label = sentence.text, label(sentence, sentences)
         before = sentences[max(place - 1, 0)]
         follows_name = before.block.kind == "text" and not is_punctuated(before.text)

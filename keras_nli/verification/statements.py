@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from keras_nli.inference.pausing import pausing
 from keras_nli.verification.citations import is_reference, without_attribution, without_marks
 from keras_nli.verification.documents import Document
 from keras_nli.verification.formats.markdown import visible_text
@@ -67,7 +68,7 @@ def read_statements(claim: str, question: str, language: str) -> list[Statement]
     """Every sentence of the claim, in order, those that claim nothing too."""
     blocks = [
         replace(block, text=visible_text(without_marks(block.text)), span=None)
-        for block in Document("claim", claim).blocks()
+        for block in pausing(Document("claim", claim).blocks())
     ]
     sentences = outline(blocks, language, MAX_SENTENCE_BYTES)
     question = " ".join(question[-_MAX_CONTEXT_CHARACTERS:].split())
@@ -75,7 +76,7 @@ def read_statements(claim: str, question: str, language: str) -> list[Statement]
         question += "?"
     statements: list[Statement] = []
     antecedent = None
-    for place, sentence in enumerate(sentences):
+    for place, sentence in pausing(enumerate(sentences)):
         before = sentences[place - 1].text if place else ""
         if before.endswith(QUESTION_MARKS):
             question, antecedent = before[-_MAX_CONTEXT_CHARACTERS:], None

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from keras_nli.inference.pausing import pausing
+
 Kind = Literal["heading", "text", "item", "row"]
 
 # Text that was wrapped for display has lines of about this many characters.
@@ -47,7 +49,7 @@ def paragraph_blocks(
         for row, span in zip(cells[1:], lines[1:], strict=True):
             yield from row_blocks(zip(cells[0], row, strict=True), level, span)
         return
-    for place, (start, end) in enumerate(_unwrapped(source, lines)):
+    for place, (start, end) in pausing(enumerate(_unwrapped(source, lines))):
         if kind != "heading" and (bullet := _BULLET.match(source, start, end)):
             start, own_kind, own_level = bullet.end(), "item", level + 1
         else:

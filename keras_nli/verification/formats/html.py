@@ -10,6 +10,7 @@ import tinycss2
 from lxml import etree
 
 from keras_nli.errors import UserError
+from keras_nli.inference.pausing import pausing
 from keras_nli.verification.formats.blocks import Block, Kind, paragraph_blocks, row_blocks
 
 Element = etree._Element
@@ -33,8 +34,8 @@ _HIDING_STYLE = re.compile(
 # The usual names in style sheets, which a saved page links to and does not hold.
 _HIDING_CLASSES = {"hidden", "d-none", "invisible", "sr-only", "visually-hidden"}
 _SHOWN_ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
-# Each selector and each spanned cell costs a pass or a copy, so these keep the time linear.
-_MAX_SELECTORS, _MAX_SPAN = 1000, 50
+# Each selector is tested on each element, and a cell is copied for each that it spans.
+_MAX_SELECTOR_TESTS, _MAX_SPAN = 10_000_000, 50
 _MAX_REPEATED_CHARACTERS = 100
 
 
@@ -49,7 +50,7 @@ def html_blocks(html: str) -> Iterator[Block]:
         raise UserError(f"this HTML cannot be read whole ({problem}).")
     if root is None:
         return
-    for element in [*_hidden_by_style_sheets(root), *filter(_is_hidden, root.iter())]:
+    for element in [*_hidden_by_style_sheets(root), *filter(_is_hidden, pausing(root.iter()))]:
         element.clear(keep_tail=True)
     yield from _blocks(root)
 
@@ -75,13 +76,16 @@ def _hidden_by_style_sheets(root: Element) -> Iterator[Element]:
     ]
     if not selectors:
         return
+    count = sum(selector.count(",") + 1 for selector in selectors)
+    if count * root.xpath("count(//*)") > _MAX_SELECTOR_TESTS:
+        raise UserError("this page's style sheet is too large for its size. Save it as text.")
     matcher = cssselect2.Matcher()
-    for selector in selectors[:_MAX_SELECTORS]:
+    for selector in selectors:
         with suppress(cssselect2.SelectorError):  # A browser ignores such a rule too.
             for compiled in cssselect2.compile_selector_list(selector):
                 if compiled.pseudo_element is None:
                     matcher.add_selector(compiled, None)
-    for wrapper in cssselect2.ElementWrapper.from_html_root(root).iter_subtree():
+    for wrapper in pausing(cssselect2.ElementWrapper.from_html_root(root).iter_subtree()):
         # A page that hides its whole body shows it again from a script.
         if wrapper.local_name not in ("html", "body") and matcher.match(wrapper):
             yield wrapper.etree_element
@@ -93,7 +97,7 @@ def _blocks(root: Element) -> Iterator[Block]:
     kind: Kind = "text"
     heading = 0
     walk = etree.iterwalk(root, events=("start", "end"))
-    for event, element in walk:
+    for event, element in pausing(walk):
         tag, step = element.tag, 1 if event == "start" else -1
         if tag in _BLOCK_TAGS:
             if text := "".join(pieces).strip():
@@ -158,7 +162,7 @@ def _table_blocks(table: Element, depth: int) -> Iterator[Block]:
 def _grid(table: Element) -> Iterator[tuple[Element, list[str]]]:
     """Each row with its values. A cell that spans rows or columns is repeated in each."""
     carried: dict[int, tuple[str, int]] = {}
-    for row in table.iter("tr"):
+    for row in pausing(table.iter("tr")):
         values = {column: text for column, (text, _) in carried.items()}
         carried = {column: (text, left - 1) for column, (text, left) in carried.items() if left > 1}
         column = 0

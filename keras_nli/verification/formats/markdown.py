@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 
+from keras_nli.inference.pausing import pause, pausing
 from keras_nli.verification.formats.blocks import Block, Kind, paragraph_blocks, row_blocks
 
 # The inline parser takes quadratic time on some texts, so it is given no more than this at once.
@@ -17,8 +19,19 @@ _PRODUCT_SIGN = re.compile(r"(?<=\d)\*(?=\d)")
 # What is left of emphasis that began in another sentence, and of the marks of a quoted paragraph.
 _STRAY_MARKS = re.compile(r"\*\*+|(?<=\n)[> ]+")
 
+# A rule that may end these blocks is tried at each of their lines. Tables ask as blockquotes do.
+_AT_EVERY_LINE: Any = {"alt": ["paragraph", "reference", "blockquote", "list"]}
+
+
+def _pause_rule(*_: object) -> bool:
+    """A rule that matches nothing, so that the parser pauses as it goes."""
+    pause()
+    return False
+
+
 # Plain text is often indented without being code.
 _BLOCKS = MarkdownIt("js-default").disable(["code", "inline"])
+_BLOCKS.block.ruler.before("table", "pause", _pause_rule, _AT_EVERY_LINE)
 _INLINE = MarkdownIt("js-default", {"html": True, "maxNesting": 4})
 
 
@@ -37,7 +50,7 @@ def markdown_blocks(text: str) -> Iterator[Block]:
         start = starts[number] + max(line.rfind(content), 0)
         return start, start + len(content)
 
-    for place, token in enumerate(tokens):
+    for place, token in pausing(enumerate(tokens)):
         first, last = token.map or (0, 0)
         parent = tokens[place - 1]
         if token.type == "list_item_open":
@@ -59,7 +72,9 @@ def markdown_blocks(text: str) -> Iterator[Block]:
             cells.append(token.content)
         elif token.type in ("inline", "fence"):
             numbered = enumerate(token.content.split("\n"), first + (token.type == "fence"))
-            lines = [line_span(n, line) for n, line in numbered if line.strip() and n < last]
+            lines = [
+                line_span(n, line) for n, line in pausing(numbered) if line.strip() and n < last
+            ]
             if parent.type == "heading_open":
                 yield from paragraph_blocks(text, lines, "heading", int(parent.tag[1]))
             else:
@@ -71,7 +86,7 @@ def visible_text(markdown: str) -> str:
     """A block's text on one line, without emphasis, link addresses or what is struck through."""
     if _INLINE_MARKUP.search(markdown):
         starts = range(0, len(markdown), _MAX_INLINE_CHARACTERS)
-        parts = (markdown[start : start + _MAX_INLINE_CHARACTERS] for start in starts)
+        parts = (markdown[start : start + _MAX_INLINE_CHARACTERS] for start in pausing(starts))
         markdown = "".join(text for part in parts for text in _inline_texts(part))
     return " ".join(_STRAY_MARKS.sub("", markdown).split())
 
@@ -80,6 +95,7 @@ def markdown_as_html(text: str) -> str:
     """For Markdown with HTML in it, since only the whole page says what is hidden."""
     parser = MarkdownIt("js-default", {"html": True, "breaks": True}).disable("code")
     parser.inline = _INLINE.inline
+    parser.block.ruler.before("table", "pause", _pause_rule, _AT_EVERY_LINE)
     parser.core.ruler.before("inline", "long_paragraphs", _pass_long_paragraphs)
     return str(parser.render(text))
 

@@ -10,6 +10,7 @@ from itertools import chain, repeat
 from typing import Any
 
 from keras_nli.errors import UserError
+from keras_nli.inference.pausing import pausing
 from keras_nli.verification.formats.blocks import Block, row_blocks
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z]{2})(?=[A-Z][a-z]{2})")
@@ -41,7 +42,7 @@ def json_text_blocks(text: str) -> list[Block] | None:
 
 def _json_blocks(value: Any, name: str = "", depth: int = 0) -> Iterator[Block]:
     if isinstance(value, list) and _in_a_cell(value) is None:
-        for item in value:
+        for item in pausing(value):
             yield from _json_blocks(item, name, depth)
     elif isinstance(value, dict):
         members = [(_WORD_BREAK.sub(" ", key[:_MAX_KEY_CHARACTERS]), v) for key, v in value.items()]
