@@ -69,7 +69,7 @@ def spreadsheet(results: dict[str, Any]) -> str:
         for row in results["rows"]
         for name in results["majority"] or [None]
     ]
-    return "".join(map(csv_line, [records[0].keys(), *(record.values() for record in records)]))
+    return csv_line(records[0]) + "".join(csv_line(record.values()) for record in records)
 
 
 def _record(row: dict[str, Any], name: str | None, tested_on: str) -> dict[str, Any]:
