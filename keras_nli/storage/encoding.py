@@ -8,13 +8,6 @@ import chardet
 from keras_nli.console import notice
 from keras_nli.errors import UserError
 
-# What other alphabets become in a Western European encoding, and English with its loanwords lacks.
-_GARBLED = re.compile(
-    r"[\x80-\x9fðþýÐÞÝ]"  # Control codes and Icelandic letters,
-    r"|[¡-ſ]{3}[À-ÿ]"  # a run of accents,
-    r"|[a-z](?:[À-ÞŽ]|[¹³¾¿ìù][a-z])"  # or a capital, a symbol or a final accent inside a word.
-)
-
 
 def detect_encoding(content: bytes, name: object, advice: str, legacy: str | None = None) -> str:
     """Python's name for the encoding. A notice shows how any but Unicode reads.
@@ -33,15 +26,8 @@ def detect_encoding(content: bytes, name: object, advice: str, legacy: str | Non
     if is_unicode(encoding := found["encoding"] or "utf-8"):
         return encoding
     encoding = legacy or encoding
-    lines = [x for x in re.split("[\r\n]", content.decode(encoding, "replace")) if not x.isascii()]
-    # chardet names the encoding of a file's main language. English says nothing of the other rows.
-    for line in lines if found["language"] == "en" and not legacy else ():
-        if _GARBLED.search(line) and not is_garbled_utf8(line, encoding):
-            raise UserError(
-                f"{name}: the file is not in UTF-8, and has too little besides English to show "
-                f"its encoding. In {encoding} it would read «{_part(line)}». Please {advice}."
-            )
-    example = _part(lines[0]) if lines else ""
+    lines = re.split("[\r\n]", content.decode(encoding, "replace"))
+    example = next((_part(line) for line in lines if not line.isascii()), "")
     notice(f"{name}: read as {encoding}, as in «{example}». If that is garbled, {advice}.")
     return encoding
 

@@ -3,6 +3,7 @@ import pytest
 from keras_nli.data.reader import PairReader, read_pairs
 from keras_nli.data.source import Source
 from keras_nli.errors import UserError
+from keras_nli.escaping import visible
 from keras_nli.recipe.yaml_files import read_document
 
 HEADER = "premise,hypothesis,label\n"
@@ -33,22 +34,19 @@ def test_a_legacy_encoding_is_read_and_shown(write, capsys, encoding, sentence):
     assert all(part in notice for part in ("read as ", sentence[:15], "encoding="))
 
 
-@pytest.mark.parametrize("plain_rows", [30, 1000])
 @pytest.mark.parametrize(("encoding", "sentence"), SENTENCES)
-def test_one_foreign_row_among_english_is_never_garbled(write, encoding, sentence, plain_rows):
-    path = write(f"{HEADER}{PLAIN * plain_rows}{sentence},It is.,neutral\n", encoding=encoding)
-    try:
-        assert read_pairs(path)[-1].premise == sentence
-    except UserError as refusal:
-        assert encoding != "cp1252"
-        assert all(part in str(refusal) for part in ("besides English", "encoding="))
+def test_one_foreign_row_among_english_is_shown_as_it_was_read(write, capsys, encoding, sentence):
+    """One row is often too little to show its encoding, so the user must see what became of it."""
+    path = write(f"{HEADER}{PLAIN * 30}{sentence},It is.,neutral\n", encoding=encoding)
+    read = read_pairs(path)[-1].premise
+    assert visible(read[:10]) in capsys.readouterr().err
     assert read_pairs(path, encoding=encoding)[-1].premise == sentence
 
 
 def test_english_with_western_words_and_signs_just_reads(write):
     sentence = (
         "Søren’s naïve fiancée paid £5 – or €6 – for 2 m³ of piña in São Paulo… "
-        "«Déjà vu» où ÉCOLE Größe così ¿Qué? ½ © 5°C informação pääsy »»»» Acme®"
+        "«Déjà vu» où ÉCOLE Größe così ¿Qué? ½ © 5°C informação pääsy »»»» Acme® Guðrún"
     )
     path = write(f"{HEADER}{PLAIN * 30}{sentence},It is.,neutral\n", encoding="cp1252")
     assert read_pairs(path)[-1].premise == sentence
