@@ -41,7 +41,7 @@ def _parse_map(_: click.Context, __: click.Parameter, given: tuple[str, ...]) ->
 cache_photos_option = click.option(
     "--cache-photos",
     is_flag=True,
-    help="Keep the features of new photos in the cache, so that they are computed only once.",
+    help="Keep new photos' features, and SigLIP's sentence vectors, in the cache for next time.",
 )
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The file's encoding, such as cp1250. Detected by default."

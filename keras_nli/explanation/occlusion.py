@@ -9,7 +9,7 @@ from keras_nli.errors import UserError
 from keras_nli.explanation.attention import outputs_by_level
 from keras_nli.explanation.overlays import WordMap, choose_words
 from keras_nli.inference.engine import Engine
-from keras_nli.inference.inspection import Inspection
+from keras_nli.inference.inspection import BY_WORD, Inspection
 from keras_nli.text.features import SIDES
 
 
@@ -85,7 +85,10 @@ class Case:
             names = [f"member {member}"] if member else []
             if levels[0]:
                 names.append(f"{levels[0]} level")
-            rows[", ".join(names)] = choose_words(self.pair, inspection, levels[0], count)
+            # A backbone's maps come with no weight for each word.
+            by_effect = levels[0] == BY_WORD and inspection.words == self.words
+            support = self.support if by_effect else None
+            rows[", ".join(names)] = choose_words(self.pair, inspection, levels[0], count, support)
         return rows
 
 

@@ -1,6 +1,7 @@
 """Draws the attention of a few content words over the photo, as colour on a grey copy of it."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,25 +29,38 @@ class WordMap:
     match: float | None
 
 
-def choose_words(pair: Pair, inspection: Inspection, level: str, count: int) -> list[WordMap]:
-    """Up to `count` content words: the hypothesis's first, leaving room for one premise word."""
-    premise = _ranked_words(pair, inspection, level, "premise")
-    hypothesis = _ranked_words(pair, inspection, level, "hypothesis")
+def choose_words(
+    pair: Pair,
+    inspection: Inspection,
+    level: str,
+    count: int,
+    support: Mapping[str, Sequence[float]] | None = None,
+) -> list[WordMap]:
+    """Up to `count` content words: the hypothesis's first, leaving room for one premise word.
+
+    With each word's occlusion score as `support`, those that move the answer most come first.
+    """
+    premise, hypothesis = (
+        _ranked_words(pair, inspection, level, side, np.abs(support[side]) if support else None)
+        for side in ("premise", "hypothesis")
+    )
     taken = {each.word.lower() for each in hypothesis[: count - 1]}
     others = [each for each in premise if each.word.lower() not in taken]
     room = count - 1 if others else count
     return (hypothesis[:room] + others)[:count]
 
 
-def _ranked_words(pair: Pair, inspection: Inspection, level: str, side: str) -> list[WordMap]:
-    """Rank content words by match score, or else by self-attention, or else by peak weight."""
+def _ranked_words(
+    pair: Pair, inspection: Inspection, level: str, side: str, effect: np.ndarray | None
+) -> list[WordMap]:
+    """Rank content words by their effect, or else by match score, self-attention or peak weight."""
     regions, attention, match = (
         outputs_by_level(inspection, kind).get(level, {}).get(side)
         for kind in ("regions", "attention", "match")
     )
     if regions is None:
         return []
-    importance = next(x for x in (match, attention, regions.max(1)) if x is not None)
+    importance = next(x for x in (effect, match, attention, regions.max(1)) if x is not None)
     words = content_words(getattr(pair, side), tokens_of_output(inspection, "regions", level, side))
     words.sort(key=lambda word: -importance[word.positions].mean())
     return [

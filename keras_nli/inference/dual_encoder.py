@@ -11,15 +11,16 @@ from typing import Protocol
 import numpy as np
 import scipy
 
+from keras_nli.console import progress
 from keras_nli.data.labels import TWO_CLASSES
 from keras_nli.data.pair import Pair, Photo
 from keras_nli.data.photos import UnusablePhoto, photo_checksum, photo_of, photo_problem
-from keras_nli.inference.inspection import Inspection
+from keras_nli.inference.inspection import BY_WORD, Inspection
 from keras_nli.inference.scorer import Scorer, Scores
 from keras_nli.storage.vectors import VectorCache
 from keras_nli.text.coverage import SubwordVocabulary
 from keras_nli.text.occlusion import Occlusions, occlude_spans
-from keras_nli.text.sentence_vectors import SentenceSettings, SentenceVectors, progress_if_slow
+from keras_nli.text.sentence_vectors import SentenceSettings, SentenceVectors
 
 _PHOTO_BATCH = 4
 # A word's weights over the patches are the softmax of its cosines, divided by this.
@@ -113,7 +114,8 @@ class DualEncoderScorer(Scorer):
             # up for every word. A median of each patch's neighbours leaves them out.
             side = math.isqrt(len(patches))
             smooth = scipy.ndimage.median_filter(cosines.reshape(-1, side, side), (1, 3, 3))
-            outputs["hypothesis_regions"] = region_weights(smooth.reshape(cosines.shape))
+            weights = region_weights(smooth.reshape(cosines.shape))
+            outputs[f"{BY_WORD}_hypothesis_regions"] = weights
         return {"": Inspection(words, words, outputs, photo)}
 
     @cached_property
@@ -147,7 +149,7 @@ class DualEncoderScorer(Scorer):
                 copies.setdefault(checksum, []).append(photo)
 
         new = list(copies)
-        with progress_if_slow("Encoding photos", len(new), _PHOTO_BATCH) as advance:
+        with progress("Encoding photos", len(new), hidden=len(new) <= _PHOTO_BATCH) as advance:
             for start in range(0, len(new), _PHOTO_BATCH):
                 batch, pixels = new[start : start + _PHOTO_BATCH], {}
                 for checksum in batch:
@@ -155,10 +157,11 @@ class DualEncoderScorer(Scorer):
                         pixels[checksum] = self._decode(copies[checksum][0])
                     except UnusablePhoto as error:
                         problems |= dict.fromkeys(copies[checksum], error.problem)
-                encoded = self.towers.read_photos(np.stack([*pixels.values()])) if pixels else []
-                for checksum, vector in zip(pixels, encoded, strict=True):
-                    self._photos.put(checksum, vector)
-                    vectors |= dict.fromkeys(copies[checksum], vector)
+                if pixels:
+                    encoded = self.towers.read_photos(np.stack([*pixels.values()]))
+                    for checksum, vector in zip(pixels, encoded, strict=True):
+                        self._photos.put(checksum, vector)
+                        vectors |= dict.fromkeys(copies[checksum], vector)
                 advance(len(batch))
         return vectors, problems
 

@@ -24,10 +24,11 @@ def load(run: str | Path, *, cache_photos: bool = False) -> Predictor:
     """Load a trained model for prediction. The run's corpus and word vectors are not needed.
 
     Args:
-        run: A run folder, an ONNX folder that `export` wrote, or a pretrained NLI cross-encoder as
-            `hf://OWNER/NAME` or a folder.
+        run: A run folder, an ONNX folder that `export` wrote, or a pretrained NLI cross-encoder or
+            SigLIP, as `hf://OWNER/NAME` or a folder.
         cache_photos: Keep the features of new photos in the cache on disk, as `fit` does, so that
-            they are never computed again. By default the cache is read but not written.
+            they are never computed again. So too SigLIP's vectors of new sentences. By default the
+            cache is read but not written.
     """
     stored = resolve_model(run)
     if isinstance(stored, OnnxFolder):

@@ -74,8 +74,8 @@ def photo_evidence(
     ids = dict(zip(SIDES, task.inputs("words"), strict=True))
     sentences = task.embed_ids([ids[side] for side in sides], name="matcher_words")
     words = Dense(options.units, "relu", name="evidence_words")(drop(sentences[-1]))
-    word_features, sentence_features, outputs = [words, *flags], [], {}
-    log_odds = None
+    word_features, outputs, log_odds = [words, *flags], {}, None
+    sentence_features: list[Any] = []
 
     if task.image_shape:
         regions = task.image(options.photo_dropout)

@@ -1,7 +1,6 @@
 """Turns sentences into vectors that can be compared with photos'. It imports no TensorFlow."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -126,7 +125,7 @@ class SentenceVectors:
                 rows_to_encode.setdefault(tuple(own_ids), []).append(row)
 
         new = list(rows_to_encode)
-        with progress_if_slow("Encoding sentences", len(new), _BATCH) as advance:
+        with progress("Encoding sentences", len(new), hidden=len(new) <= _BATCH) as advance:
             for start in range(0, len(new), _BATCH):
                 batch = new[start : start + _BATCH]
                 for each, vector in zip(batch, self._tower(self._padded(batch)), strict=True):
@@ -141,8 +140,3 @@ class SentenceVectors:
         for row, ids in zip(padded, rows, strict=True):
             row[: len(ids)] = np.subtract(ids, 1)  # Our ids count from 1, and the tower's from 0.
         return padded
-
-
-def progress_if_slow(what: str, count: int, batch: int) -> Any:
-    """A progress bar, unless one batch holds all the work."""
-    return progress(what, count) if count > batch else nullcontext(lambda done: None)

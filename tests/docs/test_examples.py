@@ -19,7 +19,7 @@ from keras_nli.cli.main import main
 from keras_nli.recipe.results_tables import load_table
 from tests import toy
 from tests.docs import shell, stand_ins
-from tests.encoders import tiny
+from tests.encoders import tiny, tiny_siglip
 from tests.server.fakes import process_and_client
 
 pytestmark = pytest.mark.slow
@@ -121,7 +121,10 @@ def reader(checkpoint, request, tmp_path, monkeypatch):
     monkeypatch.setattr(registry, "_registered", dict(registry._registered))
     monkeypatch.syspath_prepend(tmp_path)
     stand_ins.write_files(tmp_path)
-    stand_ins.replace_downloads(monkeypatch, tmp_path, lambda repository: checkpoint)
+    siglip = tiny_siglip.write(tmp_path / ("1" * 40))
+    stand_ins.replace_downloads(
+        monkeypatch, tmp_path, lambda repository: siglip if "siglip" in repository else checkpoint
+    )
     stand_ins.shorten_training(monkeypatch)
     runs = {
         "mine": lambda: request.getfixturevalue("text_run"),

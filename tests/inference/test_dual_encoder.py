@@ -145,8 +145,8 @@ def test_explain_finds_the_word_that_counts_and_where_it_is(scorer):
     explanation = keras_nli.explain(Predictor(scorer), None, "A blue cat", photo("red", "blue"))
     (case,) = explanation.cases
     assert np.argmax(case.support["hypothesis"]) == 1 and case.without_photo is None
-    weights = {each.word: each.weights for each in case.word_maps(3)[""]}["blue"].reshape(8, 8)
-    assert weights[:, 4:].sum() > 0.99
+    (word,) = case.word_maps(1)["backbone level"]
+    assert word.word == "blue" and word.weights.reshape(8, 8)[:, 4:].sum() > 0.99
     assert "blue" in explanation.html()
 
 
