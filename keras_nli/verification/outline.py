@@ -14,6 +14,13 @@ _MAX_TITLE_CHARACTERS = 80
 _MAX_PARENTS = 3
 _BLOCKS_OF_AN_ANSWER = 3
 _PUNCTUATED = re.compile(r"[.!?:;,。！？：；，؟।][\"”’')\]]*$")
+_OPEN_VERB = re.compile(r"(?:\b(?:not|never|cannot|ever|to|that)|n['’]t|^avoid)$", re.I)
+# Headings that deny their items, although a model does not take them to.
+_DENIALS = [
+    (re.compile(r"don['’]?t['’]?s", re.I), "Do not"),
+    (re.compile(r"(?:\w+ )?(?:myth|misconception)s?", re.I), "It is not true that"),
+]
+_AMOUNT = re.compile(r"\W?\d.{0,30}")
 COLONS, QUESTION_MARKS = (":", "："), ("?", "？", "؟")
 
 # A block is under each earlier one of a lower rank that is still open. Headings have their levels.
@@ -68,16 +75,19 @@ def outline(blocks: Sequence[Block], language: str, max_bytes: int) -> list[Sent
     return sentences
 
 
-def label(sentence: Sentence, sentences: Sequence[Sentence]) -> str:
+def label(place: int, sentences: Sequence[Sentence]) -> str:
     """The few words to read before a sentence each time, such as the "Do not" of its list.
 
     A model that reads the lead-in once applies it to the first item alone.
     """
+    sentence, before = sentences[place], sentences[max(place - 1, 0)]
+    if _is_amount(sentence) and _is_bare_line(before) and not _is_amount(before):
+        return before.text
     is_short = len(sentence.block.text) <= _MAX_TITLE_CHARACTERS
     parts: list[str] = []
     if sentence.is_title or not sentence.opens_block:
         return ""
-    for parent in (sentences[place] for place in reversed(sentence.parents)):
+    for parent in (sentences[other] for other in reversed(sentence.parents)):
         is_lead_in = parent.text.endswith(COLONS)
         is_name = len(parent.text) <= _MAX_TITLE_CHARACTERS and not _PUNCTUATED.search(parent.text)
         applies = sentence.block.kind != "text" or is_short or (is_lead_in and not parent.is_title)
@@ -86,11 +96,31 @@ def label(sentence: Sentence, sentences: Sequence[Sentence]) -> str:
         parts.insert(0, _ending(parent.text.rstrip(":： ")))
         if parent.block.kind != "item":
             break
-    return ": ".join(parts)
+    found = ": ".join(parts)
+    if sentence.block.kind == "item" and ":" not in sentence.text:
+        return next((spelled for name, spelled in _DENIALS if name.fullmatch(found)), found)
+    return found
+
+
+def labelled(label: str, text: str) -> str:
+    """The text after its label. Where the two make one sentence, no colon is left to split it."""
+    if _OPEN_VERB.search(label) and text[1:2].islower():
+        return f"{label} {text[0].lower()}{text[1:]}"
+    return f"{label}: {text}" if label else text
 
 
 def is_punctuated(text: str) -> bool:
     return bool(_PUNCTUATED.search(text[-6:]))
+
+
+def _is_bare_line(sentence: Sentence) -> bool:
+    is_short = len(sentence.block.text) <= _MAX_TITLE_CHARACTERS
+    return sentence.block.kind == "text" and is_short and not is_punctuated(sentence.text)
+
+
+def _is_amount(sentence: Sentence) -> bool:
+    """Whether it is a line such as "6 euros", which a form or a copied table has under its name."""
+    return _is_bare_line(sentence) and bool(_AMOUNT.fullmatch(sentence.text))
 
 
 def _ending(lead_in: str) -> str:

@@ -12,15 +12,22 @@ import numpy as np
 
 from keras_nli.inference.pausing import pausing
 from keras_nli.verification.documents import Document
-from keras_nli.verification.outline import COLONS, QUESTION_MARKS, is_punctuated, label, outline
+from keras_nli.verification.outline import (
+    COLONS,
+    QUESTION_MARKS,
+    is_punctuated,
+    label,
+    labelled,
+    outline,
+)
 from keras_nli.verification.results import Passage
-from keras_nli.verification.words import refers_back, stems
+from keras_nli.verification.words import refers_back, root, stems
 
 # These bound what the model reads, whatever the documents' length.
 MAX_WHOLE_BYTES = 1200
 MAX_EVIDENCE_BYTES = 1100
 _MAX_PASSAGE_BYTES, _MAX_CONTEXT_BYTES = 400, 200
-_MAX_MATCHES = 6
+_MAX_MATCHES, _MAX_CLOSE_MATCHES = 6, 3
 # The neighbours of the matches are added until the evidence is this long.
 _FILLED_BYTES = 650
 # These bound the search for one sentence.
@@ -31,15 +38,16 @@ _CONTEXT_WEIGHT = 0.7
 # A term keeps this share of its weight each time that a chosen passage has it.
 _WEIGHT_ONCE_FOUND = 0.4
 # A passage must add at least this share of what the best one did.
-_MIN_GAIN = 0.15
+_MIN_GAIN, _MIN_CLOSE_GAIN = 0.15, 0.35
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Passages in the documents' order, and the premise that they make."""
+    """Passages in the documents' order, the premise that they make, and whether that is all."""
 
     passages: list[Passage]
     premise: str
+    is_whole: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +71,11 @@ class _Entry:
 
 
 class DocumentIndex:
-    """The sentences of some documents, indexed by their words and by those of their headings."""
+    """The sentences of some documents, indexed by their words and by those of their headings.
+
+    Attributes:
+        roots: Those of all their words.
+    """
 
     def __init__(self, documents: Sequence[Document], language: str) -> None:
         self._entries: list[_Entry] = []
@@ -77,12 +89,20 @@ class DocumentIndex:
         for place, entry in pausing(enumerate(self._entries)):
             for word in self._context_stems(entry).union(stems(entry.reading)):
                 self._places[word].append(place)
-
-    def __contains__(self, stem: str) -> bool:
-        return stem in self._places
+        self.roots = set(map(root, self._places))
 
     def evidence(self, sentence: str) -> Evidence:
         places = range(len(self._entries)) if self._is_short else sorted(self._choose(sentence))
+        return self._evidence(places)
+
+    def closest_evidence(self, sentence: str) -> Evidence:
+        """Only the passages that are closest in wording, with what gives them their meaning."""
+        chosen: set[int] = set()
+        for place in self._matches(sentence, _MIN_CLOSE_GAIN)[:_MAX_CLOSE_MATCHES]:
+            self._add(chosen, [place, *self._entries[place].companions], MAX_EVIDENCE_BYTES)
+        return self._evidence(sorted(chosen))
+
+    def _evidence(self, places: Iterable[int]) -> Evidence:
         entries = [self._entries[place] for place in places]
         # A lead-in that is about to be repeated as a label is not read twice.
         readings = [
@@ -90,20 +110,15 @@ class DocumentIndex:
             for entry, after in pairwise([*entries, None])
             if entry and not (after and entry.reading.rstrip(".:： ") == after.label)
         ]
-        return Evidence([entry.passage for entry in entries], " ".join(readings))
+        is_whole = len(entries) == len(self._entries)
+        return Evidence([entry.passage for entry in entries], " ".join(readings), is_whole)
 
     def _choose(self, sentence: str) -> set[int]:
         chosen: set[int] = set()
 
-        def add(places: Iterable[int], budget: int) -> bool:
-            new = {place for place in places if 0 <= place < len(self._entries)}
-            new.update([parent for place in new for parent in self._entries[place].parents])
-            if fits := sum(self._entries[place].size for place in chosen | new) <= budget:
-                chosen.update(new)
-            return fits
-
+        add = partial(self._add, chosen)
         matches = []
-        for place in self._matches(sentence):
+        for place in self._matches(sentence, _MIN_GAIN):
             entry = self._entries[place]
             # A short first sentence is often a title, which names what the others only refer to.
             opening = self._openings[entry.passage.source]
@@ -120,7 +135,15 @@ class DocumentIndex:
                     add([near, *self._entries[near].companions], _FILLED_BYTES)
         return chosen or {0}
 
-    def _matches(self, sentence: str) -> list[int]:
+    def _add(self, chosen: set[int], places: Iterable[int], budget: int) -> bool:
+        """Add the passages and their parents to those chosen, if they all fit in the budget."""
+        new = set(places)
+        new.update([parent for place in new for parent in self._entries[place].parents])
+        if fits := sum(self._entries[place].size for place in chosen | new) <= budget:
+            chosen.update(new)
+        return fits
+
+    def _matches(self, sentence: str, min_gain: float) -> list[int]:
         """Choose passages one by one, each for the rare words that the others still lack."""
         words = stems(sentence)
         rarities = {word: self._rarity(word) for word in words if word in self._places}
@@ -147,7 +170,7 @@ class DocumentIndex:
             gains = has @ weights
             row = int(gains.argmax())
             best_gain = max(best_gain, gains[row])
-            if gains[row] <= _MIN_GAIN * best_gain:
+            if gains[row] <= min_gain * best_gain:
                 break
             matches.append(candidates[row])
             weights[has[row] > 0] *= _WEIGHT_ONCE_FOUND
@@ -188,7 +211,7 @@ def _entries(document: Document, language: str, first: int) -> list[_Entry]:
     sentences = outline(document.blocks(), language, _MAX_PASSAGE_BYTES)
     entries: list[_Entry] = []
     for place, sentence in pausing(enumerate(sentences)):
-        text, own_label = sentence.text, label(sentence, sentences)
+        text, own_label = sentence.text, label(place, sentences)
         before = sentences[max(place - 1, 0)]
         follows_name = before.block.kind == "text" and not is_punctuated(before.text)
         is_bare = not is_punctuated(text)
@@ -200,7 +223,7 @@ def _entries(document: Document, language: str, first: int) -> list[_Entry]:
         if sentence.block.kind in ("item", "row") and sentence.opens_block:
             companions = [other for other in companions if other > place and not is_bare]
 
-        reading = f"{own_label}: {text}" if own_label else text
+        reading = labelled(own_label, text)
         shown = document.text[sentence.start : sentence.end] if sentence.block.span else text
         read_as = None if reading.split() == shown.split() else reading
         if is_bare and (own_label or sentence.is_title or sentence.block.kind != "text"):

@@ -8,7 +8,14 @@ from keras_nli.inference.pausing import pausing
 from keras_nli.verification.citations import is_reference, without_attribution, without_marks
 from keras_nli.verification.documents import Document
 from keras_nli.verification.formats.markdown import visible_text
-from keras_nli.verification.outline import COLONS, QUESTION_MARKS, Sentence, is_punctuated, outline
+from keras_nli.verification.outline import (
+    COLONS,
+    QUESTION_MARKS,
+    Sentence,
+    is_punctuated,
+    labelled,
+    outline,
+)
 from keras_nli.verification.small_talk import (
     fact_in_question,
     fact_in_title,
@@ -61,6 +68,8 @@ class Statement:
 
     @property
     def hypothesis(self) -> str:
+        if self.context.endswith(":"):
+            return labelled(self.context[:-1], self.fact)
         return f"{self.context} {self.fact}".strip()
 
 
@@ -124,11 +133,13 @@ def _statement(
         return Statement(text, fact, is_topic=True) if is_topic else Statement(text)
 
     is_fragment = _is_fragment(fact)
-    context = _lead_in(parents, is_fragment) if sentence.opens_block else ""
-    if not context and is_fragment and (is_first or is_listed):
+    context = _lead_in(fact, parents, is_fragment) if sentence.opens_block else ""
+    topic = topic_words(fact)
+    names_subject = len(topic) > 2 and topic[0] in topic_words(question)
+    if not context and is_fragment and not names_subject and (is_first or is_listed):
         context = question
     if is_first and not context and _PERSONAL_PRONOUN.match(fact):
-        return Statement(text, fact, referent=_lead_in(parents, True) or question)
+        return Statement(text, fact, referent=_lead_in("", parents, True) or question)
     return Statement(text, fact, context)
 
 
@@ -137,11 +148,18 @@ def _leans_back(statement: Statement) -> bool:
     return bool(fact) and (_is_fragment(fact) or refers_back(fact))
 
 
-def _lead_in(parents: Sequence[Sentence], is_needed: bool) -> str:
+def _lead_in(own: str, parents: Sequence[Sentence], is_needed: bool) -> str:
     """What a list's item or a section's first words complete, if they need anything."""
     parts: list[str] = []
     for parent in reversed(parents):
         text = without_small_talk(without_attribution(parent.text))[-_MAX_CONTEXT_CHARACTERS:]
+        if (
+            parent.is_title
+            and not _NEGATION.search(text)
+            and fact_in_title(text)
+            and is_punctuated(own)
+        ):
+            break  # Both are sentences, and each is checked by itself.
         is_open = text.endswith(COLONS) and not points_to_list(text)
         is_short = length_in_words(words_of(text)) <= _MAX_LABEL_WORDS
         is_label = is_short and topic_words(text) and is_open

@@ -36,7 +36,7 @@ class Verifier:
                 sentences=sentences,
                 skipped=[finding.statement.text for finding in findings if finding.is_skipped],
                 threshold=self.threshold,
-                truncated=any(finding.truncated for finding in judged),
+                truncated=any(look.truncated for finding in judged for look in finding.looks),
             )
 
     def _sentence(self, finding: Finding, score: float) -> CheckedSentence:

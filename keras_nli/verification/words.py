@@ -11,7 +11,7 @@ from keras_nli.data.scripts import CHINESE_OR_JAPANESE
 # In scripts that put no spaces between words, each character is taken as a word.
 _UNSPACED = CHINESE_OR_JAPANESE + "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_STEM_LETTERS = 5
+_STEM_LETTERS, _ROOT_LETTERS = 5, 4
 # A date, an amount or a name is the detail that a claim most often adds to its source.
 _NUMBER_WEIGHT, _NAME_WEIGHT = 3, 2
 _BIGRAM_SHARE = 0.25
@@ -61,6 +61,11 @@ def refers_back(sentence: str) -> bool:
     """Whether a pronoun comes so early, or in so short a sentence, that its noun must be before."""
     words = words_of(_EMPTY_IT.sub("", sentence).lower())
     return not _PRONOUNS.isdisjoint(words if len(words) <= 10 else words[:4])
+
+
+def root(word_stem: str) -> str:
+    """A stem cut shorter still, so that "cooked" is no new word beside "cook"."""
+    return word_stem if word_stem[0].isdigit() else word_stem[:_ROOT_LETTERS]
 
 
 def length_in_words(words: Iterable[str]) -> float:

@@ -69,7 +69,7 @@ def test_a_file_is_read_as_its_reader_sees_it(read, name, content, premise):
 
 
 def test_a_pdf_keeps_its_lists(read):
-    assert read("a.pdf", pdf("Never:", "- Swim.", "- Dive.")) == "Never: Swim. Never: Dive."
+    assert read("a.pdf", pdf("Never:", "- Swim.", "- Dive.")) == "Never swim. Never dive."
 
 
 def test_a_word_file_keeps_its_tables_and_loses_its_hidden_text(read):

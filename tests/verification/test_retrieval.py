@@ -23,10 +23,12 @@ def test_a_document_that_fits_is_read_whole():
 @pytest.mark.parametrize(
     ("part", "sentence", "read"),
     [
-        ("Never:\n- Swim here.\n- Feed the geese.", "Feed the geese.", "Never: Feed the geese."),
-        ("Never:\n\n• Swim here\n• Feed the geese", "Feed the geese.", "Never: Feed the geese."),
-        ("Never:\nSwim here.\nFeed the geese.", "Feed the geese.", "Never: Feed the geese."),
+        ("Never:\n- Swim here.\n- Feed the geese.", "Feed the geese.", "Never feed the geese."),
+        ("Never:\n\n• Swim here\n• Feed the geese", "Feed the geese.", "Never feed the geese."),
+        ("Never:\nSwim here.\nFeed the geese.", "Feed the geese.", "Never feed the geese."),
         ("## Not covered\n\n1. Fire\n2. Theft", "Theft is covered.", "Not covered: Theft."),
+        ("## Don'ts\n- Swim.\n- Feed the geese.", "Feed the geese.", "Do not feed the geese."),
+        ("Geese\n4 pounds\nDucks\n2 pounds", "Ducks cost 2 pounds.", "Ducks: 2 pounds."),
         ("Not covered\n- Fire\n- Theft", "Theft is covered.", "Not covered: Theft."),
         ("Banned:\n- Pets\n  - Cats\n  - Geese", "Geese", "Banned: Pets: Geese."),
         ("## Myths\n\nGeese sleep on the wing.", "Geese sleep.", "Myths: Geese sleep on the wing."),
@@ -38,7 +40,7 @@ def test_a_document_that_fits_is_read_whole():
         ),
         ("|Room|Beds|\n|-|-|\n|Attic|2|\n|Loft|5|", "The Loft.", "Room: Loft; Beds: 5."),
         ("Room\tBeds\tBaths\nAttic\t2\t1\nLoft\t5\t2", "Loft", "Room: Loft; Beds: 5; Baths: 2."),
-        ("<p>Never:</p><ul><li>Swim<li>Feed <b>gee</b>se</ul>", "geese", "Never: Feed geese."),
+        ("<p>Never:</p><ul><li>Swim<li>Feed <b>gee</b>se</ul>", "geese", "Never feed geese."),
         ("The **geese** are [tame](http://a.b).", "geese", "The geese are tame."),
         (
             "This sentence was wrapped for display, and so goes on in\nLondon.",
@@ -53,7 +55,7 @@ def test_a_passage_comes_with_what_gives_it_meaning(part, sentence, read, filler
 
 def test_a_lead_in_ends_with_its_list():
     for items in ("- Swim.\n- Dive.", "Swim.\nDive."):
-        assert evidence(f"Never:\n{items}\n\nWear boots.").premise.endswith("Dive. Wear boots.")
+        assert evidence(f"Never:\n{items}\n\nWear boots.").premise.endswith("dive. Wear boots.")
 
 
 def test_a_heading_tells_apart_sections_that_say_the_same():

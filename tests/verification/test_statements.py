@@ -119,10 +119,12 @@ def test_small_talk_never_hides_a_fact(answer):
         (
             "Do not:\n- Feed any of the birds in the yard.",
             "",
-            ["Do not: Feed any of the birds in the yard."],
+            ["Do not feed any of the birds in the yard."],
         ),
         ("## Gold card\n- 4 guests", "", ["Gold card: 4 guests"]),
         ("| Card | Guests |\n|-|-|\n| Gold | 4 |", "", ["Card: Gold; Guests: 4"]),
+        ("Guides enter free.", "Do guides pay?", ["Guides enter free."]),
+        ("# Dogs enter free\nGuides pay.", "", ["Dogs enter free", "Guides pay."]),
         ("Is it open? Yes.", "", ["Is it open? Yes."]),
         (FACT, "When is it shut?", [FACT]),
     ],

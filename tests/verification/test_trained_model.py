@@ -13,7 +13,10 @@ MUSEUM = (
     "The city museum opens at ten every morning. A ticket costs twelve pounds. "
     "Students enter free. Bags must be left in the lockers."
 )
-TOWERS = "The north tower was built in 1410. The south tower was built in 1785. The south tower is 60 metres tall."
+TOWERS = (
+    "The north tower was built in 1410. The south tower was built in 1785. "
+    "The south tower is 60 metres tall."
+)
 PROSE = "".join(f"Pump {n} was serviced in spring. Its seals were sound.\n\n" for n in range(40))
 RULES = "Kiln guide\n\nDo not:\n- Leave the kiln unattended.\n- Open the door during firing.\n\n"
 ROOMS = "| Room | Beds | Windows |\n|---|---|---|\n| Attic | 2 | 4 |\n| Loft | 6 | 9 |\n"

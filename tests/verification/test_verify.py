@@ -191,3 +191,11 @@ def test_the_report_is_not_written_over_a_document(tmp_path):
 def test_bad_arguments_are_refused(arguments, message):
     with pytest.raises(UserError, match=message):
         list(check(**{"claims": [TRUE]} | arguments))
+
+
+def test_a_long_sentence_that_fails_is_read_again_with_its_closest_passage():
+    copied = "Bake the loaf for forty minutes in a hot oven until the crust is brown."
+    model = model_that_entails(lambda pair: "Fry" not in pair.premise)
+    answer = " ".join([copied] * 4)
+    assert verify(model, answer, document=f"Fry it for two minutes. {copied}").supported
+    assert not verify(model, answer, document=f"{copied[:-1]}, or Fry it. Serve.").supported
