@@ -70,7 +70,7 @@ class DualEncoderScorer(Scorer):
 
     def __init__(self, towers: Towers, settings: SentenceSettings, keep: bool = False) -> None:
         self.towers, self.settings, self.labels = towers, settings, list(TWO_CLASSES)
-        self.limit = f"{settings.tokenizer.max_length} subwords a sentence"
+        self.limit = settings.limit
         self._sentences = SentenceVectors(settings, towers.read_sentences, keep)
         self._photos = VectorCache(f"photos {settings.key}", settings.width, keep)
 

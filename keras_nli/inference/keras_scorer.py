@@ -66,6 +66,9 @@ class KerasScorer(Scorer):
         self.vectorizer = Vectorizer(assets, features_of(model.input))
         self.inputs = (*sentences, "image") if backbone else sentences
         self.uses_parses, self.limit = self.vectorizer.reads_trees, assets.limit
+        self._text_tower = backbone.text if backbone else None
+        if self._text_tower:
+            self.limit += f" or {self._text_tower.settings.limit}"
         self.has_pretrained_network = bool(backbone) or SUBWORDS in self.vectorizer.features
         self._functions: dict[tuple[bool, bool], Callable[[Arrays], Arrays]] = {}
         self._photos = PhotoInputs(backbone, cache_photos)
@@ -91,6 +94,9 @@ class KerasScorer(Scorer):
 
     def score(self, pairs: Sequence[Pair], batch_size: int) -> Scores:
         text, truncated = self.vectorizer(pairs, self._given_parses)
+        if self._text_tower:
+            tokenizer = self._text_tower.settings.tokenizer
+            truncated = truncated | tokenizer.encode_texts([x.hypothesis for x in pairs])[1]
         photo_inputs, photo_problems = self._photos.prepare(pairs)
         forward = self._function(all_outputs=False)
 
@@ -163,7 +169,7 @@ class KerasScorer(Scorer):
         A matcher that captions have taught is frozen. Labels alone teach it little.
         """
         matchers = (layer for layer in self.model.layers if isinstance(layer, WordRegionMatch))
-        return bool(self.backbone and self.backbone.text) and any(x.trainable for x in matchers)
+        return bool(self._text_tower) and any(x.trainable for x in matchers)
 
     def _function(self, all_outputs: bool) -> Callable[[Arrays], Arrays]:
         """The model as a traced function: to all its outputs, or to probabilities and logits."""

@@ -60,6 +60,11 @@ class SentenceSettings:
     width: int
     calibration: Calibration
 
+    @property
+    def limit(self) -> str:
+        """The length past which a sentence is cut, in words for a notice."""
+        return f"{self.tokenizer.max_length} subwords a hypothesis"
+
     def save(self, folder: Path) -> None:
         values = {"key": self.key, "padding": self.padding, "width": self.width}
         values |= {"length": self.tokenizer.max_length, "calibration": asdict(self.calibration)}

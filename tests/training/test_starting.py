@@ -66,6 +66,7 @@ def test_a_few_rows_do_no_worse_than_none(settings, siglip, corpus, tmp_path):
     run = keras_nli.fit("visual_entailment_custom", settings | data, out=tmp_path / "run")
     assert keras_nli.read_metrics(run)["kept_start"]
     np.testing.assert_allclose(entailment(run, rows, corpus), own, atol=2e-3)
+    assert keras_nli.load(run).predict(hypothesis="dog " * 30).truncated
 
 
 def test_a_run_learns_its_correction_and_stands_alone(settings, siglip, corpus, tmp_path):

@@ -60,7 +60,10 @@ def attach_sentences(recipe: Recipe, corpus: Corpus, backbone: Backbone) -> Corp
         "train": [pair.hypothesis if photo else "" for pair, photo in with_photos],
         "validation": [pair.hypothesis for pair in corpus.pairs("validation")],
     }
-    splits = {x: replace(corpus.splits[x], sentences=encode(hypotheses[x])) for x in hypotheses}
+    encoded = {split: encode(each) for split, each in hypotheses.items()}
+    if cut := sum(each.truncated.sum() for each in encoded.values()):
+        notice(f"Pairs cut to {backbone.text.settings.limit}: {cut:,}.")
+    splits = {split: replace(corpus.splits[split], sentences=x) for split, x in encoded.items()}
     return replace(corpus, splits=corpus.splits | splits)
 
 
