@@ -94,6 +94,15 @@ def test_a_run_learns_its_correction_and_stands_alone(settings, siglip, corpus, 
     assert keras_nli.export(run, tmp_path / "served").is_dir()  # It is checked against `predict`.
 
 
+@pytest.mark.slow
+def test_a_run_loads_in_a_new_process(settings, corpus, tmp_path):
+    overrides = {"data.train": corpus / "train.jsonl", "data.validation": corpus / "dev.jsonl"}
+    overrides["train.epochs"] = 1
+    run = keras_nli.fit("visual_entailment_custom", settings | overrides, out=tmp_path / "run")
+    pair = ["--hypothesis", "It is red.", "--image", corpus / "photos" / "red.png"]
+    assert '"photo": "used"' in toy.output_of(toy.python("-m", "keras_nli", "predict", run, *pair))
+
+
 def test_the_patches_are_a_backbone_for_iemlrn(settings, corpus, tmp_path):
     overrides = {"images": settings["images"], "model.levels": ["lexical"], "train.epochs": 1}
     run = keras_nli.fit(corpus / "photo.yaml", overrides, out=tmp_path / "run")
