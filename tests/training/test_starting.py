@@ -2,8 +2,10 @@
 
 import shutil
 
+import keras
 import numpy as np
 import pytest
+from PIL import Image
 
 import keras_nli
 from keras_nli.data.labels import THREE_CLASSES, TWO_CLASSES
@@ -101,6 +103,35 @@ def test_a_run_loads_in_a_new_process(settings, corpus, tmp_path):
     run = keras_nli.fit("visual_entailment_custom", settings | overrides, out=tmp_path / "run")
     pair = ["--hypothesis", "It is red.", "--image", corpus / "photos" / "red.png"]
     assert '"photo": "used"' in toy.output_of(toy.python("-m", "keras_nli", "predict", run, *pair))
+
+
+@pytest.mark.slow
+def test_captions_teach_the_matcher_and_fine_tuning_keeps_the_line(settings, corpus, tmp_path):
+    Image.new("RGB", (8, 8), "green").save(tmp_path / "green.png")
+    photos = shutil.copytree(corpus / "photos", tmp_path, dirs_exist_ok=True)
+    captions = [{"image": f"{c}.png", "caption": f"It is {c}."} for c in toy.COLORS]
+    rows = list(toy.rows())
+    data = {
+        "data.train": rows,
+        "data.validation": [{**row, "image": "green.png"} for row in rows[:10]],
+        "train.epochs": 1,
+    }
+    overrides = {
+        "images.folder": photos,
+        "images.captions": toy.write_jsonl(tmp_path / "captions.jsonl", captions),
+        "train.precision": "mixed_bfloat16",
+    }
+    run = keras_nli.fit("visual_entailment_custom", settings | data | overrides, out=tmp_path / "a")
+    (case,) = keras_nli.explain(run, None, "It is red.", photos / "red.png").cases
+    assert case.word_maps(1)[""][0].match is not None
+
+    more = {"train.init_from": run, "images.captions": None, "train.precision": "float32"}
+    tuned = keras_nli.fit(run / "recipe.yaml", data | more, out=tmp_path / "b")
+    slopes = [
+        keras.saving.load_model(each / "model.keras").get_layer("start_classes").slope.numpy()
+        for each in (run, tuned)
+    ]
+    np.testing.assert_array_equal(*slopes)
 
 
 def test_the_patches_are_a_backbone_for_iemlrn(settings, corpus, tmp_path):
