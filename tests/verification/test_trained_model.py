@@ -90,7 +90,7 @@ def model():
         (
             MUSEUM,
             None,
-            "There is no charge for those who study.",
+            "Admission is free for students.",
             "Bags must not be left in the lockers.",
         ),
     ],

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from huggingface_hub import hf_hub_download
 from scipy.special import softmax
-from tokenizers import Tokenizer
 
 import keras_nli
 from keras_nli.inference.scorer import Scorer, Scores
+from keras_nli.text.subwords.tokenizer import compile_tokenizer
 
 MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
@@ -47,7 +47,7 @@ class CachedScorer(Scorer):
         predictions = self._model.predict_pairs(list(pairs.values()))
         for (key, pair), prediction in zip(pairs.items(), predictions, strict=True):
             logits = np.log([prediction.probabilities[label] for label in self.labels])
-            subwords = len(self._tokenizer.encode(pair.premise, pair.hypothesis))
+            subwords = len(self._tokenizer.encode_batch([(pair.premise, pair.hypothesis)])[0].ids)
             self._answers[key] = {"key": key, "logits": logits.tolist(), "subwords": subwords}
             with self._file.open("a") as file:
                 print(json.dumps(self._answers[key]), file=file)
@@ -57,8 +57,9 @@ class CachedScorer(Scorer):
         return keras_nli.load(f"hf://{MODEL}")
 
     @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
+    def _tokenizer(self) -> Any:
+        file = Path(hf_hub_download(MODEL, "tokenizer.json"))
+        return compile_tokenizer(json.loads(file.read_bytes()))
 
 
 def _key(pair: keras_nli.Pair) -> str:

@@ -9,18 +9,19 @@ from typing import Any
 Row = dict[str, Any]
 
 SEED = 0
-# The most rows of each label in a part. The RAGTruth sets have eight sentences a row.
+# The most rows of each label, in the development part and in the held-out one. The RAGTruth sets
+# have five to ten sentences a row.
 ROWS_PER_LABEL = {
-    "ragtruth_qa": 130,
-    "ragtruth_summary": 45,
-    "ragtruth_data2txt": 35,
-    "lfqa_dev": 100,
-    "summedits_dev": 75,
-    "attributionbench_dev": 100,
-    "begin_dev": 100,
-    "aggrefact_dev": 75,
-    "qags_cnndm": 60,
-    "wice_dev": 60,
+    "ragtruth_qa": (130, 130),
+    "ragtruth_summary": (45, 30),
+    "ragtruth_data2txt": (35, 15),
+    "lfqa_dev": (100, 75),
+    "summedits_dev": (75, 50),
+    "attributionbench_dev": (100, 75),
+    "begin_dev": (100, 75),
+    "aggrefact_dev": (75, 50),
+    "qags_cnndm": (60, 40),
+    "wice_dev": (60, 45),
 }
 
 
@@ -30,7 +31,8 @@ def sample(folder: Path, name: str, part: str) -> list[Row]:
         rows = [row for row in map(json.loads, file) if _part(row["document"]) == part]
     rows.sort(key=lambda row: _digest(row["document"] + row["claim"]))
     by_label = ([row for row in rows if row["label"] == label] for label in (0, 1))
-    return [row for same in by_label for row in same[: ROWS_PER_LABEL[name]]]
+    most = ROWS_PER_LABEL[name][part == "held-out"]
+    return [row for same in by_label for row in same[:most]]
 
 
 def _part(document: str) -> str:
