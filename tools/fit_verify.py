@@ -78,7 +78,7 @@ def _judged(rows: list[Row], finder: Finder) -> JudgedSet:
 
 
 def _outcomes(checkout: Path, claims: Path, cache: Path) -> dict[str, Any]:
-    command = [sys.executable, "-m", "verifying.held_out", claims, cache]
+    command = [sys.executable, "-m", "verifying.held_out", str(claims), str(cache)]
     environment = os.environ | {"PYTHONPATH": str(checkout)}
     return dict(json.loads(subprocess.check_output(command, cwd=_TOOLS, env=environment)))
 

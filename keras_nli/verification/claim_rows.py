@@ -111,6 +111,7 @@ def _shared_documents(document: Any, encoding: str | None) -> tuple[Document, ..
 
 
 def _given(rows: Iterable[Row], field: str, given: Any, is_shared: bool) -> Iterator[Row]:
+    values: Iterator[tuple[Row, Any]]
     if is_shared:
         values = ((row, given) for row in rows)
     elif isinstance(given, Iterable) and not (

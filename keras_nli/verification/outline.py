@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import pairwise
 
 from keras_nli.inference.pausing import pausing
 from keras_nli.verification.formats.blocks import Block
@@ -55,7 +55,7 @@ def outline(blocks: Sequence[Block], language: str, max_bytes: int) -> list[Sent
     groups = [own for own in _sentences_by_block(blocks, language, max_bytes) if own]
     sentences: list[Sentence] = []
     scopes: list[_Scope] = []
-    for own, following in pausing(zip_longest(groups, groups[1:], fillvalue=[])):
+    for own, following in pausing(pairwise([*groups, []])):
         block, first = own[0].block, len(sentences)
         rank = _rank(own, following)
         while scopes and not scopes[-1].holds(own, rank, sentences):

@@ -59,9 +59,7 @@ class _Keywords(TypedDict, total=False):
 
 
 @overload
-def verify(  # type: ignore[overload-overlap]  # A string is an iterable too.
-    run: _Model, claims: str, **keywords: Unpack[_Keywords]
-) -> Verification: ...
+def verify(run: _Model, claims: str, **keywords: Unpack[_Keywords]) -> Verification: ...
 @overload
 def verify(
     run: _Model, claims: Iterable[Any] | Path, **keywords: Unpack[_Keywords]

@@ -46,6 +46,7 @@ class CachedScorer(Scorer):
             return
         predictions = self._model.predict_pairs(list(pairs.values()))
         for (key, pair), prediction in zip(pairs.items(), predictions, strict=True):
+            assert prediction.probabilities
             logits = np.log([prediction.probabilities[label] for label in self.labels])
             subwords = len(self._tokenizer.encode_batch([(pair.premise, pair.hypothesis)])[0].ids)
             self._answers[key] = {"key": key, "logits": logits.tolist(), "subwords": subwords}

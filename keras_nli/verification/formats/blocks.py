@@ -51,10 +51,12 @@ def paragraph_blocks(
         return
     for place, (start, end) in pausing(enumerate(_unwrapped(source, lines))):
         if kind != "heading" and (bullet := _BULLET.match(source, start, end)):
-            start, own_kind, own_level = bullet.end(), "item", level + 1
+            yield Block(
+                "item", source[bullet.end() : end], level + 1, (bullet.end(), end), not place
+            )
         else:
-            own_kind, own_level = ("text" if place and kind == "item" else kind), level
-        yield Block(own_kind, source[start:end], own_level, (start, end), not place)
+            own_kind: Kind = "text" if place and kind == "item" else kind
+            yield Block(own_kind, source[start:end], level, (start, end), not place)
 
 
 def row_blocks(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeAlias
 
 import cssselect2
 import tinycss2
@@ -13,7 +14,7 @@ from keras_nli.errors import UserError
 from keras_nli.inference.pausing import pausing
 from keras_nli.verification.formats.blocks import Block, Kind, paragraph_blocks, row_blocks
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 _UNSEEN_TAGS = {
     *("script", "style", "template", "noscript", "iframe", "object", "svg", "canvas", "audio"),
