@@ -12,7 +12,7 @@ from matplotlib.ticker import NullLocator
 
 from keras_nli.pages.plotting import canvas, render
 
-PANELS = {"Full": "SNLI test set", "Hard": "Its hard subset", "Lexical": "Lexical test set"}
+PANELS = {"Test": "SNLI test set", "Hard": "Its hard subset", "Lexical": "Lexical test set"}
 # Okabe and Ito's palette, which is safe for colour-blind readers.
 COLORS = ["#999999", "#56b4e9", "#0072b2", "#d55e00", "#000000"]
 POINTS_A_MILLION = 13
@@ -31,21 +31,21 @@ def read_table(page: Path) -> list[dict[str, str]]:
 
 
 def number(cell: str) -> float:
-    return float(cell.split()[0].replace(",", "").removesuffix("M"))
+    return float(cell.split()[0].removesuffix("M"))
 
 
 def draw(axes: Axes, rows: list[dict[str, str]], column: str) -> None:
     for row, color in zip(rows, COLORS, strict=True):
         axes.scatter(
-            number(row["Pairs/s"]),
+            number(row["Speed"]),
             number(row[column]),
             POINTS_A_MILLION * number(row["Parameters"]),
             color,
             edgecolors="white",
             label=f"{row['Model']}, {row['Parameters']}",
         )
-    axes.set(title=PANELS[column], xscale="log", xlabel="Pairs a second")
-    axes.set_xticks([30, 100, 300, 1000], ["30", "100", "300", "1,000"])
+    axes.set(title=PANELS[column], xscale="log", xlabel="Speed, relative to ESIM")
+    axes.set_xticks([0.1, 0.3, 1, 3], ["0.1", "0.3", "1", "3"])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.margins(0.15, 0.12)
     axes.grid(color="#eeeeee")
