@@ -4,7 +4,8 @@ BIN := $(VENV)/bin
 SERVER_VENV := $(VENV)/server
 LOWEST_VENV := $(VENV)/lowest
 DEMO_RUN := runs/iemlrn_demo
-LOWEST_TESTS := $(addprefix tests/,data recipe storage server runs inference classification verification encoders/test_files.py)
+LOWEST_TESTS := $(addprefix tests/,data recipe storage classification verification server \
+	runs/test_format_1.py runs/test_format_2.py encoders/test_files.py inference/test_pretrained.py)
 
 .PHONY: demo test test-slow test-wheel test-lowest lint format
 
@@ -56,5 +57,5 @@ $(LOWEST_VENV)/.installed: $(VENV)/.dev
 	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct pyproject.toml \
 		--extra pretrained --extra serve --extra onnx --extra documents --output-file $(LOWEST_VENV)/versions.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST_VENV) --requirement $(LOWEST_VENV)/versions.txt \
-		--editable . datasets hypothesis pandas playwright psutil pytest pytest-xdist
+		--editable . "datasets>=4" hypothesis pandas playwright psutil pytest pytest-xdist
 	touch $@
