@@ -161,7 +161,7 @@ def download_error(error: Exception, repository: str, file: str) -> UserError:
         why = f"{constants.ENDPOINT} refused ({status}). Check any proxy, and {log_in}."
     elif status:
         why = f"{constants.ENDPOINT} answered {status}. Try again later."
-    elif is_uncached:
+    elif is_uncached or not isinstance(error, OSError | ValueError):  # Not a disk or a bad name.
         why = (
             f"{constants.ENDPOINT} cannot be reached ({said}). Check the connection and any proxy, "
             "or name a folder that holds a copy of the model."

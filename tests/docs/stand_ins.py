@@ -8,11 +8,13 @@ import huggingface_hub
 import numpy as np
 import pandas as pd
 from huggingface_hub.errors import EntryNotFoundError
+from matplotlib.figure import Figure
 from PIL import Image
 
 from keras_nli.data import corpora
 from keras_nli.recipe import loading
 from tests import toy
+from tests.encoders import tiny_siglip
 
 PHOTO_FOLDERS = ["photos", "flickr30k-images", "Flicker8k_Dataset"]
 PAIR_FILES = [
@@ -67,8 +69,15 @@ def write_files(folder):
         "answers.txt": ["The dog runs.", "The man sleeps."],
         "my.yaml": [json.dumps({"extends": "esim_custom", "model": {"units": 8}})],
     }
+    write_pdf(folder / "manual.pdf")
     for name, content in plain.items():
         (folder / name).write_text("\n".join(content) + "\n", encoding="utf-8")
+
+
+def write_pdf(path):
+    figure = Figure()
+    figure.text(0.1, 0.5, DOCUMENT)
+    figure.savefig(path)
 
 
 def write_table(table, path):
@@ -113,7 +122,9 @@ def shorten_training(monkeypatch):
     def shortened(values, **options):
         train, images = values.get("train") or {}, values.get("images") or {}
         values = {**values, "train": {**train, "max_steps": 2, "caption_epochs": 1}}
-        if images.get("backbone") == "vgg19" or "hf://" in str(images.get("backbone")):
+        if "siglip" in (backbone := str(images.get("backbone"))):
+            values["images"] = {**images, "size": tiny_siglip.SIZE}
+        elif backbone == "vgg19" or "hf://" in backbone:
             values["images"] = {**images, "backbone": "color_grid", "size": 32, "pool": 4}
         if "hf://" in str((values.get("text") or {}).get("vectors")):
             values["text"] = {**values["text"], "width": 4}

@@ -39,9 +39,9 @@ METHODS = ["results.md", "options.md"]
 class Reader:
     """Follows the examples of one page, in the working directory."""
 
-    def __init__(self, checkpoint, runs, servers):
+    def __init__(self, checkpoint_for, runs, servers):
         self.trains = True
-        self._checkpoint, self._runs, self._servers = checkpoint, runs, servers
+        self._checkpoint_for, self._runs, self._servers = checkpoint_for, runs, servers
         self._url, self._namespace, self._variables = None, {"__name__": "example"}, ""
 
     def follow(self, language, code):
@@ -90,14 +90,14 @@ class Reader:
         return ["fit", load_table(table)[0].main, *overrides, "--dry-run"]
 
     def _serve(self, model, *options):
-        model = self._checkpoint if model.startswith("hf://") else model
+        model = self._checkpoint_for(model) if model.startswith("hf://") else model
         server = process_and_client("-m", "keras_nli", "serve", model, *options)
         self._url = self._servers.enter_context(server)[1].url
 
     def _curl(self, arguments, text):
         if not self._url:
             has_photo = '"image"' in " ".join(arguments)
-            self._serve(str(self._runs["iemlrn_demo"]() if has_photo else self._checkpoint))
+            self._serve(str(self._runs["iemlrn_demo"]()) if has_photo else "hf://any/model")
         arguments = [re.sub(r"http://[\w.]+:8501", self._url, each) for each in arguments]
         command = ["curl", "--silent", "--fail-with-body", "--noproxy", "*", *arguments]
         done = subprocess.run(command, input=text, capture_output=True)
@@ -112,19 +112,25 @@ def checkpoint(tmp_path_factory):
     return tiny.write_encoder(folder, head=True, max_position_embeddings=512)
 
 
+@pytest.fixture(scope="module")
+def towers(tmp_path_factory):
+    """Likewise, a tiny SigLIP."""
+    return tiny_siglip.write(tmp_path_factory.mktemp("hub") / ("1" * 40))
+
+
 @pytest.fixture
-def reader(checkpoint, request, tmp_path, monkeypatch):
+def reader(checkpoint, towers, request, tmp_path, monkeypatch):
     from keras_nli.models import registry
+
+    def checkpoint_for(name):
+        return towers if "siglip" in name else checkpoint
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(optuna.Study, "optimize", two_trials(optuna.Study.optimize))
     monkeypatch.setattr(registry, "_registered", dict(registry._registered))
     monkeypatch.syspath_prepend(tmp_path)
     stand_ins.write_files(tmp_path)
-    siglip = tiny_siglip.write(tmp_path / ("1" * 40))
-    stand_ins.replace_downloads(
-        monkeypatch, tmp_path, lambda repository: siglip if "siglip" in repository else checkpoint
-    )
+    stand_ins.replace_downloads(monkeypatch, tmp_path, checkpoint_for)
     stand_ins.shorten_training(monkeypatch)
     runs = {
         "mine": lambda: request.getfixturevalue("text_run"),
@@ -132,7 +138,7 @@ def reader(checkpoint, request, tmp_path, monkeypatch):
         "iemlrn_demo": lambda: request.getfixturevalue("photo_run"),
     }
     with ExitStack() as servers:
-        yield Reader(checkpoint, runs, servers)
+        yield Reader(checkpoint_for, runs, servers)
 
 
 def two_trials(optimize):
