@@ -54,7 +54,7 @@ $(SERVER_VENV)/.installed: tests/exporting/requirements.txt | $(BIN)/python
 
 $(LOWEST_VENV)/.installed: $(VENV)/.dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST_VENV)
-	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct pyproject.toml \
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest --no-deps pyproject.toml \
 		--extra pretrained --extra serve --extra onnx --extra documents --output-file $(LOWEST_VENV)/versions.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST_VENV) --requirement $(LOWEST_VENV)/versions.txt \
 		--editable . "datasets>=4" hypothesis pandas playwright psutil pytest pytest-xdist

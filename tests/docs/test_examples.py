@@ -3,6 +3,7 @@
 To try a release's manual on today's code, name its tree in KERAS_NLI_MANUAL.
 """
 
+import itertools
 import os
 import re
 import shutil
@@ -68,9 +69,11 @@ class Reader:
             arguments = self._dry_run_of_table(*arguments[1:])
         elif arguments[0] == "fit" and not self.trains:
             arguments = [*arguments, "--dry-run"]
-        elif arguments[0] == "fit" and not {"--out", "--resume"} & set(arguments):
-            # A page may show several ways to train one recipe.
-            shutil.rmtree(Path("runs", Path(arguments[1]).stem), ignore_errors=True)
+        elif arguments[0] == "fit" and "--resume" not in arguments:
+            # A page may show several ways to make one run.
+            given = dict(itertools.pairwise(arguments))
+            out = given.get("--out", Path("runs", Path(arguments[1]).stem))
+            shutil.rmtree(out, ignore_errors=True)
         result = CliRunner().invoke(main, arguments, input=text, catch_exceptions=False)
         allowed = (0, FAILED_A_GATE) if "--fail-under" in arguments else (0,)
         assert result.exit_code in allowed, f"{arguments}\n{result.stderr}"
@@ -78,7 +81,7 @@ class Reader:
 
     def _supply_runs(self, arguments):
         """Provide the runs that an example reads, if the page has not made them."""
-        for before, argument in zip(["", *arguments], arguments, strict=False):
+        for before, argument in itertools.pairwise(["", *arguments]):
             for name in re.findall(r"runs/(\w+)", argument):
                 if name in self._runs and before != "--out" and not Path("runs", name).exists():
                     shutil.copytree(self._runs[name](), Path("runs", name))
