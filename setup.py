@@ -6,5 +6,5 @@ recipes = [f"keras_nli.{name}" for name in find_namespace_packages(include=["rec
 setup(
     packages=find_namespace_packages(include=["keras_nli*"], exclude=["*__pycache__"]) + recipes,
     package_dir={"keras_nli.recipes": "recipes"},
-    package_data={"": ["*.yaml", "*.gz", "*.html", "*.css", "*.js", "*.json", "*.pyi", "py.typed"]},
+    package_data={"": ["*.yaml", "*.gz", "*.html", "*.css", "*.js", "*.pyi", "py.typed"]},
 )
