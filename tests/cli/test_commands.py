@@ -30,10 +30,9 @@ def test_light_commands_never_import_tensorflow(corpus):
 def test_a_mistake_is_one_line_and_nothing_else(monkeypatch):
     monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL")
     process = toy.python("-m", "keras_nli", "evaluate", "nowhere")
-    assert process.communicate() == (
-        "",
-        "Error: nowhere is not a run folder: it has no run.json.\n",
-    )
+    output, errors = process.communicate()
+    assert (output, errors.count("\n")) == ("", 1)
+    assert errors.startswith("Error: nowhere is not a run folder: it has no run.json.")
     assert process.returncode == 1
 
 

@@ -161,6 +161,15 @@ def test_a_row_whose_photo_is_missing_is_marked(inputs, scorer, tmp_path):
     assert "No photo was found for 2 of 3 pairs" in result.stderr
 
 
+@pytest.fixture
+def ctrl_c():
+    """A shell starts a background job with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_job_on_standard_input_resumes_after_a_signal(stop, status, scorer):
     text, score = "".join(f"{json.dumps(row)}\n" for row in ROWS * 100), scorer.score

@@ -19,7 +19,6 @@ from tensorflow_serving.apis import prediction_log_pb2
 import keras_nli
 from keras_nli import Pair, UserError
 from keras_nli.exporting.saved_model import checking
-from keras_nli.inference.engine import Engine
 from keras_nli.inference.loading import engine_of
 from tests import toy
 
@@ -240,7 +239,8 @@ def test_a_saved_model_with_damaged_weights_gives_no_answer(exported):
 
 
 def test_an_export_that_disagrees_is_not_kept(text_predictor, tmp_path, monkeypatch):
-    monkeypatch.setattr(Engine, "probabilities", lambda *_: np.full((3, 3), 1 / 3))
+    uniform = {"probabilities": np.full((3, 3), 1 / 3)}
+    monkeypatch.setattr(checking, "run_in_session", lambda *_: uniform)
     with pytest.raises(UserError, match="differs from `predict`"):
         keras_nli.export(text_predictor, tmp_path)
     assert list(tmp_path.iterdir()) == []
