@@ -1,4 +1,4 @@
-"""Measures the accuracy, speed and size of pretrained NLI models, for docs/choosing.md.
+"""Measures the accuracy, speed and size of pretrained NLI models, for docs/pretrained.md.
 
     python tools/measure_models.py SNLI=snli:test French=xnli_fr.jsonl --pairs French=1000
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shlex
 import shutil
 
@@ -9,6 +10,7 @@ from keras_nli.data import corpora
 from keras_nli.recipe.loading import load_recipe
 from keras_nli.recipe.shipped import shipped
 from tests import toy
+from tests.docs import stand_ins
 from tests.toy import invoke
 
 SLOW = pytest.mark.slow
@@ -36,18 +38,32 @@ def test_a_mistake_is_one_line_and_nothing_else(monkeypatch):
     assert process.returncode == 1
 
 
+@pytest.fixture(scope="module")
+def own_data(tmp_path_factory):
+    """The local files that the shipped recipes name, since a dry run reads them."""
+    folder = tmp_path_factory.mktemp("own_data")
+    stand_ins.write_files(folder)
+    shutil.copytree(folder / "photos", folder / "danmu" / "frames")
+    for split in ("train", "dev", "test"):
+        text = (folder / f"corpus_{split}.jsonl").read_text(encoding="utf-8")
+        two_classes = re.sub("neutral|contradiction", "not_entailment", text)
+        (folder / "danmu" / f"{split}.jsonl").write_text(two_classes, encoding="utf-8")
+    return folder
+
+
 @pytest.mark.parametrize(
     "name",
     [name if name in MAIN_RECIPES else pytest.param(name, marks=SLOW) for name in shipped()],
 )
-def test_every_shipped_recipe_passes_a_dry_run(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    # As if the data were at hand.
+def test_every_shipped_recipe_passes_a_dry_run(name, own_data, monkeypatch):
+    monkeypatch.chdir(own_data)
+    before = set(own_data.iterdir())
+    # As if the named corpora were at hand.
     monkeypatch.setattr(corpora, "source_problem", lambda source: None)
-    own = ["data.train=mine.csv", "images.folder=photos"] if name.endswith("custom") else []
+    own = ["data.train=pairs.csv", "images.folder=photos"] if name.endswith("custom") else []
     result = invoke("fit", name, *own, "--dry-run", "--check-downloads")
     assert "The recipe is ready" in result.stderr
-    assert (result.exit_code, os.listdir()) == (0, [])  # noqa: PTH208
+    assert (result.exit_code, set(own_data.iterdir())) == (0, before)
 
 
 def test_recipes(tmp_path):
@@ -119,7 +135,7 @@ def test_export_prints_commands_that_survive_a_shell(text_run, tmp_path):
 
 @pytest.mark.slow
 def test_the_documented_plug_in_trains_and_predicts(corpus, tmp_path, monkeypatch):
-    manual = (toy.ROOT / "docs/adding-a-model.md").read_text(encoding="utf-8")
+    manual = (toy.ROOT / "docs/code-map.md").read_text(encoding="utf-8")
     (tmp_path / "my_models.py").write_text(manual.split("```python\n")[1].split("```")[0])
     monkeypatch.chdir(tmp_path)
     fit = ["fit", corpus / "text.yaml", "model={name: bag_of_words}"]
