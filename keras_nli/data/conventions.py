@@ -26,12 +26,10 @@ def photo_name(value: str, column: str) -> str | None:
     return caption[1] if caption else value
 
 
-def is_scitail(path: Path, labels: Collection[str], header: Collection[str]) -> bool:
+def is_scitail(path: Path, labels: Collection[str]) -> bool:
     """Whether a file is SciTail's, in which `neutral` stands for `not_entailment`."""
     in_its_folder = path.parent.name in _SCITAIL_FOLDERS and "scitail" in str(path).lower()
-    # In SNLI's layout, it has a binary parse of the premise alone.
-    has_its_columns = "sentence1_binary_parse" in header and "sentence2_binary_parse" not in header
-    return "entails" in labels or has_its_columns or "scitail" in path.name.lower() or in_its_folder
+    return "entails" in labels or "scitail" in path.name.lower() or in_its_folder
 
 
 def quotes_are_text(header: list[str]) -> bool:

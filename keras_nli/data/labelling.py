@@ -182,7 +182,7 @@ class Labeller:
         has_no_other = self._all <= {"entails", "entailment", "neutral"}
         if given == {"entailment", "neutral"} or not has_no_other:
             return False
-        if conventions.is_scitail(self._rows.path, self._all, self._first.cells):
+        if conventions.is_scitail(self._rows.path, self._all):
             self._rows.tell("this looks like SciTail, so 'neutral' is read as not_entailment.")
             return True
         if given == set(TWO_CLASSES):

@@ -103,9 +103,9 @@ def test_the_limit_on_labels_is_exact(write):
         labels_of(write(labelled(*names)))
 
 
-def test_scitail_is_known_by_its_columns_under_any_name(write):
+def test_a_parse_of_the_premise_alone_does_not_make_a_file_scitails(write):
     rows = [row | {"sentence1_binary_parse": "( a b )"} for row in labelled(E, N)]
-    assert labels_of(write(rows)) == [E, NOT]
+    assert labels_of(write(rows)) == [E, N]
 
 
 def test_an_accent_is_the_same_however_it_is_stored(write):
