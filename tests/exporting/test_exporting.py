@@ -149,7 +149,7 @@ def test_the_check_uses_no_gpu(exported, photo_run, monkeypatch, tmp_path):
         return device(name)
 
     monkeypatch.setattr(tf, "device", recorded_device)
-    checking.verify(exported, predictor)
+    checking.verify(exported, engine_of(predictor))
     assert [dict(config.device_count) for config in configs] == [{"GPU": 0}]
     # Both the backbone and the model are called on the CPU.
     callers = ["keras_nli.images.features", "keras_nli.inference.keras_scorer"]
