@@ -1,5 +1,6 @@
 """Tries the first rows of a recipe's local files, so that a mistake shows before any slow work."""
 
+from contextlib import suppress
 from itertools import islice
 
 from keras_nli import console
@@ -35,11 +36,12 @@ def rehearse(recipe: Recipe, rules: Rules, uses_photos: bool) -> None:
         if any(corpora.is_named(x) for key, x in files.items() if not key.startswith("text.")):
             _read_local_files(recipe, rules)
             return
-        try:
+        with suppress(UserError):
             _read(recipe, rules, uses_photos, _ROWS)
-        except UserError:
-            # First rows can mislead, as in a file that is sorted by label. The whole files decide.
-            _read(recipe, rules, uses_photos, None)
+            return
+    # First rows can mislead, as in a file that is sorted by label, so the whole files decide.
+    # Their notices are shown, since they may explain the error.
+    _read(recipe, rules, uses_photos, None)
 
 
 def _read(recipe: Recipe, rules: Rules, uses_photos: bool, limit: int | None) -> None:
