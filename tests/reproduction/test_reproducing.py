@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import keras_nli
-from keras_nli.inference.predictor import Predictor
+from keras_nli.inference.engine import Engine
+from keras_nli.inference.loading import engine_of
 from keras_nli.recipe.results_tables import ResultsTable
 from keras_nli.reproduction import rows, scoring
 from keras_nli.runs.folder import RunFolder
@@ -135,7 +136,7 @@ def test_an_ensemble_reuses_finished_runs_and_acts_as_one_model(first, folder, t
     ensemble, pair = keras_nli.load(folder / "out/both-seed0"), ("The dog runs.", "It is red.")
     members = [keras_nli.load(folder / f"out/one-seed{seed}").predict(*pair) for seed in (0, 1)]
     mean = np.mean([list(m.probabilities.values()) for m in members], axis=0) ** (
-        1 / ensemble.temperature
+        1 / engine_of(ensemble).temperature
     )
     assert list(ensemble.predict(*pair).probabilities.values()) == pytest.approx(
         mean / mean.sum(), abs=1e-5
@@ -204,8 +205,8 @@ def test_a_row_with_photos_is_scored_once_with_shuffled_ones(
         for photos in ("true", "shuffled")
     )
     assert shuffled < true
-    passes, score = [], Predictor.probabilities
-    monkeypatch.setattr(Predictor, "probabilities", lambda *a: passes.append(1) or score(*a))
+    passes, score = [], Engine.score_all
+    monkeypatch.setattr(Engine, "score_all", lambda *a: passes.append(1) or score(*a))
 
     text = toy.invoke("reproduce", tmp_path / "table.yaml", "--out", tmp_path).stdout
     assert "| Shuffled premises | Shuffled photos |" in text
