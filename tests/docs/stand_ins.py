@@ -19,7 +19,7 @@ from tests.encoders import tiny_siglip
 PHOTO_FOLDERS = ["photos", "flickr30k-images", "Flicker8k_Dataset"]
 PAIR_FILES = [
     *(f"{name}.csv" for name in ("pairs", "train", "dev", "test", "more")),
-    *(f"{name}.jsonl" for name in ("64k", "21k", "dev", "val", "test")),
+    *(f"{name}.jsonl" for name in ("64k", "21k", "dev")),
     *("hans.tsv", "pairs.xlsx"),
 ]
 DOCUMENT = "The dog runs. The cat sleeps. The girl eats."
@@ -47,7 +47,9 @@ def write_files(folder):
         for claim, label in [("The dog runs.", 1), ("A man is happy.", 0)] * 3
     )
     texts = pd.DataFrame({"text": ["The dog runs.", "Shares fell."]})
+    matches = pairs[-20:].replace(["neutral", "contradiction"], "not_entailment")
     tables = {
+        **dict.fromkeys(["val.jsonl", "test.jsonl"], matches),
         **dict.fromkeys(PAIR_FILES, pairs),
         **dict.fromkeys(["captions.csv", "captions_train.csv"], captions),
         **dict.fromkeys(["claims.csv", "labelled.csv"], claims),
