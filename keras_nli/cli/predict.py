@@ -148,9 +148,7 @@ def _predict_file(engine: "Engine", rows: _Rows, output: Output) -> None:
     rows.search.tell_pairs_without_photo()
     rows.search.tell_missing_files()
     engine.tell_truncated(marked["truncated"])
-    if marked["blank"]:
-        what = "a blank sentence" if engine.uses_premise else "a blank sentence or no photo"
-        notice(f"Pairs with {what}, whose answers mean little: {marked['blank']:,}.")
+    engine.tell_blank(marked["blank"])
     if marked["unanswered"]:
         notice(f"Rows that the model cannot judge, each with its reason: {marked['unanswered']:,}.")
     if marked["error"]:

@@ -9,7 +9,7 @@ import reprlib
 import struct
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
@@ -21,6 +21,8 @@ from keras_nli.console import notice
 from keras_nli.data.pair import Pair, Photo, PhotoInput
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_PIXELS
+
+AnyPhoto = TypeVar("AnyPhoto", bound=Photo)
 
 _EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp")
 _ENDINGS = ("", *_EXTENSIONS, *(extension.upper() for extension in _EXTENSIONS))
@@ -172,6 +174,17 @@ def photo_checksum(photo: Photo) -> str:
     """The SHA-256 of a photo's content, which is the same for a file and for its bytes."""
     with open_photo(photo) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def photo_checksums(photos: Iterable[AnyPhoto]) -> tuple[dict[AnyPhoto, str], dict[AnyPhoto, str]]:
+    """The checksum of each distinct photo that can be read, and the problem with each other."""
+    checksums, problems = {}, {}
+    for photo in dict.fromkeys(photos):
+        try:
+            checksums[photo] = photo_checksum(photo)
+        except OSError as error:
+            problems[photo] = f"it cannot be read: {error.strerror}"
+    return checksums, problems
 
 
 def open_photo(photo: Photo) -> io.BufferedReader | io.BytesIO:

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import tensorflow as tf
@@ -17,14 +16,12 @@ import tensorflow as tf
 from keras_nli import storage
 from keras_nli.console import notice, progress
 from keras_nli.data.pair import Photo
-from keras_nli.data.photos import photo_bytes, photo_checksum, photo_problem
+from keras_nli.data.photos import AnyPhoto, photo_bytes, photo_checksums, photo_problem
 from keras_nli.images.backbone import Backbone
 from keras_nli.images.decoding import UNDECODABLE, decode
 
 _CACHE = "features"
 _BATCH = 8
-
-AnyPhoto = TypeVar("AnyPhoto", bound=Photo)
 
 
 class FeatureStore:
@@ -56,13 +53,9 @@ class FeatureStore:
             The file of each usable photo's features, which is named after the photo's checksum,
             and the problem with each other photo.
         """
-        cache, files, unreadable = storage.cache_path(_CACHE), {}, {}
-        for photo in dict.fromkeys(photos):
-            try:
-                checksum = photo_checksum(photo)
-            except OSError as error:
-                unreadable[photo] = f"it cannot be read: {error.strerror}"
-                continue
+        cache, files = storage.cache_path(_CACHE), {}
+        checksums, unreadable = photo_checksums(photos)
+        for photo, checksum in checksums.items():
             name = Path(self.backbone.key[:24], checksum[:2], f"{checksum}.f16")
             is_cached = self._is_whole(cache / name)
             files[photo] = (cache if is_cached else folder or _writable_cache()) / name

@@ -14,7 +14,7 @@ import scipy
 from keras_nli.console import progress
 from keras_nli.data.labels import TWO_CLASSES
 from keras_nli.data.pair import Pair, Photo
-from keras_nli.data.photos import UnusablePhoto, photo_checksum, photo_of, photo_problem
+from keras_nli.data.photos import UnusablePhoto, photo_checksums, photo_of, photo_problem
 from keras_nli.inference.inspection import BY_WORD, Inspection
 from keras_nli.inference.scorer import Scorer, Scores
 from keras_nli.storage.vectors import VectorCache
@@ -133,16 +133,12 @@ class DualEncoderScorer(Scorer):
 
     def _encode_photos(
         self, photos: Iterable[Photo]
-    ) -> tuple[dict[Photo | None, np.ndarray], dict[Photo | None, str]]:
+    ) -> tuple[dict[Photo | None, np.ndarray], dict[Photo, str]]:
         """The vector of each usable photo, and the problem with each other one."""
-        vectors, problems = dict[Photo | None, np.ndarray](), dict[Photo | None, str]()
+        vectors: dict[Photo | None, np.ndarray] = {}
+        checksums, problems = photo_checksums(photos)
         copies: dict[str, list[Photo]] = {}  # Of each photo that is still to be encoded.
-        for photo in dict.fromkeys(photos):
-            try:
-                checksum = photo_checksum(photo)
-            except OSError as error:
-                problems[photo] = f"it cannot be read: {error.strerror}"
-                continue
+        for photo, checksum in checksums.items():
             if (known := self._photos.get(checksum)) is not None:
                 vectors[photo] = known
             else:

@@ -222,6 +222,12 @@ class Engine:
         if count:
             notice(f"Pairs cut to {self.scorer.limit}: {count:,}.")
 
+    def tell_blank(self, count: int) -> None:
+        """Give a notice of how many pairs were blank, if any were."""
+        if count:
+            what = "a blank sentence" if self.uses_premise else "a blank sentence or no photo"
+            notice(f"Pairs with {what}, whose answers mean little: {count:,}.")
+
     def _with(self, scorer: Scorer) -> "Engine":
         other = copy(self)
         other.scorer = scorer
@@ -241,9 +247,7 @@ class Engine:
         search.tell_pairs_without_photo()
         search.tell_missing_files()
         self.tell_truncated(truncated)
-        if blank:
-            what = "a blank sentence" if self.uses_premise else "a blank sentence or no photo"
-            notice(f"Pairs with {what}, whose answers mean little: {blank:,}.")
+        self.tell_blank(blank)
 
     def _predictions(self, chunk: Chunk, scores: CalibratedScores) -> Iterator[Prediction]:
         rows, best = scores.probabilities.tolist(), scores.probabilities.argmax(1).tolist()
