@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
 from typing import Any
 
 from keras_nli.console import progress
@@ -61,7 +60,7 @@ class VerifyJob:
 
     def results(self, count: int | None) -> Iterator[Verification]:
         """Yield the results, with a progress bar if the rows have been counted."""
-        with progress("Verifying", count) if count else nullcontext(lambda: None) as advance:
+        with progress("Verifying", count, hidden=not count) as advance:
             for block in self._job.blocks():
                 for row, result in zip(block, self._check(block), strict=True):
                     self._record(row, result.as_dict())
