@@ -84,7 +84,7 @@ class Reader:
         for before, argument in itertools.pairwise(["", *arguments]):
             for name in re.findall(r"runs/(\w+)", argument):
                 if name in self._runs and before != "--out" and not Path("runs", name).exists():
-                    shutil.copytree(self._runs[name](), Path("runs", name))
+                    shutil.copytree(self._runs[name], Path("runs", name))
         if arguments == ["evaluate"] and not Path("runs").exists():
             self._supply_runs(["runs/mine"])
 
@@ -100,7 +100,7 @@ class Reader:
     def _curl(self, arguments, text):
         if not self._url:
             has_photo = '"image"' in " ".join(arguments)
-            self._serve(str(self._runs["iemlrn_demo"]()) if has_photo else "hf://any/model")
+            self._serve(str(self._runs["iemlrn_demo"]) if has_photo else "hf://any/model")
         arguments = [re.sub(r"http://[\w.]+:8501", self._url, each) for each in arguments]
         command = ["curl", "--silent", "--fail-with-body", "--noproxy", "*", *arguments]
         done = subprocess.run(command, input=text, capture_output=True)
@@ -122,7 +122,8 @@ def towers(tmp_path_factory):
 
 
 @pytest.fixture
-def reader(checkpoint, towers, request, tmp_path, monkeypatch):
+def reader(checkpoint, towers, text_run, photo_run, tmp_path, monkeypatch):
+    """The runs are shared with other tests, so they must be trained before any shortening."""
     from keras_nli.models import registry
 
     def checkpoint_for(name):
@@ -135,11 +136,7 @@ def reader(checkpoint, towers, request, tmp_path, monkeypatch):
     stand_ins.write_files(tmp_path)
     stand_ins.replace_downloads(monkeypatch, tmp_path, checkpoint_for)
     stand_ins.shorten_training(monkeypatch)
-    runs = {
-        "mine": lambda: request.getfixturevalue("text_run"),
-        "other": lambda: request.getfixturevalue("text_run"),
-        "iemlrn_demo": lambda: request.getfixturevalue("photo_run"),
-    }
+    runs = {"mine": text_run, "other": text_run, "iemlrn_demo": photo_run}
     with ExitStack() as servers:
         yield Reader(checkpoint_for, runs, servers)
 
