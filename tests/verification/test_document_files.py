@@ -58,7 +58,7 @@ def read(tmp_path):
     [
         ("a.TXT", b"Use <!-- this --> tag.", "Use <!-- this --> tag."),
         ("a.md", b"Use <!-- this --> *tags*.", "Use tags."),
-        ("a.html.gz", gzip.compress(b"Owls <i>hunt</i>. *Go*."), "Owls hunt. *Go*."),
+        ("a.html.gz", gzip.compress(b"Owls <i>hunt</i>. *Go*.", mtime=0), "Owls hunt. *Go*."),
         ("a.txt", "Café’s open.".encode("utf-16"), "Café’s open."),
         ("a.json", b'{"fare": 9.90}', "fare: 9.90."),
         ("a.csv", b"Room;Beds\nLoft;5\n", "Room: Loft; Beds: 5."),
