@@ -16,6 +16,10 @@ class UserError(Exception):
         return visible(super().__str__())  # Messages quote the user's files.
 
 
+class DamagedModel(UserError):
+    """The model fails, or its answer is not a number."""
+
+
 def bulleted(heading: str, items: Iterable[str]) -> str:
     return "\n".join([heading, *("  - " + item.replace("\n", "\n    ") for item in items)])
 

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -8,6 +9,7 @@ from playwright.sync_api import sync_playwright
 from tests import toy
 from tests.encoders import tiny, tiny_siglip
 
+gc.set_threshold(50_000)  # As the command does.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

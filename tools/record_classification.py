@@ -20,13 +20,15 @@ NEWS = ["The striker scored twice in the final.", "Shares fell after the bank cu
 CLASSES = ["sport", "business", "cooking"]
 
 
-def vectors(name: str, pooling: str) -> dict:
+def vectors(name: str, pooling: str, prompt: str = "", include_prompt: bool = True) -> dict:
     """The first eight components of each text's unit vector."""
     model = sentence_transformers.SentenceTransformer(name, device="cpu")
-    model[1].pooling_mode = pooling
-    encoded = model.encode([text * times for text, times in TEXTS], normalize_embeddings=True)
+    model[1].pooling_mode, model[1].include_prompt = pooling, include_prompt
+    texts = [text * times for text, times in TEXTS]
+    encoded = model.encode(texts, prompt=prompt or None, normalize_embeddings=True)
     starts = encoded[:, :8].astype(float).round(6).tolist()
-    return {"model": name, "pooling": pooling, "starts": starts}
+    settings = {"pooling": pooling, "prompt": prompt, "include_prompt": include_prompt}
+    return {"model": name, **settings, "starts": starts}
 
 
 def scores(multi_label: bool) -> list[dict[str, float]]:
@@ -36,12 +38,18 @@ def scores(multi_label: bool) -> list[dict[str, float]]:
 
 
 def main() -> None:
-    encoders = [(ENGLISH, "mean"), (ENGLISH, "cls"), (ENGLISH, "max"), (MULTILINGUAL, "mean")]
+    encoders: list[tuple] = [
+        (ENGLISH, "mean"),
+        (ENGLISH, "cls"),
+        (ENGLISH, "max", "query: "),
+        (ENGLISH, "mean", "query: ", False),
+        (MULTILINGUAL, "mean"),
+    ]
     record = {
         "sentence_transformers": sentence_transformers.__version__,
         "transformers": transformers.__version__,
         "texts": TEXTS,
-        "vectors": [vectors(name, pooling) for name, pooling in encoders],
+        "vectors": [vectors(*settings) for settings in encoders],
         "zero_shot": {
             "model": NLI_MODEL,
             "texts": NEWS,

@@ -1,4 +1,4 @@
-"""Loads `.keras` files that may be damaged or untrusted."""
+"""Writes `.keras` files, and loads those that may be damaged or untrusted."""
 
 import zipfile
 import zlib
@@ -6,7 +6,16 @@ from pathlib import Path
 
 import keras
 
+from keras_nli import storage
 from keras_nli.errors import UserError
+
+
+def save_keras_file(model: keras.Model, path: Path) -> None:
+    """Write what `model.save` would, but without first copying every weight in memory."""
+    with storage.atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        model.save(parts := scratch.with_name("parts"), zipped=False)
+        for file in filter(Path.is_file, parts.rglob("*")):
+            archive.write(file, file.relative_to(parts))
 
 
 def load_keras_file(path: Path) -> keras.Model:

@@ -9,27 +9,27 @@ from typing import Any, TypedDict, Unpack, overload
 from keras_nli.classification.classes import Classes, Text, describe_classes
 from keras_nli.classification.classes_file import read_classes
 from keras_nli.classification.defaults import CLASS_THRESHOLD, SHORTLIST_ENCODER, TEMPLATE
+from keras_nli.classification.options import Options
 from keras_nli.classification.result import Classification
 from keras_nli.classification.shortlist import Encoder
+from keras_nli.classification.sorters import (
+    NO_CLASSES,
+    Sorter,
+    own_classes,
+    rows_of,
+    settings_of,
+    sorter_of,
+)
 from keras_nli.classification.summary import Summary
-from keras_nli.classification.zero_shot import Options, ZeroShot
 from keras_nli.console import progress
-from keras_nli.data.cells import cell_value, exact_text
-from keras_nli.data.columns import Field
-from keras_nli.data.rows import Row, RowReader, one_for_each
+from keras_nli.data.rows import Row, one_for_each
 from keras_nli.data.source import Source
 from keras_nli.errors import UserError
+from keras_nli.inference.loading import engine_of
 from keras_nli.inference.predictor import Predictor
 
-_TEXT_COLUMNS = "text sentence content body message review comment query tweet premise document"
-_LABEL_COLUMNS = "label_text gold_label label labels class classes category intent topic"
-FIELDS = (
-    Field("text", _TEXT_COLUMNS, required=True, read=exact_text),
-    Field("label", _LABEL_COLUMNS, read=cell_value),
-)
-
 _Model = str | Path | Predictor
-_AnyClasses = Classes | Iterable[Classes] | Path
+_AnyClasses = Classes | Iterable[Classes] | Path | None
 # A row, and the description of each of its classes.
 _Task = tuple[Row, Mapping[str, str]]
 
@@ -61,6 +61,7 @@ class _Keywords(TypedDict, total=False):
     threshold: float
     shortlist: int | None
     shortlist_encoder: Encoder
+    other: str | None
     columns: Mapping[str, str] | None
     label_map: Mapping[Any, str] | None
     encoding: str | None
@@ -68,27 +69,31 @@ class _Keywords(TypedDict, total=False):
 
 @overload
 def classify(
-    run: _Model, texts: str, classes: _AnyClasses, **keywords: Unpack[_Keywords]
+    run: _Model, texts: str, classes: _AnyClasses = None, **keywords: Unpack[_Keywords]
 ) -> Classification: ...
 @overload
 def classify(
-    run: _Model, texts: Iterable[Any] | Path, classes: _AnyClasses, **keywords: Unpack[_Keywords]
+    run: _Model,
+    texts: Iterable[Any] | Path,
+    classes: _AnyClasses = None,
+    **keywords: Unpack[_Keywords],
 ) -> Classifications: ...
 def classify(
     run: _Model,
     texts: str | Iterable[Any] | Path,
-    classes: _AnyClasses,
+    classes: _AnyClasses = None,
     *,
     template: str = TEMPLATE,
     multi_label: bool = False,
     threshold: float = CLASS_THRESHOLD,
     shortlist: int | None = None,
     shortlist_encoder: Encoder = SHORTLIST_ENCODER,
+    other: str | None = None,
     columns: Mapping[str, str] | None = None,
     label_map: Mapping[Any, str] | None = None,
     encoding: str | None = None,
 ) -> Classification | Classifications:
-    """Sort texts into classes that the model was never trained on.
+    """Sort texts into classes: any that you name for an NLI model, or a classifier's own.
 
     Args:
         run: A `Predictor`, or anything that `load` accepts.
@@ -96,14 +101,17 @@ def classify(
             a file. A string is never taken for a file's name. A table or file is scored if it has
             labels.
         classes: A list of names, a mapping from name to description, or the `Path` of a file of
-            them. A list of such lists or mappings gives each text its own classes.
+            them. A list of such lists or mappings gives each text its own classes. A classifier
+            that `fit` has trained needs none.
         template: The hypothesis, with `{}` where a class's description, or else its name, goes.
         multi_label: Score each class by itself. Otherwise a text's scores sum to 1.
-        threshold: With `multi_label`, the least score of a class in `labels`.
+        threshold: With `multi_label`, the least score of a class in `labels`. Otherwise, with
+            `other`, the least `fit` of a text that gets a class.
         shortlist: Score only this many classes for each text: those that a sentence encoder finds
             closest to it.
-        shortlist_encoder: That encoder: a BERT, as `hf://OWNER/NAME` or a folder, or any object
-            whose `encode` method turns a list of strings into an array of vectors.
+        shortlist_encoder: That encoder, as `hf://OWNER/NAME` or a folder, or any object whose
+            `encode` method turns a list of strings into an array of vectors.
+        other: The label of a text that fits no class. An NLI model asks that encoder too.
         columns: For a table or file, the column of `text`, `label` or `id`, if it is unusual.
         label_map: The class of each label that is not a class's name.
         encoding: For a text file, its encoding. By default it is detected.
@@ -117,15 +125,18 @@ def classify(
         >>> keras_nli.classify(model, "Shares fell by 4%.", ["sport", "business"]).label
         'business'
     """
-    options = Options(template, multi_label, threshold, shortlist, shortlist_encoder)
+    options = Options(template, multi_label, threshold, shortlist, shortlist_encoder, other)
     given = [texts] if isinstance(texts, str) else texts
     source = Source(given, columns, label_map=label_map, encoding=encoding, name="texts")
-    reader = RowReader(source, FIELDS)
+    reader = rows_of(source, settings := settings_of(run))
     count = None if source.in_memory else reader.count()
-    tasks = _with_classes(reader, classes)
-    zero_shot = ZeroShot(run, options)
-    summary = Summary(reader, zero_shot)
-    results = _results(zero_shot, tasks, summary, count)
+    if classes is None and not settings.single_texts:
+        raise UserError(NO_CLASSES)
+    tasks = None if classes is None else _with_classes(reader, classes)
+    sorter = sorter_of(engine_of(run), options)
+    tasks = tasks or _with_classes(reader, own_classes(sorter.engine))
+    summary = Summary(reader, sorter)
+    results = _results(sorter, tasks, summary, count)
     if isinstance(texts, str):
         [result] = results
         return result
@@ -133,11 +144,11 @@ def classify(
 
 
 def _results(
-    zero_shot: ZeroShot, tasks: Iterator[_Task], summary: Summary, count: int | None
+    sorter: Sorter, tasks: Iterator[_Task], summary: Summary, count: int | None
 ) -> Iterator[Classification]:
     """Classify the rows, with a progress bar if they have been counted."""
     asked, answered = tee(tasks)
-    results = zero_shot.classify(Text(row.id, row["text"], classes) for row, classes in asked)
+    results = sorter.classify(Text(row.id, row["text"], classes) for row, classes in asked)
     with progress("Classifying", count, hidden=not count) as advance:
         for result, (row, classes) in zip(results, answered, strict=True):
             summary.add(row, classes, result)

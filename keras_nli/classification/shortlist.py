@@ -1,17 +1,19 @@
 """Picks the classes that are closest in meaning to a text, so that the model scores only those."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from keras_nli.classification.classes import Text
-from keras_nli.classification.sentence_encoder import SentenceEncoder
 from keras_nli.console import notice
+from keras_nli.inference.engine import Engine
 from keras_nli.inference.judge import bounded_chunks
+from keras_nli.inference.sentence_encoder import SentenceEncoder
 
 _MULTILINGUAL_ENCODER = "hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _TEXTS_AT_ONCE = 128
@@ -50,44 +52,64 @@ class Cosines:
 Encoder = str | Path | Encodes | Cosines
 
 
+class Candidates(NamedTuple):
+    """A text, its cosine with each of its classes or else NaN, and which the model is to score."""
+
+    text: Text
+    cosines: np.ndarray
+    kept: np.ndarray
+
+    @property
+    def names(self) -> list[str]:
+        return list(compress(self.text.classes, self.kept))
+
+
+def all_classes(text: Text) -> Candidates:
+    """The candidates of a text that no encoder has read. A blank one has none."""
+    count = len(text.classes)
+    return Candidates(text, np.full(count, np.nan), np.full(count, not text.is_blank))
+
+
 class Shortlist:
-    """Keeps the `size` classes whose descriptions have the greatest cosine with a text.
+    """Compares texts with their classes, and keeps the `size` that are closest, or else all.
 
     A class is left out only on evidence. If the encoder cannot read the class or the text, the
     class is kept as well.
     """
 
-    def __init__(self, encoder: Encoder, size: int) -> None:
-        if isinstance(encoder, str | os.PathLike):
-            encoder = _open_cosines(os.fspath(encoder))
-        self._cosines = encoder if isinstance(encoder, Cosines) else Cosines(encoder)
-        self._size, self._has_told = size, False
+    def __init__(self, encoder: Encoder, size: int | None, engine: Engine) -> None:
+        self._cosines, self._size, self._has_told = cosines_of(encoder, engine), size, False
 
-    def candidates(self, texts: Iterable[Text]) -> Iterator[tuple[Text, Mapping[str, str]]]:
-        """Each text, with those of its classes that the model is to score."""
+    def candidates(self, texts: Iterable[Text]) -> Iterator[Candidates]:
         for chunk in bounded_chunks(texts, _TEXTS_AT_ONCE, lambda text: (1, len(text.text))):
-            cosines = self._cosines.of(list(filter(self._has_too_many, chunk)))
-            for text in chunk:
-                is_cut = self._has_too_many(text)
-                yield text, self._closest(text, next(cosines)) if is_cut else text.classes
+            for text, cosines in zip(chunk, self._cosines.of(chunk), strict=True):
+                yield all_classes(text) if text.is_blank else self._closest(text, cosines)
 
-    def _has_too_many(self, text: Text) -> bool:
-        return len(text.classes) > self._size and not text.is_blank
-
-    def _closest(self, text: Text, cosines: np.ndarray) -> dict[str, str]:
+    def _closest(self, text: Text, cosines: np.ndarray) -> Candidates:
         kept = np.isnan(cosines)
         if kept.any() and not self._has_told:
             self._has_told = True
             notice(
                 f"The shortlist's encoder cannot read text {text.id}, or some of its classes. The "
-                "model scores every such class, which takes longer. --shortlist-encoder names "
-                f"another encoder, such as the multilingual {_MULTILINGUAL_ENCODER}."
+                "model alone judges every such class. --shortlist-encoder names another encoder, "
+                f"such as the multilingual {_MULTILINGUAL_ENCODER}."
             )
         kept[np.argsort(-cosines, kind="stable")[: self._size]] = True  # NaN sorts last.
-        return dict(item for item, keep in zip(text.classes.items(), kept, strict=True) if keep)
+        return Candidates(text, cosines, kept)
+
+
+def cosines_of(encoder: Encoder, engine: Engine) -> Cosines:
+    if isinstance(encoder, str | os.PathLike):
+        return _open_cosines(os.fspath(encoder), runtime_beside(engine))
+    return encoder if isinstance(encoder, Cosines) else Cosines(encoder)
+
+
+def runtime_beside(engine: Engine) -> str:
+    """The encoder's runtime. Beside a model in Keras, a conversion would save no start."""
+    return "keras" if engine.scorer.runtime == "keras" else "auto"
 
 
 @lru_cache(maxsize=1)
-def _open_cosines(source: str) -> Cosines:
+def _open_cosines(source: str, runtime: str) -> Cosines:
     """A program may call `classify` for each text, usually with the same encoder and classes."""
-    return Cosines(SentenceEncoder(source))
+    return Cosines(SentenceEncoder(source, runtime))

@@ -1,93 +1,66 @@
 """Zero-shot classification: the text is the premise, and each class makes a hypothesis."""
 
-import reprlib
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from keras_nli.classification.classes import Text, check_template
-from keras_nli.classification.defaults import CLASS_THRESHOLD, SHORTLIST_ENCODER, TEMPLATE
+from keras_nli.classification import fit
+from keras_nli.classification.classes import Text
+from keras_nli.classification.options import Options
 from keras_nli.classification.result import Classification
-from keras_nli.classification.shortlist import Encoder, Shortlist
+from keras_nli.classification.shortlist import Candidates, Shortlist, all_classes
 from keras_nli.data.pair import Pair
-from keras_nli.errors import UserError
-from keras_nli.evaluation.metrics import check_threshold
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.judge import Answers, Judge
 from keras_nli.inference.predictor import Predictor
-
-
-@dataclass(frozen=True)
-class Options:
-    """The arguments of `classify` that bear on a text's result, checked."""
-
-    template: str = TEMPLATE
-    multi_label: bool = False
-    threshold: float = CLASS_THRESHOLD
-    shortlist: int | None = None
-    shortlist_encoder: Encoder = SHORTLIST_ENCODER
-
-    def __post_init__(self) -> None:
-        check_template(self.template)
-        check_threshold(self.threshold)
-        if self.shortlist is not None and (type(self.shortlist) is not int or self.shortlist < 1):
-            given = reprlib.repr(self.shortlist)
-            raise UserError(f"The shortlist must be a number of classes, from 1, not {given}.")
-        if not isinstance(self.multi_label, bool):
-            given = reprlib.repr(self.multi_label)
-            raise UserError(f"multi_label must be true or false, not {given}.")
 
 
 class ZeroShot:
     """Classifies texts with an NLI model."""
 
     def __init__(self, run: str | Path | Predictor | Engine, options: Options) -> None:
-        size = options.shortlist
-        self._shortlist = Shortlist(options.shortlist_encoder, size) if size else None
-        self.judge, self.options = Judge(run), options
+        self._judge, self.options, self._shortlist = Judge(run), options, None
+        self.engine = self._judge.engine
+        if options.needs_encoder:
+            self._shortlist = Shortlist(options.shortlist_encoder, options.shortlist, self.engine)
 
     def classify(self, texts: Iterable[Text]) -> Iterator[Classification]:
         """Yield the result of each text, in order and in constant memory."""
-        if self._shortlist:
-            tasks = self._shortlist.candidates(texts)
-        else:
-            tasks = ((text, text.classes) for text in texts)
-        questions = ((task, self._pairs(*task)) for task in tasks)
-        for (text, candidates), answers in self.judge.answers(questions):
-            yield self._result(text, candidates, answers)
+        for listed, answers in self.answers(texts):
+            logits, chance = answers.logits, None
+            scores = dict(zip(listed.names, self._scores(logits).tolist(), strict=True))
+            if scores and self.options.needs_fit:
+                log_odds = logits[:, self._judge.entailment] - logits[:, self._judge.opposite]
+                chance = fit.chance(log_odds, listed.cosines, listed.kept)
+            yield self.options.result(listed.text, scores, chance, answers.truncated)
 
-    def _pairs(self, text: Text, candidates: Mapping[str, str]) -> list[Pair]:
-        if text.is_blank:
-            return []
-        hypotheses = (self.options.template.replace("{}", each) for each in candidates.values())
+    def answers(self, texts: Iterable[Text]) -> Iterator[tuple[Candidates, Answers]]:
+        texts = map(self._without_other, texts)
+        lists = self._shortlist.candidates(texts) if self._shortlist else map(all_classes, texts)
+        return self._judge.answers((listed, self._pairs(listed)) for listed in lists)
+
+    def _without_other(self, text: Text) -> Text:
+        """No text entails that it is "other", so that is no hypothesis even if it is listed."""
+        other = self.options.other
+        if other not in text.classes or len(text.classes) == 1:
+            return text
+        return Text(text.id, text.text, {x: y for x, y in text.classes.items() if x != other})
+
+    def _pairs(self, listed: Candidates) -> list[Pair]:
+        text, template = listed.text, self.options.template
+        hypotheses = (template.replace("{}", text.classes[name]) for name in listed.names)
         return [Pair(text.text, hypothesis, id=text.id) for hypothesis in hypotheses]
 
-    def _result(self, text: Text, candidates: Iterable[str], answers: Answers) -> Classification:
-        scored = zip(candidates, self._scores(answers.logits), strict=not text.is_blank)
-        ranked = dict(sorted(scored, key=lambda item: -item[1]))
-        chosen = list(ranked)
-        if self.options.multi_label:
-            chosen = [name for name in ranked if ranked[name] >= self.options.threshold]
-        return Classification(
-            id=text.id,
-            label=chosen[0] if chosen else None,
-            scores={name: ranked.get(name) for name in chain(ranked, text.classes)},
-            labels=chosen if self.options.multi_label else None,
-            truncated=answers.truncated,
-        )
-
-    def _scores(self, logits: np.ndarray) -> list[float]:
+    def _scores(self, logits: np.ndarray) -> np.ndarray:
         """The arithmetic of Transformers' zero-shot pipeline.
 
         The classes compete through a softmax over their entailment logits. A class by itself gets
         a softmax over its own two logits, for entailment and for the opposite.
         """
-        entailment = logits[:, self.judge.entailment]
+        entailment = logits[:, self._judge.entailment]
         if self.options.multi_label or len(logits) < 2:
-            total = np.logaddexp(entailment, logits[:, self.judge.opposite])
+            total = np.logaddexp(entailment, logits[:, self._judge.opposite])
         else:
             total = np.logaddexp.reduce(entailment)
-        return np.exp(entailment - total).tolist()
+        return np.asarray(np.exp(entailment - total))

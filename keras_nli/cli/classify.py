@@ -1,4 +1,4 @@
-"""`keras-nli classify`: sort texts into classes that the model was never trained on."""
+"""`keras-nli classify`: sort texts into classes, with an NLI model or a trained classifier."""
 
 import re
 from pathlib import Path
@@ -8,15 +8,18 @@ import click
 from click.core import ParameterSource
 
 from keras_nli.classification.defaults import CLASS_THRESHOLD, SHORTLIST_ENCODER, TEMPLATE
-from keras_nli.cli.options import reading_options
+from keras_nli.cli.options import reading_options, runtime_option
 from keras_nli.cli.output import result_options
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.data.results import Output
-from keras_nli.data.rows import RowReader
 from keras_nli.data.source import Source
 
-# The options that mean nothing without another.
-_NEEDS = {"threshold": "multi_label", "shortlist_encoder": "shortlist"}
+# The options that mean nothing to an NLI model without one of some others.
+_NEEDS = {
+    "threshold": ("multi_label", "other"),
+    "shortlist_encoder": ("shortlist", "other"),
+}
+_EITHER = "Give either --classes or --classes-file."
 
 
 @click.command(context_settings={"show_default": True})
@@ -36,8 +39,10 @@ _NEEDS = {"threshold": "multi_label", "shortlist_encoder": "shortlist"}
     "--threshold",
     type=float,
     default=CLASS_THRESHOLD,
-    help="With --multi-label: the least score of a class in `labels`.",
+    help="With --multi-label: the least score of a class in `labels`. "
+    "Otherwise, with --other: the least fit of a text that gets a class.",
 )
+@click.option("--other", metavar="NAME", help="The label of a text that fits no class.")
 @click.option(
     "--shortlist",
     metavar="K",
@@ -48,6 +53,7 @@ _NEEDS = {"threshold": "multi_label", "shortlist_encoder": "shortlist"}
     "--shortlist-encoder", metavar="NAME", default=SHORTLIST_ENCODER, help="That encoder."
 )
 @result_options("classes_file", "shortlist_encoder", "label_map")
+@runtime_option
 @reading_options
 @needs_tensorflow
 def classify(
@@ -57,24 +63,27 @@ def classify(
     classes: str | None,
     classes_file: Path | None,
     output: Output,
+    runtime: str,
     columns: dict[str, str],
     label_map: dict[str, str],
     encoding: str | None,
     **options: Any,
 ) -> None:
-    """Sort the texts of FILE, or one text, into classes that RUN was never trained on.
+    """Sort the texts of FILE, or one text, into classes.
 
+    An NLI model takes any classes that you name. A classifier that `fit` has trained has its own.
     FILE has a column `text`, or is a .txt file of one text a line. A FILE of - is standard input.
     If it has a column `label`, the answers are also scored.
     """
     if (file is None) == (text is None):
         raise click.UsageError("Give either FILE or --text.")
-    if (classes is None) == (classes_file is None):
-        raise click.UsageError("Give either --classes or --classes-file.")
-    for option, needed in _NEEDS.items():
+    has_classes = classes is not None or classes_file is not None
+    if classes is not None and classes_file:
+        raise click.UsageError(_EITHER)
+    for option, needed in _NEEDS.items() if has_classes else ():
         origin = click.get_current_context().get_parameter_source(option)
-        if origin is not ParameterSource.DEFAULT and not options[needed]:
-            raise click.UsageError(f"--{option} needs --{needed}.".replace("_", "-"))
+        if origin is not ParameterSource.DEFAULT and not any(options[x] for x in needed):
+            raise click.UsageError(f"--{option} needs --{' or --'.join(needed)}.".replace("_", "-"))
     if classes and re.fullmatch(r"[^,]+\.(txt|csv|tsv|jsonl?|ya?ml|xlsx)", classes, re.IGNORECASE):
         raise click.UsageError(f"Give a file of classes as --classes-file {classes}.")
 
@@ -83,16 +92,23 @@ def classify(
     # These take a moment to import, which `--help` should not wait for.
     from keras_nli.classification.classes import describe_classes
     from keras_nli.classification.classes_file import read_classes
-    from keras_nli.classification.classifying import FIELDS
     from keras_nli.classification.job import write_classes
-    from keras_nli.classification.zero_shot import Options, ZeroShot
+    from keras_nli.classification.options import Options
+    from keras_nli.classification.sorters import own_classes, rows_of, settings_of, sorter_of
+    from keras_nli.inference.loading import engine_of
 
-    checked = Options(**options)
-    described = read_classes(classes_file) if classes_file else describe_classes(_names(classes))
+    checked, described = Options(**options), None
+    if has_classes:
+        described = (
+            read_classes(classes_file) if classes_file else describe_classes(_names(classes))
+        )
+    if not (settings := settings_of(run)).single_texts and not has_classes:
+        raise click.UsageError(_EITHER)
     source = Source(file or [text], columns, label_map=label_map, encoding=encoding, name="--text")
-    reader = RowReader(source, FIELDS)
+    reader = rows_of(source, settings)
     next(iter(reader), None)  # A file without texts is refused before the model is downloaded.
-    write_classes(output, ZeroShot(run, checked), reader, described)
+    sorter = sorter_of(engine_of(run, runtime), checked)
+    write_classes(output, sorter, reader, described or describe_classes(own_classes(sorter.engine)))
 
 
 def _names(listed: str | None) -> list[str]:

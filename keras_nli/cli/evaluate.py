@@ -4,14 +4,22 @@ from typing import Any
 
 import click
 from rich import box
-from rich.table import Table
+from rich.table import Column, Table
 
 import keras_nli
-from keras_nli.cli.options import cache_photos_option, labels_option, reading_options
+from keras_nli.cli.options import (
+    cache_photos_option,
+    labels_option,
+    reading_options,
+    runtime_option,
+)
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import echo, notice, stdout
 from keras_nli.escaping import json_text
 from keras_nli.runs.folder import RunFolder
+
+# With more classes, a confusion matrix does not fit a terminal.
+_MOST_COLUMNS = 6
 
 
 @click.command()
@@ -28,6 +36,7 @@ from keras_nli.runs.folder import RunFolder
 @click.option("--given-parses", is_flag=True, help="Give a tree model the files' own parses.")
 @click.option("--report", metavar="FILE", help="Also write a self-contained HTML page.")
 @click.option("--against", metavar="OTHER_RUN", help="Compare with another run, pair by pair.")
+@runtime_option
 @cache_photos_option
 @reading_options
 @labels_option
@@ -36,25 +45,28 @@ def evaluate(
     run: str | None,
     files: tuple[str, ...],
     as_json: bool,
+    runtime: str,
     cache_photos: bool,
     against: str | None,
     **options: Any,
 ) -> None:
     """Score RUN on each FILE. By default, the newest run on its recipe's test sets."""
+    from keras_nli.inference.loading import engine_of
+
     if run is None:
         run = str(RunFolder.newest().path)
         notice(f"Evaluating {run}.")
-    predictor = keras_nli.load(run, cache_photos=cache_photos)
-    other = keras_nli.load(against, cache_photos=cache_photos) if against else None
+    predictor = keras_nli.load(run, runtime=runtime, cache_photos=cache_photos)
+    other = keras_nli.load(against, runtime=runtime, cache_photos=cache_photos) if against else None
     results = keras_nli.evaluate(predictor, files, against=other, **options)
     if as_json:
         echo(json_text(results, indent=2))
     else:
         for name, figures in results.items():
-            _show(name, figures)
+            _show(name, figures, "texts" if engine_of(predictor).reads_texts else "pairs")
 
 
-def _show(name: str, figures: dict[str, Any]) -> None:
+def _show(name: str, figures: dict[str, Any], rows: str) -> None:
     low, high = figures["interval"]
     coverage = figures.get("photo_coverage")
     photos = "" if coverage is None else f", {coverage:.1%} with a photo"
@@ -62,9 +74,11 @@ def _show(name: str, figures: dict[str, Any]) -> None:
         photos += f", {missing:,} scored without the photo that they name"
     if skipped := figures["skipped"]:
         photos += f" ({skipped:,} rows left out)"
-    stdout.print(f"{name}: {figures['count']:,} pairs{photos}", style="bold", soft_wrap=True)
+    stdout.print(f"{name}: {figures['count']:,} {rows}{photos}", style="bold", soft_wrap=True)
     stdout.print(f"  Accuracy  {figures['accuracy']:.1%}  (95% interval {low:.1%} to {high:.1%})")
     stdout.print(f"  Majority  {figures['majority']:.1%}")
+    if "micro_f1" in figures:
+        stdout.print(f"  Micro-F1  {figures['micro_f1']:.3f}")
     stdout.print(f"  Macro-F1  {figures['macro_f1']:.3f}")
     if "published" in figures:
         stdout.print(f"  Published {figures['published']:.1%}")
@@ -75,6 +89,18 @@ def _show(name: str, figures: dict[str, Any]) -> None:
         )
     if "bracket_f1" in figures:
         stdout.print(f"  Parser    {figures['bracket_f1']:.1%} bracket F1")
+    is_small = 0 < len(figures.get("confusion", ())) <= _MOST_COLUMNS
+    stdout.print(_confusion(figures) if is_small else _recalls(figures))
+
+
+def _recalls(figures: dict[str, Any]) -> Table:
+    table = Table("class", Column("recall", justify="right"), box=box.SIMPLE_HEAD)
+    for label, recall in figures["recall"].items():
+        table.add_row(label, f"{recall:.1%}")
+    return table
+
+
+def _confusion(figures: dict[str, Any]) -> Table:
     table = Table("gold \\ predicted", box=box.SIMPLE_HEAD)
     for heading in [*figures["confusion"], "recall"]:
         table.add_column(heading, justify="right")
@@ -83,4 +109,4 @@ def _show(name: str, figures: dict[str, Any]) -> None:
         table.add_row(
             label, *(f"{n:,}" for n in row.values()), "" if recall is None else f"{recall:.1%}"
         )
-    stdout.print(table)
+    return table

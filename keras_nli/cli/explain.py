@@ -32,8 +32,10 @@ def explain(
     file: str | None,
     premise: str | None,
     hypothesis: str | None,
+    text: str | None,
     image: str | None,
     images: str | None,
+    runtime: str,
     out: str,
     limit: int,
     **reading: Any,
@@ -41,10 +43,11 @@ def explain(
     """Show why RUN answers as it does, for one pair or for the rows of FILE."""
     from keras_nli.explanation.explaining import check_format, explain_pairs
 
-    check_input(file, premise, hypothesis, image)
+    check_input(file, premise, hypothesis, text, image)
+    premise = premise if text is None else text
     check_format(out, 1)
     storage.check_output(Path(out), [file, image], model=run)
-    engine = load_for(run, file, premise)
+    engine = load_for(run, file, premise, runtime)
     if file:
         rows = iter(rows_for(engine, file, reading))
         pairs = engine.find_photos(itertools.islice(rows, limit), images)

@@ -12,7 +12,7 @@ import keras_nli
 from keras_nli.cli.options import labels_option, reading_options
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import echo, notice
-from keras_nli.exporting import FORMATS, SERVING_RELEASE
+from keras_nli.exporting import FORMATS, SERVING_RELEASE, example_row
 
 
 @click.command()
@@ -22,8 +22,8 @@ from keras_nli.exporting import FORMATS, SERVING_RELEASE
     "--format",
     type=click.Choice(FORMATS),
     default="saved_model",
-    help="saved_model, the default, is for TensorFlow Serving. onnx is for a text cross-encoder, "
-    "and runs without TensorFlow. run is a copy without checkpoints, logs or your paths.",
+    help="saved_model, the default, is for TensorFlow Serving. onnx runs without TensorFlow. "
+    "transformers is a checkpoint for that library. run is a copy without logs or your paths.",
 )
 @click.option(
     "--version",
@@ -46,7 +46,7 @@ def export(run: str, directory: str, format: str, **options: Any) -> None:
     accepted wherever RUN is.
     """
     if format == "saved_model":
-        predictor = keras_nli.load(run)
+        predictor = keras_nli.load(run, runtime="keras")
         target = keras_nli.export(predictor, directory, **options)
         notice(f"Wrote {target}. Reloaded, it agrees with `predict` within 1e-4.")
         _print_serving_commands(predictor, target)
@@ -62,16 +62,13 @@ def _print_serving_commands(predictor: "keras_nli.Predictor", target: Path) -> N
 
     base = target.parent.resolve()
     name = re.sub(r"[^A-Za-z0-9_-]", "_", base.name) or "model"
-    instance: dict[str, object] = {"premise": "A dog runs.", "hypothesis": "An animal moves."}
-    if not predictor.uses_premise:
-        del instance["premise"]
-    if predictor.uses_photos:
-        instance["image"] = {"b64": ""}
+    engine = engine_of(predictor)
+    instance = example_row(engine.fields)
     mount = f"{base}:/models/{name}:ro"
     port = "127.0.0.1:8501:8501"  # The server has no authentication.
     docker = ["docker", "run", "--rm", "-p", port, "-v", mount, "-e", f"MODEL_NAME={name}"]
     # With no pretrained network, operations are small, and splitting one among threads slows it.
-    large = engine_of(predictor).scorer.has_pretrained_network
+    large = engine.scorer.has_pretrained_network
     flags = [] if large else ["--tensorflow_intra_op_parallelism=1"]
     echo(shlex.join([*docker, f"tensorflow/serving:{SERVING_RELEASE}", *flags]))
     address = f"http://localhost:8501/v1/models/{name}:predict"

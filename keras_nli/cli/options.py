@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import click
 
+from keras_nli.inference import RUNTIMES
+
 
 def _parse_columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     columns = {}
@@ -42,6 +44,12 @@ cache_photos_option = click.option(
     "--cache-photos",
     is_flag=True,
     help="Keep new photos' features, and SigLIP's sentence vectors, in the cache for next time.",
+)
+runtime_option = click.option(
+    "--runtime",
+    type=click.Choice(RUNTIMES),
+    default="auto",
+    help="auto converts a pretrained encoder once, for ONNX Runtime, unless there is a GPU.",
 )
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The file's encoding, such as cp1250. Detected by default."

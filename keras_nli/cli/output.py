@@ -15,8 +15,9 @@ from keras_nli.storage.writing import is_stream
 
 Command = Callable[..., None]
 
-# The model and the input are compared by their contents, so they may move between two tries.
-_NOT_COMPARED = ("run", "file", "out", "format", "resume")
+# The model and the input are compared by their contents, so they may move between two tries. The
+# runtimes give the same answers.
+_NOT_COMPARED = ("run", "file", "out", "format", "resume", "runtime")
 
 
 class Terminated(KeyboardInterrupt):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import keras_nli
-from keras_nli.cli.options import cache_photos_option, reading_options
+from keras_nli.cli.options import cache_photos_option, reading_options, runtime_option
 from keras_nli.cli.output import result_options
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import notice
@@ -17,6 +17,7 @@ from keras_nli.data.reader import PairReader
 from keras_nli.data.results import Job, Output, Result
 from keras_nli.data.rows import Row
 from keras_nli.data.source import Source
+from keras_nli.data.texts import TextReader
 from keras_nli.errors import UserError
 from keras_nli.runs.readers import reader_for
 
@@ -28,7 +29,9 @@ if TYPE_CHECKING:
 _BLOCK_ROWS = 2048
 # What a result holds only where it applies, and the cell that a table has elsewhere.
 _MARKS = {"error": None, "truncated": False, "blank": False, "photo": None, "warning": None}
-_EITHER = "Give either FILE, or --premise and --hypothesis (and any --image)."
+_EITHER = (
+    "Give either FILE, or --premise and --hypothesis (and any --image), or a classifier's --text."
+)
 
 
 def pair_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -38,10 +41,12 @@ def pair_options(command: Callable[..., None]) -> Callable[..., None]:
         click.argument("file", required=False),
         click.option("--premise", help="Not needed by a run whose premise is the photo."),
         click.option("--hypothesis", help="With --premise: one pair, instead of a FILE."),
+        click.option("--text", help="For a classifier: one text, instead of a FILE."),
         click.option("--image", metavar="PATH", help="The photo of that one pair."),
         click.option(
             "--images", metavar="FOLDER", help="FILE's photos. By default, the run's own folder."
         ),
+        runtime_option,
     ]
     for option in reversed(options):
         command = option(command)
@@ -49,26 +54,30 @@ def pair_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def check_input(
-    file: str | None, premise: str | None, hypothesis: str | None, image: str | None
+    file: str | None,
+    premise: str | None,
+    hypothesis: str | None,
+    text: str | None,
+    image: str | None,
 ) -> None:
     has_pair = premise is not None or hypothesis is not None or bool(image)
-    if (file and has_pair) or (not file and hypothesis is None):
+    if sum([bool(file), has_pair, text is not None]) != 1 or (has_pair and hypothesis is None):
         raise click.UsageError(_EITHER)
 
 
 def load_for(
-    run: str, file: str | None, premise: str | None, cache_photos: bool = False
+    run: str, file: str | None, premise: str | None, runtime: str, cache_photos: bool = False
 ) -> "Engine":
     """Load the run, and raise a usage error if it needs a premise and none was given."""
     from keras_nli.inference.loading import engine_of
 
-    engine = engine_of(keras_nli.load(run, cache_photos=cache_photos))
+    engine = engine_of(keras_nli.load(run, runtime=runtime, cache_photos=cache_photos))
     if engine.uses_premise and not file and premise is None:
         raise click.UsageError(_EITHER)
     return engine
 
 
-def rows_for(engine: "Engine", file: str, reading: dict[str, Any]) -> PairReader:
+def rows_for(engine: "Engine", file: str, reading: dict[str, Any]) -> PairReader | TextReader:
     """A reader of every row of the file, with the command's reading options."""
     settings = engine.provenance.settings
     return reader_for(Source(file, **reading), settings, None, inputs=engine.inputs)
@@ -85,8 +94,10 @@ def predict(
     file: str | None,
     premise: str | None,
     hypothesis: str | None,
+    text: str | None,
     image: str | None,
     images: str | None,
+    runtime: str,
     output: Output,
     cache_photos: bool,
     **reading: Any,
@@ -95,13 +106,14 @@ def predict(
 
     A FILE of - is standard input.
     """
-    check_input(file, premise, hypothesis, image)
+    check_input(file, premise, hypothesis, text, image)
+    given = {"premise": premise, "hypothesis": hypothesis, "text": text, "image": image}
+    premise = premise if text is None else text
     output.check([file, image], model=run)
-    engine = load_for(run, file, premise, cache_photos).remembering_photos()
+    engine = load_for(run, file, premise, runtime, cache_photos).remembering_photos()
     if file:
         _predict_file(engine, _Rows(engine, rows_for(engine, file, reading), images), output)
         return
-    given = {"premise": premise, "hypothesis": hypothesis, "image": image}
     cells = {name: value for name, value in given.items() if value is not None}
     result = _result(engine.predict(premise, hypothesis, image))
     output.write(Job([Row("1", "", {}, cells)], lambda rows: [result], _columns(engine.labels)))
@@ -110,7 +122,9 @@ def predict(
 class _Rows:
     """A file's rows, each with a `pair` whose photo is found. `search` counts the latest pass."""
 
-    def __init__(self, engine: "Engine", reader: PairReader, images: str | None) -> None:
+    def __init__(
+        self, engine: "Engine", reader: PairReader | TextReader, images: str | None
+    ) -> None:
         self._engine, self._reader, self._images = engine, reader, images
 
     def __iter__(self) -> Iterator[Row]:
@@ -132,7 +146,7 @@ def _predict_file(engine: "Engine", rows: _Rows, output: Output) -> None:
     def count_marks(_: Row, result: Result) -> None:
         nonlocal first_error
         marked.update(result.keys() & _MARKS.keys())
-        marked["unanswered"] += result["label"] is None and "error" not in result
+        marked["unanswered"] += result["probabilities"] is None and "error" not in result
         first_error = first_error or result.get("error")
 
     job = Job(

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from keras_nli.cli.options import runtime_option
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import echo, notice
 from keras_nli.errors import import_extra
@@ -87,8 +88,9 @@ def _check_allowed(_: click.Context, __: click.Parameter, names: list[str]) -> t
     default=Settings.shortlist_encoder,
     help="The sentence encoder that shortlists classes for /classify.",
 )
+@runtime_option
 @needs_tensorflow
-def serve(run: str, host: str, port: int, max_body_mb: int, **options: Any) -> None:
+def serve(run: str, host: str, port: int, max_body_mb: int, runtime: str, **options: Any) -> None:
     """Serve RUN over HTTP, with TensorFlow Serving's REST protocol and a page to try it.
 
     The server prints its address once it is ready. It has no authentication.
@@ -111,4 +113,4 @@ def serve(run: str, host: str, port: int, max_body_mb: int, **options: Any) -> N
             notice(f"Ready. Try it at {url}/, or POST to {url}/v1/models/{settings.name}:predict.")
             echo(url)
 
-        running.Server(Service(engine_of(run), settings), listener, announce).run()
+        running.Server(Service(engine_of(run, runtime), settings), listener, announce).run()

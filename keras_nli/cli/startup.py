@@ -1,6 +1,7 @@
 """Makes TensorFlow start quietly, if a command comes to need it."""
 
 import functools
+import gc
 import importlib
 import logging
 import os
@@ -48,6 +49,8 @@ def prepare_for_tensorflow() -> None:
 
     Its log messages are hidden, unless TF_CPP_MIN_LOG_LEVEL is set.
     """
+    # Importing and tracing make millions of objects that last, which Python would keep rescanning.
+    gc.set_threshold(50_000)
     os.environ["KERAS_BACKEND"] = "tensorflow"
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # keras-hub and plug-ins use it too.
     os.environ.setdefault("RAYON_NUM_THREADS", str(usable_cores()))  # The tokenizers' threads.

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from keras_nli import storage
-from keras_nli.cli.options import reading_options
+from keras_nli.cli.options import reading_options, runtime_option
 from keras_nli.cli.output import result_options
 from keras_nli.cli.startup import needs_tensorflow
 from keras_nli.console import notice
@@ -63,6 +63,7 @@ _FAILED_STATUS = 3
     help=f"Exit with status {_FAILED_STATUS} if a smaller share of the claims passes, such as 0.9.",
 )
 @result_options("documents", "threshold", "examples", "report", "fail_under", "label_map")
+@runtime_option
 @reading_options
 @needs_tensorflow
 def verify(
@@ -77,6 +78,7 @@ def verify(
     report: Path | None,
     fail_under: float | None,
     output: Output,
+    runtime: str,
     columns: dict[str, str],
     label_map: dict[str, str],
     encoding: str | None,
@@ -103,6 +105,7 @@ def verify(
     # These take a moment to import, which `--help` should not wait for.
     from keras_nli.evaluation.metrics import check_threshold
     from keras_nli.inference.judge import Judge
+    from keras_nli.inference.loading import engine_of
     from keras_nli.verification.claim_rows import ClaimRows
     from keras_nli.verification.job import VerifyJob
     from keras_nli.verification.report import Report
@@ -121,7 +124,7 @@ def verify(
         raise UserError(f"{file} has no claims, so --fail-under has nothing to pass.")
     fitting = Fitting(replace(source, path=examples)) if examples else None
 
-    judge = Judge(run)
+    judge = Judge(engine_of(run, runtime))
     if fitting:
         threshold = fitting.threshold(judge, language)
         notice(f"Next time, give --threshold {threshold}.")

@@ -2,16 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from keras_nli.data.cells import CellError, written_structure
-from keras_nli.data.labels import NO_GOLD, fold_label, is_supported
+from keras_nli.data.labels import NO_GOLD, fold_label, is_number, is_supported
 from keras_nli.data.rows import Row
 from keras_nli.data.source import Source
 
 _FLAGS = {"1": True, "true": True, "0": False, "false": False}
+_SEPARATOR = re.compile("[,;|]")
+# These mean a missing label beside NLI's classes, but are common classes of single texts.
+_NO_CLASS = NO_GOLD - {"none", "-1"}
 
 
 def support_of(row: Row, source: Source) -> bool | None:
@@ -61,6 +64,39 @@ def classes_of(
     return {name for name in names if name} if names or multi_label else None
 
 
+def classes_in(rows: Sequence[Row], source: Source, may_be_several: bool) -> list[str]:
+    """The classes that the rows' labels name, each as it is first written.
+
+    Text such as `a, b` is a list only if some such text has a `|`, or names a class that is also
+    a label by itself. Otherwise the comma is part of a name.
+    """
+    plain = {fold_label(row["label"]) for row in rows}
+    texts = [row["label"] for row in rows if isinstance(row["label"], str)]
+    is_split = may_be_several and any(
+        "|" in text or not plain.isdisjoint(filter(None, map(fold_label, _split(text))))
+        for text in texts
+        if _SEPARATOR.search(text) and _listed(text) is None
+    )
+    mapped = {fold_label(name): str(name) for name in (source.label_map or {}).values()}
+    classes: dict[str, str] = {}
+    for row in rows:
+        cell = row["label"]
+        if (listed := _listed(cell)) is None:
+            listed = _split(cell) if is_split and isinstance(cell, str) else [cell]
+        spellings = {fold_label(name): name for name in row.class_names} | mapped
+        for label in _flagged(listed, list(row.class_names)):
+            if isinstance(label, list | Mapping):
+                raise CellError(
+                    f"{row.place}: the label '{str(cell)[:60]}' does not name its classes. List "
+                    f"them, in order, with {source.how_to('labels')}."
+                )
+            name = _translated(label, row, source)
+            if name not in _NO_CLASS:
+                as_written = name if is_number(name) else " ".join(str(label).split())
+                classes.setdefault(_loose(name), spellings.get(name, as_written))
+    return list(classes.values())
+
+
 def _is_flag(cell: Any) -> bool:
     return fold_label(cell) in _FLAGS
 
@@ -68,7 +104,7 @@ def _is_flag(cell: Any) -> bool:
 def _split(text: str) -> list[str]:
     """The names in text such as `a|b`, or in a tuple or a set as Python or a database writes it."""
     inside = text[1:-1] if text[:1] + text[-1:] in ("[]", "()", "{}") else text
-    return [name.strip("'\" ") for name in re.split("[,;|]", inside)]
+    return [name.strip("'\" ") for name in _SEPARATOR.split(inside)]
 
 
 def _listed(cell: Any) -> list[Any] | Mapping[Any, Any] | None:

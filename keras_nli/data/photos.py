@@ -201,6 +201,19 @@ def upright_rgb(image: Image.Image) -> Image.Image:
     return turned.convert("RGB")
 
 
+def photo_pixels(photo: Photo, size: int) -> np.ndarray:
+    """A usable photo as `[size, size, 3]` floats from 0 to 255, without TensorFlow."""
+    with (
+        _checking,
+        warnings.catch_warnings(action="ignore"),
+        open_photo(photo) as file,
+        Image.open(file) as image,
+    ):
+        colours = upright_rgb(image).split()
+    resized = (x.convert("F").resize((size, size), Image.Resampling.BILINEAR) for x in colours)
+    return np.stack(list(map(np.asarray, resized)), axis=-1)
+
+
 def _encode(image: Image.Image) -> bytes:
     if image.width * image.height > MAX_PIXELS:
         raise UnusablePhoto(f"over the limit of {MAX_PIXELS:,} pixels")

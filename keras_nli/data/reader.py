@@ -18,6 +18,7 @@ from keras_nli.data.pair import Pair
 from keras_nli.data.pair_columns import PHOTO_AS_PREMISE, SENTENCES, PairColumns, pair_fields
 from keras_nli.data.rows import Row, RowReader
 from keras_nli.data.source import Source
+from keras_nli.data.texts import TextReader
 from keras_nli.errors import UserError
 
 Pairs = Iterable[Any]
@@ -197,6 +198,8 @@ def stream_pairs(pairs: Pairs, inputs: Collection[str] = SENTENCES) -> Iterator[
     source = Source(pairs, name="pairs", key=None)
     if not source.in_memory:
         raise UserError("pairs must be pairs, not a path. keras_nli.read_pairs reads a file.")
+    if "hypothesis" not in inputs:
+        return iter(TextReader(source))
     # Not itself a generator, so that an argument of the wrong kind is refused at the call.
     rows = RowReader(source, pair_fields(source, inputs), PairColumns)
     checked = (_with_premise(row, rows) if "premise" in inputs else row for row in rows)

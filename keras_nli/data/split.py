@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy  # It loads each submodule on first use, which most commands never come to.
 
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
@@ -124,8 +123,11 @@ def _groups(pairs: Sequence[Pair], links_of: Callable[[Pair], list[Link]]) -> li
         for link in links_of(pair)
     ]
     ends = np.array(edges, dtype=int).reshape(-1, 2).T
-    graph = coo_array((np.ones(len(edges)), tuple(ends)), shape=(len(pairs), len(pairs)))
+    graph = scipy.sparse.coo_array(
+        (np.ones(len(edges)), tuple(ends)), shape=(len(pairs), len(pairs))
+    )
     groups: dict[int, list[int]] = {}
-    for index, group in enumerate(connected_components(graph, directed=False)[1].tolist()):
+    _, components = scipy.sparse.csgraph.connected_components(graph, directed=False)
+    for index, group in enumerate(components.tolist()):
         groups.setdefault(group, []).append(index)
     return list(groups.values())

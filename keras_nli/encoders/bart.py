@@ -56,6 +56,10 @@ class BartTower(TextTower):
             "embedding_scale": math.sqrt(width) if is_scaled else 1.0,
         }
 
+    def settings_of(self, layer: BartNetwork) -> dict[str, Any]:
+        blocks = {"encoder_layers": len(layer.blocks), "decoder_layers": len(layer.decoder_blocks)}
+        return super().settings_of(layer) | blocks
+
     def _cut_to(self, blocks: int) -> dict[str, Any]:
         decoder_blocks = min(blocks, self.arguments["decoder_blocks"])
         return {**self.arguments, "blocks": blocks, "decoder_blocks": decoder_blocks}

@@ -39,10 +39,18 @@ class DistilBertTower(TextTower):
             "inner_width": config.size("hidden_dim"),
         }
 
+    def tensors_of(self, layer: Transformer) -> dict[str, np.ndarray]:
+        """Our one segment's vector starts at zero, but is trained, and is added to every token."""
+        tensors = super().tensors_of(layer)
+        tensors["embeddings.position_embeddings.weight"] += layer.segments.get_vectors()
+        return tensors
+
+    def settings_of(self, layer: Transformer) -> dict[str, Any]:
+        return {"n_layers": len(layer.blocks)}
+
     def _fill(self, layer: Transformer, weights: Weights) -> None:
         weights.fill_subwords("embeddings.word_embeddings", layer.pieces)
         weights.fill_table("embeddings.position_embeddings", layer.positions)
-        layer.segments.set_vectors(np.zeros((1, self.width), np.float32))
         weights.fill({"embeddings.LayerNorm": layer.norm})
         weights.fill_blocks("transformer.layer", layer.blocks, _BLOCK)
 

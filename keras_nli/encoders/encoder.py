@@ -1,10 +1,12 @@
 """Defines `Encoder`, an opened checkpoint, and `Family`, which supplies its parts."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from keras_nli.encoders.config import Config
 from keras_nli.encoders.head import Head
+from keras_nli.encoders.sentence_files import SentenceFiles
 from keras_nli.encoders.text_tower import TextTower
 from keras_nli.encoders.weights import Weights
 
@@ -31,13 +33,14 @@ class Encoder:
 
     Attributes:
         source: The checkpoint as the user named it.
+        family, config: What it was opened with.
         text: Its text tower.
         head: Its classification head, which has no `labels` if the checkpoint lacks one.
         max_length: The tower's.
     """
 
     def __init__(self, family: Family, config: Config, weights: Weights | None) -> None:
-        self._family, self._config, self.source = family, config, config.source
+        self.family, self.config, self.source = family, config, config.source
         self.text = family.text(config, weights)
         self.head = family.head(config, weights, self.text.width)
         self.max_length = self.text.max_length
@@ -46,6 +49,11 @@ class Encoder:
         """The text tower, or just its first `blocks`, as a `SubwordNetwork` layer."""
         return self.text.build(dropout, return_states, blocks)
 
+    @cached_property
+    def sentence_files(self) -> SentenceFiles:
+        """Its settings as an encoder of single texts."""
+        return SentenceFiles.read(self.source)
+
     def without_weights(self) -> "Encoder":
         """A twin that leaves its layers unfilled, and never downloads the weights."""
-        return Encoder(self._family, self._config, None)
+        return Encoder(self.family, self.config, None)

@@ -13,6 +13,12 @@ def pretrained_variables(model: keras.Model) -> list[keras.Variable]:
     return [variable for network in _networks(model) for variable in network.weights]
 
 
+def changing_weights(model: keras.Model) -> list[keras.Variable]:
+    """The model's weights, but for those of an encoder's frozen layers."""
+    frozen = {id(variable) for variable in pretrained_variables(model) if not variable.trainable}
+    return [weight for weight in model.weights if id(weight) not in frozen]
+
+
 def subword_variables(model: keras.Model) -> list[keras.Variable]:
     """The subwords' vectors, which count as word vectors."""
     return [variable for network in _networks(model) for variable in network.pieces.weights]

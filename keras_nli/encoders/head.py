@@ -80,8 +80,12 @@ class Head:
         layer = keras.layers.Dense(self._width, self.activation, name="hidden")
         layer.build((None, self._width))
         if self._weights and f"{self.pooler}.weight" in self._weights:
-            self._weights.fill({self.pooler: layer})
+            self._weights.fill(self.modules_of(layer))
         return layer
+
+    def modules_of(self, hidden: keras.Layer) -> dict[str, keras.Layer]:
+        """The parts of a `hidden_layer`, under Transformers' names."""
+        return {self.pooler: hidden}
 
     def start(self, layer: keras.layers.Dense, labels: Sequence[str]) -> None:
         """Start a classifier for those labels from this one, or else say why not.

@@ -44,6 +44,10 @@ class ModernBertTower(TextTower):
             "epsilon": config.number("norm_eps", 1e-5),
         }
 
+    def settings_of(self, layer: ModernBertNetwork) -> dict[str, Any]:
+        kinds = self.config.get("layer_types", list, [])[: len(layer.blocks)]
+        return super().settings_of(layer) | ({"layer_types": kinds} if kinds else {})
+
     def _global_every(self, blocks: int) -> int:
         """Transformers 4 writes the period of the global blocks. Version 5 lists every block."""
         if not (kinds := self.config.get("layer_types", list, [])):
@@ -84,8 +88,11 @@ class ModernBertHead(Head):
         norm = keras.layers.LayerNormalization(epsilon=epsilon, center=False)
         layer = keras.Sequential([keras.Input((self._width,)), dense, norm], name="hidden")
         if self._weights and f"{self.pooler}.weight" in self._weights:
-            self._weights.fill({self.pooler: dense, "head.norm": norm})
+            self._weights.fill(self.modules_of(layer))
         return layer
+
+    def modules_of(self, hidden: keras.Layer) -> dict[str, keras.Layer]:
+        return dict(zip([self.pooler, "head.norm"], hidden.layers, strict=True))
 
 
 MODERNBERT = Family("model", ModernBertTower, ModernBertHead)

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 import keras
+import numpy as np
 
 from keras_nli.encoders.config import Config
-from keras_nli.encoders.weights import Weights
+from keras_nli.encoders.weights import Collector, Weights
 from keras_nli.errors import UserError
 
 
@@ -36,7 +37,9 @@ class TextTower(ABC):
     def max_length(self) -> int:
         return self.config.size("max_position_embeddings")
 
-    def build(self, dropout: float, return_states: bool, blocks: int | None = None) -> Any:
+    def build(
+        self, dropout: float, return_states: bool, blocks: int | None = None, **options: Any
+    ) -> Any:
         """The network, or just its first `blocks`, as a `SubwordNetwork` layer."""
         most = self.arguments["blocks"]
         if blocks and blocks > most:
@@ -47,10 +50,20 @@ class TextTower(ABC):
             return_states=return_states,
             initializer="zeros",
             name="transformer",
+            **options,
         )
         if self._weights:
             self._fill(layer, self._weights)
         return layer
+
+    def tensors_of(self, layer: Any) -> dict[str, np.ndarray]:
+        """The weights of a network that `build` made, under Transformers' names."""
+        self._fill(layer, collector := Collector())
+        return collector.tensors
+
+    def settings_of(self, layer: Any) -> dict[str, Any]:
+        """The keys of the config that differ if that network has fewer blocks."""
+        return {"num_hidden_layers": len(layer.blocks)}
 
     def _cut_to(self, blocks: int) -> dict[str, Any]:
         """The arguments of a network with only that many blocks."""

@@ -1,4 +1,4 @@
-"""Reads an encoder's safetensors files, and copies their tensors into Keras layers."""
+"""Reads an encoder's safetensors files, and copies their tensors into Keras layers and back."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -102,3 +102,25 @@ class Weights:
         """A tensor's name without the prefix, and with old LayerNorm names brought up to date."""
         name = name.removeprefix(f"{self._prefix}.")
         return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+
+
+class Collector(Weights):
+    """Takes the place of `Weights` to copy the other way: from layers to named `tensors`."""
+
+    def __init__(self) -> None:
+        self.tensors: dict[str, np.ndarray] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.tensors
+
+    def fill_split(self, name: str, layers: Sequence[keras.Layer]) -> None:
+        for place, part in enumerate(["weight", "bias"][: len(layers[0].weights)]):
+            parts = [layer.weights[place].numpy().T for layer in layers]
+            self.tensors[f"{name}.{part}"] = np.concatenate(parts)
+
+    def fill_table(self, name: str, embedding: keras.Layer, rows: slice = slice(None)) -> None:
+        never_read = [(rows.start or 0, 0), (0, 0)]
+        self.tensors[f"{name}.weight"] = np.pad(embedding.weights[0].numpy(), never_read)
+
+    def fill_subwords(self, name: str, embedding: keras.Layer) -> None:
+        self.tensors[f"{name}.weight"] = embedding.weights[0].numpy()[1:]

@@ -12,6 +12,7 @@ from keras_nli.data.source import Source
 from keras_nli.errors import UserError
 from keras_nli.evaluation import metrics
 from keras_nli.evaluation.label_order import tell_better_order
+from keras_nli.evaluation.multi_label import multi_label_figures
 from keras_nli.evaluation.report import write_report
 from keras_nli.evaluation.slices import accuracy_by_slice
 from keras_nli.evaluation.test_sets import (
@@ -71,6 +72,12 @@ def evaluate(
     if given_parses:
         engine = engine.with_given_parses()
     sources = sources_by_name(engine, files, Source(None, columns, labels, label_map, encoding))
+    if engine.scorer.multi_label:
+        if report or other:
+            raise UserError("--report and --against are for models that give one class at a time.")
+        return {name: multi_label_figures(engine, source) for name, source in sources.items()}
+    if other and other.reads_texts != engine.reads_texts:
+        raise UserError("A classifier of single texts can be compared only with another.")
     if report:
         inputs = [source.path for source in sources.values() if not source.in_memory]
         for model in filter(None, (engine, other)):

@@ -18,6 +18,7 @@ def write_report(path: Path, model: Provenance, results: dict[str, dict[str, Any
     page = render_page(
         "report.html",
         run=model.name,
+        unit="text" if model.settings.single_texts else "pair",
         description=model.description,
         results=results,
         confusions={

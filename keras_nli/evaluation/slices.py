@@ -35,6 +35,8 @@ def accuracy_by_slice(pairs: Sequence[Pair], right: np.ndarray) -> dict[str, dic
         ],
         "negation": [_negation(p, h) for p, h in words],
     }
+    if not any(pair.hypothesis for pair in pairs):  # Single texts
+        groupings = {"length": groupings["premise length"]}
     for column in dict.fromkeys(name for pair in pairs for name in pair.extra):
         if slices := _slices_of_column([pair.extra.get(column) for pair in pairs]):
             groupings[f"column: {column}"] = slices

@@ -174,7 +174,8 @@ def _by_name(engine: Engine, sources: Any, columns: Mapping[str, str]) -> Mappin
     elif isinstance(sources, Iterator | Set | ValuesView):
         sources = list(sources)  # Only its items show whether it holds files or pairs.
     holds_named_columns = isinstance(sources, Mapping) and sources.keys() & columns.values()
-    if is_in_memory(sources) or holds_named_columns:
+    holds_texts = engine.reads_texts and isinstance(sources, Mapping) and "text" in sources
+    if is_in_memory(sources) or holds_texts or holds_named_columns:
         return {"pairs": sources}
     if isinstance(sources, Mapping) and sources:
         return sources

@@ -69,14 +69,15 @@ def explain(
 
     Args:
         run: A run folder, or what `load` returned.
-        premise: The premise of one pair. A run whose premise is the photo needs none.
+        premise: The premise of one pair. A run whose premise is the photo needs none. A
+            classifier takes its one text here.
         hypothesis: The hypothesis of that pair.
         image: That pair's photo: a path, a file's bytes or a Pillow image.
         pairs: Several pairs instead, in any form that `Predictor.predict_pairs` takes.
         images: The folder of their photos, if not the one that the run was trained with.
     """
     engine = engine_of(run)
-    if pairs is None and hypothesis is not None:
+    if pairs is None and (premise if engine.reads_texts else hypothesis) is not None:
         return explain_pairs(engine, [engine.pair(premise, hypothesis, image)])
     if pairs is not None and premise is None and hypothesis is None and image is None:
         return explain_pairs(engine, engine.find_photos(stream_pairs(pairs, engine.inputs), images))

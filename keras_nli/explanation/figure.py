@@ -14,7 +14,6 @@ from keras_nli.pages.plotting import SIGNED, canvas, render
 _COLUMNS = 2
 _MIN_INCHES = 6.5
 _MAX_LINES = 6
-_MAX_CLASSES = 6
 
 
 def draw_cases(cases: Sequence[Case], format: str) -> bytes:
@@ -50,7 +49,8 @@ def draw_cases(cases: Sequence[Case], format: str) -> bytes:
 def _sheet(case: Case, width: float) -> Sheet:
     sheet = Sheet(width, size=10, indent=150 if len(case.inspections) > 1 else 98)
     sheet.space()
-    sections.add_sentences(sheet, case.pair, _MAX_LINES, _MAX_LINES)
+    for name, sentence in case.sentences.items():
+        sheet.paragraph(name.capitalize(), sentence, _MAX_LINES)
     sheet.paragraph("Answer", sections.answer_line(case.pair, case.probabilities), max_lines=2)
     _add_photos(sheet, case)
     _add_probabilities(sheet, case)
@@ -76,8 +76,7 @@ def _add_photos(sheet: Sheet, case: Case) -> None:
 
 def _add_probabilities(sheet: Sheet, case: Case) -> None:
     """Add a table of the most probable classes' probabilities, in the run's order of labels."""
-    labels = list(case.probabilities)
-    shown = sorted(np.argsort(list(case.probabilities.values()))[-_MAX_CLASSES:])
+    labels, shown = list(case.probabilities), case.likeliest
     sheet.space()
     sheet.table(
         [labels[i] for i in shown],

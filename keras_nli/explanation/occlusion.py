@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from keras_nli.data.pair import Pair, Photo
 from keras_nli.data.photos import photo_of
 from keras_nli.errors import UserError
@@ -11,6 +13,8 @@ from keras_nli.explanation.overlays import WordMap, choose_words
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.inspection import BY_WORD, Inspection
 from keras_nli.text.features import SIDES
+
+_MAX_CLASSES = 6
 
 
 class Unanswered(UserError):
@@ -29,6 +33,7 @@ class Case:
             when the word is removed.
         without_photo: The probabilities when the photo is blanked, if there is one.
         truncated: Whether the pair was cut to fit the model.
+        is_single_text: Whether the model is a classifier, whose words are under "text".
     """
 
     pair: Pair
@@ -38,6 +43,7 @@ class Case:
     support: dict[str, list[float]]
     without_photo: dict[str, float] | None
     truncated: bool = False
+    is_single_text: bool = False
 
     @property
     def photo(self) -> Photo | None:
@@ -50,6 +56,19 @@ class Case:
     @property
     def label(self) -> str:
         return max(self.probabilities, key=self.probabilities.__getitem__)
+
+    @property
+    def sentences(self) -> dict[str, str]:
+        """The sentences to show, by what each is called."""
+        if self.is_single_text:
+            return {"text": self.pair.premise}
+        premise = {"premise": self.pair.premise} if self.pair.premise.strip() else {}
+        return premise | {"hypothesis": self.pair.hypothesis}
+
+    @property
+    def likeliest(self) -> list[int]:
+        """The places of the classes that there is room to show, in the run's order."""
+        return sorted(np.argsort(list(self.probabilities.values()))[-_MAX_CLASSES:].tolist())
 
     @property
     def full_colour_score(self) -> float:
@@ -112,15 +131,17 @@ def explain_pair(engine: Engine, pair: Pair) -> Case:
     predicted_class = scores.probabilities[:, scores.probabilities[0].argmax()]
     _, _, of_baseline, *of_occluded = predicted_class.tolist()
     falls = [of_baseline - probability for probability in of_occluded]
+    first = "text" if engine.reads_texts else "premise"
     return Case(
         pair=pair,
         probabilities=answer,
         inspections=engine.inspect(pair),
-        words={"premise": premise.words, "hypothesis": hypothesis.words},
+        words={first: premise.words, "hypothesis": hypothesis.words},
         support={
-            "premise": falls[: len(premise.words)],
+            first: falls[: len(premise.words)],
             "hypothesis": falls[len(premise.words) :],
         },
         without_photo=blanked if pair.image and 1 not in scores.unanswered else None,
         truncated=0 in scores.truncated,
+        is_single_text=engine.reads_texts,
     )

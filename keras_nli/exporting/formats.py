@@ -1,4 +1,4 @@
-"""Defines `export`, which writes a model in one of three formats.
+"""Defines `export`, which writes a model in one of four formats.
 
 Each format's code is imported only when it is chosen, since not all of them need TensorFlow.
 """
@@ -14,10 +14,8 @@ from keras_nli.errors import UserError
 from keras_nli.evaluation.test_sets import Labelled
 from keras_nli.exporting import FORMATS
 from keras_nli.inference.engine import Engine
-from keras_nli.inference.loading import engine_of, open_in_keras
+from keras_nli.inference.loading import engine_of
 from keras_nli.inference.predictor import Predictor
-from keras_nli.inference.provenance import provenance_of
-from keras_nli.onnx import require_converter
 from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.onnx_folder import OnnxFolder
 from keras_nli.runs.resolving import Checkpoint, resolve_model
@@ -39,16 +37,16 @@ def export(
 ) -> Path:
     """Write a model for use elsewhere, and return the new folder's path.
 
-    A SavedModel or an ONNX folder appears only once it has been reloaded and found to agree with
-    `predict`.
+    A converted model appears only once it has been reloaded and found to agree with `predict`.
 
     Args:
         run: A run folder, an `hf://` name, or what `load` returned.
         directory: For a SavedModel, the base path under which TensorFlow Serving finds versions.
             For the other formats, the folder to write, which `load` then accepts.
         version: A SavedModel's version. By default, one more than the highest there.
-        format: "saved_model" is for TensorFlow Serving. "onnx" is for a text cross-encoder, and
-            runs without TensorFlow. "run" copies a run without its checkpoints, logs and paths.
+        format: "saved_model" is for TensorFlow Serving. "onnx" is for a text cross-encoder or a
+            classifier, and runs without TensorFlow. "transformers" is for a text cross-encoder.
+            "run" copies a run without its checkpoints, logs and paths.
         int8: Quantize an ONNX graph, and report the agreement and the accuracy lost.
         validation: The labelled pairs for that, in any form that `evaluate` takes for one set. By
             default, the run's validation pairs.
@@ -76,18 +74,22 @@ def export(
     if format == "run":
         return _copy(stored, target)
     with root_logger_left_alone():
-        if format == "onnx":
-            require_converter()
-            from keras_nli.exporting.onnx import exporting, samples
-
-            exporting.cross_encoder_of(engine := _in_keras(run))
-            pairs = samples.read_validation(engine, validation, reading) if int8 else None
-            exporting.write_folder(engine, target, pairs)
-            return target
         engine = _in_keras(run)
-        from keras_nli.exporting.saved_model.exporting import write_version
+        if format == "saved_model":
+            from keras_nli.exporting.saved_model.exporting import write_version
 
-        return write_version(engine, target, version)
+            return write_version(engine, target, version)
+        from keras_nli.exporting.onnx import exporting, samples
+
+        exporting.tokenizer_of(engine)
+        if format == "onnx":
+            pairs = samples.read_validation(engine, validation, reading) if int8 else None
+            exporting.write_export(engine, target, pairs)
+        else:
+            from keras_nli.exporting.transformers.exporting import write_checkpoint
+
+            write_checkpoint(engine, target)
+        return target
 
 
 def _is_whole_number(value: object) -> bool:
@@ -117,11 +119,9 @@ def _check_target(stored: RunFolder | Checkpoint, target: Path, format: str) -> 
 
 
 def _in_keras(run: str | Path | Predictor) -> Engine:
-    """The model in Keras. A predictor's is open already, and its files may since have moved."""
-    if isinstance(run, Predictor):
-        return engine_of(run)
-    stored = _stored(run)
-    return Engine(open_in_keras(stored), provenance_of(stored))
+    """The model in Keras. A predictor's may be open already, and its files may have moved."""
+    engine = engine_of(run, "keras")
+    return engine if engine.scorer.runtime == "keras" else engine_of(engine.name, "keras")
 
 
 def _copy(stored: RunFolder | Checkpoint, target: Path) -> Path:

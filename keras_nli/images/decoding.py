@@ -19,10 +19,11 @@ _EXIF_MARKS = {b"if\0\0": 4, b"eXIf": 4}
 _WEBP_EXIF_MARKS = {b"if\0\0": 4, b"EXIF": 8}
 
 
-def decode(encoded: tf.Tensor, size: int) -> tf.Tensor:
+def decode(encoded: tf.Tensor, size: int, as_pillow: bool = False) -> tf.Tensor:
     """One JPEG, PNG, WebP, GIF or BMP file, whole, as `[size, size, 3]` floats from 0 to 255.
 
     `data.photos.photo_problem` must give the same verdict on a file, without TensorFlow.
+    TensorFlow's usual JPEG decoder, which runs were trained with, is a few shades off Pillow's.
     """
     header = _first_bytes(encoded)
     allowed = tf.debugging.Assert(
@@ -32,8 +33,14 @@ def decode(encoded: tf.Tensor, size: int) -> tf.Tensor:
     def webp() -> tuple[tf.Tensor, tf.Tensor]:
         return _webp(encoded, header)
 
+    def usual() -> tf.Tensor:
+        return tf.io.decode_image(encoded, channels=3, expand_animations=False)
+
+    def accurate_jpeg() -> tf.Tensor:
+        return tf.io.decode_jpeg(encoded, channels=3, dct_method="INTEGER_ACCURATE")
+
     def other() -> tuple[tf.Tensor, tf.Tensor]:
-        pixels = tf.io.decode_image(encoded, channels=3, expand_animations=False)
+        pixels = tf.cond(header[0] == _JPEG, accurate_jpeg, usual) if as_pillow else usual()
         return _with_bmp_palette(pixels, header), _orientation(header, _EXIF_MARKS)
 
     with tf.control_dependencies([allowed]):
@@ -46,7 +53,11 @@ def decode(encoded: tf.Tensor, size: int) -> tf.Tensor:
 
 
 def map_photos(
-    network: Callable[[tf.Tensor], tf.Tensor], encoded: tf.Tensor, size: int, shape: Sequence[int]
+    network: Callable[[tf.Tensor], tf.Tensor],
+    encoded: tf.Tensor,
+    size: int,
+    shape: Sequence[int],
+    as_pillow: bool = False,
 ) -> tf.Tensor:
     """A network's `[batch, *shape]` float32 outputs for encoded photos, and zeros for empty ones.
 
@@ -58,7 +69,7 @@ def map_photos(
 
     def read() -> tf.Tensor:
         pixels = tf.map_fn(
-            lambda photo: decode(photo, size),
+            lambda photo: decode(photo, size, as_pillow),
             tf.gather_nd(distinct, present),
             fn_output_signature=tf.TensorSpec([size, size, 3]),
         )

@@ -46,11 +46,8 @@ class GraphSentences(tf.Module):
     def __init__(self, tower: TextTower) -> None:
         tokenizer = tower.settings.tokenizer
         self._length, self._padding = tokenizer.max_length, tower.settings.padding
-        self._blank_length, second_sentence = (sum(map(len, x)) for x in tokenizer.special_tokens)
-        # The graph tokenizes pairs, so a sentence is given an empty partner, and room for it.
-        self._tokenize = GraphTokenizer(
-            SubwordTokenizer(tokenizer.json, self._length + second_sentence)
-        )
+        single = SubwordTokenizer(tokenizer.json, self._length, single_texts=True)
+        self._tokenize, self._blank_length = GraphTokenizer(single), single.special_token_count
         self._network = tower.network.__call__
         self._variables = [variable.value for variable in tower.network.variables]
 

@@ -14,7 +14,13 @@ import scipy
 from keras_nli.console import progress
 from keras_nli.data.labels import TWO_CLASSES
 from keras_nli.data.pair import Pair, Photo
-from keras_nli.data.photos import UnusablePhoto, photo_checksums, photo_of, photo_problem
+from keras_nli.data.photos import (
+    UnusablePhoto,
+    photo_checksums,
+    photo_of,
+    photo_pixels,
+    photo_problem,
+)
 from keras_nli.inference.inspection import BY_WORD, Inspection
 from keras_nli.inference.scorer import Scorer, Scores
 from keras_nli.storage.vectors import VectorCache
@@ -39,19 +45,24 @@ _NOT_FOUND = (
 
 
 class Towers(Protocol):
-    """The two networks. Every vector has length 1. Several threads may call them at once."""
+    """The two networks. Every vector has length 1. Several threads may call them at once.
+
+    Attributes:
+        size: The side of a photo, in pixels.
+        runtime: What computes them.
+    """
+
+    size: int
+    runtime: str
 
     def read_sentences(self, ids: np.ndarray) -> np.ndarray:
         """From `[batch, length]` padded subword ids to `[batch, width]`."""
 
-    def decode(self, photo: Photo) -> np.ndarray:
-        """A photo as `[size, size, 3]` floats from 0 to 255. It may raise `UnusablePhoto`."""
-
     def read_photos(self, pixels: np.ndarray) -> np.ndarray:
-        """From a batch of decoded photos to `[batch, width]`."""
+        """From `[batch, size, size, 3]` floats of 0 to 255 to `[batch, width]`."""
 
     def read_patches(self, pixels: np.ndarray) -> np.ndarray:
-        """From a batch of decoded photos to `[batch, patches, width]`, row by row."""
+        """From the same to `[batch, patches, width]`, row by row."""
 
 
 class DualEncoderScorer(Scorer):
@@ -70,7 +81,7 @@ class DualEncoderScorer(Scorer):
 
     def __init__(self, towers: Towers, settings: SentenceSettings, keep: bool = False) -> None:
         self.towers, self.settings, self.labels = towers, settings, list(TWO_CLASSES)
-        self.limit = settings.limit
+        self.limit, self.runtime = settings.limit, towers.runtime
         self._sentences = SentenceVectors(settings, towers.read_sentences, keep)
         self._photos = VectorCache(f"photos {settings.key}", settings.width, keep)
 
@@ -108,7 +119,7 @@ class DualEncoderScorer(Scorer):
         words = {"premise": [], "hypothesis": self.occlusions(pair.hypothesis).words}
         outputs = {"probabilities": self.score([pair], 1).probabilities[0]}
         if photo := photo_of(pair):
-            (patches,) = self.towers.read_patches(self.towers.decode(photo)[None])
+            (patches,) = self.towers.read_patches(self._decode(photo)[None])
             cosines = self._sentences(words["hypothesis"]).vectors @ patches.T
             # A few lone patches of background hold a summary of the whole photo, and would light
             # up for every word. A median of each patch's neighbours leaves them out.
@@ -164,7 +175,7 @@ class DualEncoderScorer(Scorer):
     def _decode(self, photo: Photo) -> np.ndarray:
         if problem := photo_problem(photo):
             raise UnusablePhoto(problem)
-        return self.towers.decode(photo)
+        return photo_pixels(photo, self.towers.size)
 
 
 def region_weights(cosines: np.ndarray) -> np.ndarray:

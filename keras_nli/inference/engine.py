@@ -15,7 +15,7 @@ from keras_nli.data.cells import checked_text
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import as_photo
 from keras_nli.data.reader import Pairs, stream_pairs
-from keras_nli.errors import UserError, refuse
+from keras_nli.errors import DamagedModel, UserError, refuse
 from keras_nli.inference.calibration import log_probabilities, scale
 from keras_nli.inference.chunks import Chunk, chunks
 from keras_nli.inference.inspection import Inspection
@@ -23,10 +23,6 @@ from keras_nli.inference.photo_search import PhotoSearch, check_folder
 from keras_nli.inference.prediction import Prediction
 from keras_nli.inference.provenance import Provenance
 from keras_nli.inference.scorer import BATCH_SIZE, Scorer
-
-
-class DamagedModel(UserError):
-    """The model fails, or its answer is not a number."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +34,7 @@ class CalibratedScores:
     truncated: frozenset[int]
     photo_problems: dict[int, str]
     unanswered: dict[int, str]
+    fit: np.ndarray | None = None
 
 
 class Engine:
@@ -67,6 +64,16 @@ class Engine:
     def uses_photos(self) -> bool:
         return "image" in self.inputs
 
+    @property
+    def reads_texts(self) -> bool:
+        """Whether this is a classifier of single texts, each of which is a pair's premise."""
+        return "hypothesis" not in self.inputs
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """What a request calls the `inputs`."""
+        return ("text",) if self.reads_texts else self.inputs
+
     def remembering_photos(self) -> "Engine":
         """An engine of the same model whose calls share the features of their photos."""
         return self._with(self.scorer.remembering_photos())
@@ -77,6 +84,10 @@ class Engine:
 
     def pair(self, premise: Any, hypothesis: Any, image: Any = None) -> Pair:
         """Check the arguments of `predict`, and make a `Pair` of them."""
+        if self.reads_texts:
+            if premise is None or hypothesis is not None or image:
+                raise UserError(f"{self.name} is a classifier, which reads one text and no more.")
+            return Pair(checked_text(premise, "The text"), "", id="1")
         if hypothesis is None or (premise is None and self.uses_premise):
             needed = "a premise and a hypothesis" if self.uses_premise else "a hypothesis"
             raise UserError(f"{self.name} needs {needed}.")
@@ -119,12 +130,13 @@ class Engine:
         return [replace(x, image=None) if isinstance(x.image, str) else x for x in located]
 
     def as_scored(self, pair: Pair) -> Pair:
-        """The pair as the scorer gets it: no unused premise or photo, and no Pillow image."""
+        """The pair as the scorer gets it: no unused sentence or photo, and no Pillow image."""
         premise = pair.premise if self.uses_premise else ""
+        hypothesis = "" if self.reads_texts else pair.hypothesis
         photo = as_photo(pair.image) if self.uses_photos else None
-        if premise is pair.premise and photo is pair.image:
+        if premise is pair.premise and hypothesis is pair.hypothesis and photo is pair.image:
             return pair
-        return replace(pair, premise=premise, image=photo)
+        return replace(pair, premise=premise, hypothesis=hypothesis, image=photo)
 
     def predict(self, premise: Any, hypothesis: Any, image: Any = None) -> Prediction:
         """`Predictor.predict`."""
@@ -154,8 +166,10 @@ class Engine:
         empty = np.zeros((0, len(self.labels)))
         probabilities, logits = [empty], [empty]
         truncated, photo_problems, start = set[int](), dict[int, str](), 0
-        unanswered: dict[int, str] = {}
+        unanswered, fits = dict[int, str](), list[np.ndarray]()
         for chunk, scores in self.scored_chunks(pairs):
+            if scores.fit is not None:
+                fits.append(scores.fit)
             probabilities.append(scores.probabilities)
             logits.append(scores.logits)
             truncated |= {start + row for row in scores.truncated}
@@ -170,6 +184,7 @@ class Engine:
             frozenset(truncated),
             photo_problems,
             unanswered,
+            np.concatenate(fits) if fits else None,
         )
 
     def score_all(self, pairs: Sequence[Pair]) -> CalibratedScores:
@@ -198,11 +213,12 @@ class Engine:
                     "damaged, or its training diverged. Copy it or train it again."
                 )
             scores = CalibratedScores(
-                scale(probabilities, self.temperature),
+                probabilities if scorer.multi_label else scale(probabilities, self.temperature),
                 np.asarray(logits, float) / self.temperature,
                 raw.truncated,
                 {**raw.photo_problems, **chunk.photo_problems},
                 dict(raw.unanswered),
+                raw.fit,
             )
             yield chunk, scores
 
@@ -220,7 +236,9 @@ class Engine:
     def tell_truncated(self, count: int) -> None:
         """Give a notice of how many pairs were cut, if any were."""
         if count:
-            notice(f"Pairs cut to {self.scorer.limit}: {count:,}.")
+            notice(
+                f"{'Texts' if self.reads_texts else 'Pairs'} cut to {self.scorer.limit}: {count:,}."
+            )
 
     def tell_blank(self, count: int) -> None:
         """Give a notice of how many pairs were blank, if any were."""
@@ -264,12 +282,13 @@ class Engine:
             else:
                 has_text = pair.premise.strip() or not self.uses_premise
                 has_premise = pair.image if photo_is_premise else has_text
+                has_class = not self.scorer.multi_label or rows[row][best[row]] >= 0.5
                 yield Prediction(
                     pair.id,
-                    self.labels[best[row]],
+                    self.labels[best[row]] if has_class else None,
                     dict(zip(self.labels, rows[row], strict=True)),
                     truncated=row in scores.truncated,
-                    blank=not (has_premise and pair.hypothesis.strip()),
+                    blank=not (has_premise and (self.reads_texts or pair.hypothesis.strip())),
                     photo="missing" if missing else "used" if pair.image else None,
                     warning=self.scorer.warning([pair]),
                 )

@@ -27,6 +27,8 @@ class EnsembleScorer(Scorer):
             for name in ("premise", "hypothesis", "image")
             if any(name in member.inputs for member in self._members)
         )
+        in_keras = all(member.runtime == "keras" for member in self._members)
+        self.runtime = "keras" if in_keras else "onnx"
         self.uses_parses = any(member.uses_parses for member in self._members)
         self.has_pretrained_network = any(each.has_pretrained_network for each in self._members)
         self.limit = " or ".join(dict.fromkeys(member.limit for member in self._members))

@@ -80,7 +80,7 @@ class KerasScorer(Scorer):
         share_cores()
         run.check_tables()
         manifest, (recipe,), model = run.manifest(), members_of(run.recipe()), _load_model(run)
-        return cls(
+        scorer = cls(
             model,
             TextAssets.load(run.tables_file),
             manifest.labels,
@@ -91,6 +91,8 @@ class KerasScorer(Scorer):
             recipe.data.inputs,
             cache_photos,
         )
+        scorer.multi_label = manifest.multi_label
+        return scorer
 
     def score(self, pairs: Sequence[Pair], batch_size: int) -> Scores:
         text, truncated = self.vectorizer(pairs, self._given_parses)
@@ -111,12 +113,14 @@ class KerasScorer(Scorer):
             with ThreadPoolExecutor(2) as pool:
                 outputs = list(pool.map(score_batch, batches))
         original_order = np.argsort(np.concatenate(batches))
-        probabilities, logits = (
-            np.concatenate([batch[name] for batch in outputs])[original_order]
-            for name in ("probabilities", "logits")
+        joined = {
+            name: np.concatenate([batch[name] for batch in outputs])[original_order]
+            for name in outputs[0]
+        }
+        cut = frozenset(np.flatnonzero(truncated).tolist())
+        return Scores(
+            joined["probabilities"], joined["logits"], cut, photo_problems, fit=joined.get("fit")
         )
-        truncated_rows = frozenset(np.flatnonzero(truncated).tolist())
-        return Scores(probabilities, logits, truncated_rows, photo_problems)
 
     def warning(self, pairs: Sequence[Pair]) -> str | None:
         return coverage_warning(self.assets, pairs)
@@ -172,12 +176,18 @@ class KerasScorer(Scorer):
         return bool(self._text_tower) and any(x.trainable for x in matchers)
 
     def _function(self, all_outputs: bool) -> Callable[[Arrays], Arrays]:
-        """The model as a traced function: to all its outputs, or to probabilities and logits."""
+        """The model as a traced function: to all its outputs, or to their `answer_of`."""
         key = all_outputs, self._cpu_only
         if key not in self._functions:  # Otherwise there is no need to wait for another's tracing.
             with tracing_lock:
                 self._functions[key] = self._functions.get(key) or _trace(self.model, *key)
         return self._functions[key]
+
+
+def answer_of(outputs: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+    """What `Scores` needs of a traced model's outputs."""
+    kept = {name: outputs[name] for name in ("probabilities", "fit") if name in outputs}
+    return kept | {"logits": logits_behind(outputs["probabilities"])}
 
 
 def _load_model(run: RunFolder) -> keras.Model:
@@ -211,10 +221,7 @@ def _trace(model: keras.Model, all_outputs: bool, cpu_only: bool) -> Callable[[A
     @tf.function(input_signature=[input_specs(model)], autograph=False)
     def forward(batch: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         outputs = model(batch, training=False)
-        if all_outputs:
-            return outputs
-        probabilities = outputs["probabilities"]
-        return {"probabilities": probabilities, "logits": logits_behind(probabilities)}
+        return outputs if all_outputs else answer_of(outputs)
 
     with (
         switch.tracing(forward_only=True, on_cpu=cpu_only),

@@ -6,11 +6,8 @@ import numpy as np
 import tensorflow as tf
 
 from keras_nli.backend.precision import dtype_policy
-from keras_nli.data.pair import Photo
-from keras_nli.data.photos import UnusablePhoto, photo_bytes
 from keras_nli.encoders.siglip import Siglip
 from keras_nli.images.backbone import Pixels
-from keras_nli.images.decoding import UNDECODABLE, decode
 from keras_nli.images.text_tower import frozen
 from keras_nli.inference.dual_encoder import Towers
 from keras_nli.layers.kernels.threading import CPU
@@ -24,10 +21,13 @@ class KerasTowers(Towers):
         pixels: The size and the scaling of the vision tower's input.
     """
 
+    runtime = "keras"
+
     def __init__(self, checkpoint: Siglip) -> None:
         with dtype_policy("float32"):
             self.text, self.vision = checkpoint.text_tower(), checkpoint.vision_tower()
         self.pixels = Pixels(checkpoint.size, checkpoint.pixel_scale, checkpoint.pixel_offset)
+        self.size = checkpoint.size
         self._make_functions(device=None)
 
     def on_cpu(self) -> "KerasTowers":
@@ -40,21 +40,13 @@ class KerasTowers(Towers):
         ids, photos = (
             tf.TensorSpec(x.input.shape, x.input.dtype) for x in (self.text, self.vision)
         )
-        size, encoded = self.pixels.size, tf.TensorSpec([], tf.string)
         self._sentences = frozen(self.text, ids, device)
-        self._decode = frozen(lambda photo: decode(photo, size), encoded, device)
         # TensorFlow leaves out of each of these what only the other needs.
         self._photos = frozen(lambda x: self.vision(self.pixels(x))[0], photos, device)
         self._patches = frozen(lambda x: self.vision(self.pixels(x))[1], photos, device)
 
     def read_sentences(self, ids: np.ndarray) -> np.ndarray:
         return self._sentences(ids)
-
-    def decode(self, photo: Photo) -> np.ndarray:
-        try:
-            return self._decode(tf.constant(photo_bytes(photo)))
-        except tf.errors.InvalidArgumentError:
-            raise UnusablePhoto(UNDECODABLE) from None
 
     def read_photos(self, pixels: np.ndarray) -> np.ndarray:
         return self._photos(pixels)

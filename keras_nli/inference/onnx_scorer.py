@@ -1,15 +1,14 @@
 """Scores pairs with an ONNX folder, in ONNX Runtime. It never imports TensorFlow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from keras_nli.data.pair import Pair
 from keras_nli.errors import UserError
-from keras_nli.inference.engine import DamagedModel
 from keras_nli.inference.scorer import Scorer, Scores
-from keras_nli.onnx.sessions import open_session, thread_count
+from keras_nli.onnx.sessions import Arrays, Graph
 from keras_nli.runs.onnx_folder import IDS, MASK, SEGMENTS, OnnxFolder
 from keras_nli.text.assets import TextAssets
 from keras_nli.text.coverage import coverage_warning
@@ -20,58 +19,85 @@ from keras_nli.text.subwords.tokenizer import SubwordTokenizer
 
 # With about this many subwords for each thread, a batch's activations stay in the core's cache.
 _SUBWORDS_PER_THREAD = 320
+# Longer pairs take turns, since attention's memory grows with the square of their length.
+_LONGEST_SIDE_BY_SIDE = 512
 
 
 class OnnxScorer(Scorer):
-    """Scores pairs with the graph and the tokenizer that `export --format onnx` wrote."""
+    """Scores pairs with the graph of an ONNX folder.
 
-    has_pretrained_network = True
+    Args:
+        folder: The folder. Its checksums are not compared here.
+        assets: The tokenizer of the run that it was converted from, in place of the folder's own.
+    """
 
-    def __init__(self, folder: OnnxFolder) -> None:
-        folder.check_whole()
+    has_pretrained_network, runtime = True, "onnx"
+
+    def __init__(self, folder: OnnxFolder, assets: TextAssets | None = None) -> None:
         manifest = folder.manifest()
         self.labels, self.temperature = manifest.labels, manifest.temperature
-        self.inputs = manifest.data.inputs
-        self._assets = TextAssets(
-            manifest.max_subwords,
-            tokenizer_json=folder.tokenizer_file.read_text(encoding="utf-8", errors="replace"),
-            max_subwords=manifest.max_subwords,
-        ).within_budget()
-        self._path, self._threads = folder.path, thread_count()
+        self.inputs, self.multi_label = manifest.data.inputs, manifest.multi_label
+        self._assets = assets or _assets_of(folder)
         self.limit = self._assets.limit
         # The graph and a large tokenizer each take half a second to open, so they open together.
         with ThreadPoolExecutor(1) as pool:
-            opening = pool.submit(open_session, folder.graph_file)
+            opening = pool.submit(Graph, folder.graph_file)
             try:
                 tokenizer = self._assets.tokenizer
             except ValueError as error:
                 raise UserError(f"{folder.tokenizer_file} is damaged: {error}") from None
         if not isinstance(tokenizer, SubwordTokenizer):
             raise UserError(f"{folder.tokenizer_file} is damaged: it is empty.")
-        self._tokenizer, self._session = tokenizer, opening.result()
-        classes = self._session.get_outputs()[0].shape[-1]
-        if classes != len(self.labels):
+        self._tokenizer, self._graph = tokenizer, opening.result()
+        if (classes := self._graph.outputs["logits"][-1]) != len(self.labels):
             raise UserError(
                 f"{folder.manifest_file} has {len(self.labels)} labels for {classes} outputs."
             )
 
     def score(self, pairs: Sequence[Pair], batch_size: int) -> Scores:
         subwords, truncated = self._tokenizer(pairs)
-        logits = np.empty((len(pairs), len(self.labels)))
-        for rows, inputs in batches(subwords, batch_size, self._threads):
-            try:
-                (logits[rows],) = self._session.run(["logits"], inputs)
-            except Exception as error:  # Its exceptions have no base class of their own.
-                raise DamagedModel(f"ONNX Runtime cannot run {self._path}: {error}") from None
-        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-        probabilities = weights / weights.sum(axis=1, keepdims=True)
-        return Scores(probabilities, logits, frozenset(np.flatnonzero(truncated).tolist()))
+        outputs = run_in_batches(self._graph, subwords, batch_size)
+        logits = outputs["logits"].astype(float)
+        # The graph's own probabilities have had the temperature applied.
+        if self.multi_label:
+            totals = np.logaddexp(logits, 0)
+        else:
+            totals = np.logaddexp.reduce(logits, axis=1, keepdims=True)
+        cut = frozenset(np.flatnonzero(truncated).tolist())
+        return Scores(np.exp(logits - totals), logits, cut, fit=outputs.get("fit"))
 
     def warning(self, pairs: Sequence[Pair]) -> str | None:
         return coverage_warning(self._assets, pairs)
 
     def occlusions(self, sentence: str) -> Occlusions:
         return occlude_spans(sentence, self._tokenizer.split_words(sentence))
+
+
+def _assets_of(folder: OnnxFolder) -> TextAssets:
+    manifest = folder.manifest()
+    return TextAssets(
+        manifest.max_subwords,
+        tokenizer_json=folder.tokenizer_file.read_bytes().decode(errors="replace"),
+        max_subwords=manifest.max_subwords,
+        single_texts=manifest.data.single_texts,
+    ).within_budget()
+
+
+def run_in_batches(
+    graph: Callable[[Arrays], Arrays], subwords: RaggedInputs, most_rows: int
+) -> Arrays:
+    """The graph's outputs for at least one row, in the rows' own order."""
+    lengths = np.add(*subwords.sentence_lengths())
+    threads = graph.threads if isinstance(graph, Graph) else 1
+    is_large = lengths.sum() >= 2 * threads * _SUBWORDS_PER_THREAD
+    if isinstance(graph, Graph) and is_large and lengths.max() <= _LONGEST_SIDE_BY_SIDE:
+        rows, inputs = zip(*batches(subwords, most_rows, threads=1), strict=True)
+        outputs = graph.side_by_side(inputs)
+    else:
+        rows, inputs = zip(*batches(subwords, most_rows, threads), strict=True)
+        outputs = list(map(graph, inputs))
+    places = np.argsort(np.concatenate(rows))
+    return {name: np.concatenate([each[name] for each in outputs])[places] for name in outputs[0]}
 
 
 def batches(

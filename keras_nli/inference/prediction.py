@@ -11,8 +11,9 @@ class Prediction:
     Attributes:
         id: The pair's identifier.
         label: The most probable class. It is None if there is an `error`, or if the model cannot
-            judge the pair, as `warning` then explains.
-        probabilities: The probability of each class, or None if there is no `label`.
+            judge the pair, as `warning` then explains. So too if no class of a multi-label
+            classifier reaches 0.5.
+        probabilities: The probability of each class, or None if the model gave no answer.
         error: Why the pair's photo could not be used, or None.
         truncated: Whether the pair was too long for the model, which read only part of it.
         blank: Whether a sentence was empty or only spaces, or a model whose premise is the photo

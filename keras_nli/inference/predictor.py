@@ -38,7 +38,8 @@ class Predictor:
         """Predict the label of one pair.
 
         Args:
-            premise: The premise. A run whose premise is the photo needs none.
+            premise: The premise. A run whose premise is the photo needs none. A classifier takes
+                its one text here.
             hypothesis: The statement to judge against the premise.
             image: The pair's photo, if it has one: a path, a file's bytes or a Pillow image.
         """

@@ -1,6 +1,5 @@
 """Describes where a model comes from, and so how to read and find the data that it is given."""
 
-import zipfile
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -77,12 +76,8 @@ class RunProvenance(Provenance):
 
     def identity(self) -> str:
         runs = [self._run, *self._run.members()]
-        parts: list[object] = [storage.read_json(run.manifest_file) for run in runs]
-        for member in self._run.members():
-            # A .keras file is a zip archive, which lists a checksum of each of its parts.
-            with zipfile.ZipFile(member.model_file) as archive:
-                parts.append([part.CRC for part in archive.infolist()])
-        return storage.fingerprint(parts)
+        manifests = [storage.read_json(run.manifest_file) for run in runs]
+        return storage.fingerprint([*manifests, *(run.model_checksums() for run in runs[1:])])
 
     def numbered_labels(self) -> Mapping[str, str]:
         return self._run.numbered_labels()
@@ -106,7 +101,8 @@ class OnnxProvenance(Provenance):
         self._folder, self._manifest = folder, folder.manifest()
         self.settings = self._manifest.data
         precision = "int8" if self._manifest.int8 else "float32"
-        self.description = f"Model: a cross-encoder, exported to ONNX in {precision}."
+        kind = "classifier" if self.settings.single_texts else "cross-encoder"
+        self.description = f"Model: a {kind}, exported to ONNX in {precision}."
 
     def identity(self) -> str:
         manifest = storage.read_json(self._folder.manifest_file)
@@ -121,8 +117,7 @@ class CheckpointProvenance(Provenance):
     """The provenance of a pretrained model, which says nothing of its data."""
 
     def identity(self) -> str:
-        files = hub.commit(self.name) or hub.checksum(self.name)
-        return storage.fingerprint([files, hub.given_labels(self.name), longest_pair()])
+        return storage.fingerprint([*hub.identity(self.name), longest_pair()])
 
 
 def provenance_of(stored: StoredModel) -> Provenance:

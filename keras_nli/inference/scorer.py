@@ -29,6 +29,7 @@ class Scores:
         photo_problems: Why a row's photo cannot be used. Such a row is scored without its photo.
         unanswered: Why the model cannot judge a row, which gets no label. Its probabilities give
             entailment none.
+        fit: From a classifier of single texts: how well each fits any class at all, from 0 to 1.
     """
 
     probabilities: np.ndarray
@@ -36,6 +37,7 @@ class Scores:
     truncated: frozenset[int] = frozenset()
     photo_problems: Mapping[int, str] = field(default_factory=dict)
     unanswered: Mapping[int, str] = field(default_factory=dict)
+    fit: np.ndarray | None = None
 
 
 class Scorer(Protocol):
@@ -48,7 +50,10 @@ class Scorer(Protocol):
         labels: The class names, in the order of the probabilities.
         temperature: The calibration that the `Engine` applies to the probabilities.
         inputs: The fields of a `Pair` that the model reads, from "premise", "hypothesis" and
-            "image", in that order. The others arrive empty.
+            "image", in that order. The others arrive empty. A single text is a premise.
+        multi_label: Whether each class has a probability of its own, so that they need not sum
+            to 1. No temperature is then applied.
+        runtime: What computes it, "keras" or "onnx".
         uses_parses: Whether the model reads syntactic trees, so that given parses would count.
         has_pretrained_network: Whether it holds an encoder or a backbone, whose operations are
             large enough to split among threads.
@@ -58,6 +63,8 @@ class Scorer(Protocol):
     labels: list[str]
     temperature: float = 1.0
     inputs: tuple[str, ...] = ("premise", "hypothesis")
+    multi_label: bool = False
+    runtime: str = "keras"
     uses_parses: bool = False
     has_pretrained_network: bool = False
     limit: str = "the model's length"

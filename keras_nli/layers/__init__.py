@@ -1,6 +1,6 @@
 """Keras layers for natural language inference. All respect masks and can be saved."""
 
-from keras_nli.layers import starting_answer  # noqa: F401 (private, and registered for loading)
+from keras_nli.layers import sentence_pooling, starting_answer  # noqa: F401 (private, and registered for loading)
 from keras_nli.layers.attentive_pooling import AttentivePooling
 from keras_nli.layers.baselines.additive_cell import AdditiveCell
 from keras_nli.layers.baselines.bottom_up import BottomUp

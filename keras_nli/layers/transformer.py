@@ -77,13 +77,15 @@ class Transformer(SubwordNetwork):
         self.blocks = self._stack(_Block, blocks)
         self.built = True
 
-    def _read(self, tokens: Tokens, training: bool) -> tuple[Tensor, Tensor]:
+    def _read(self, tokens: Tokens, training: bool) -> tuple[Tensor, list[Tensor]]:
         x = self.pieces(tokens.ids) + self.positions(tokens.positions)
         x = self.drop(self.norm(x + self.segments(tokens.segments)), training=training)
+        states = []
         for block in self.blocks:
             queries = self._queries(tokens, block)
             x = block(x, tokens=tokens, queries=queries, training=training)
-        return self._first_state(tokens, x), x
+            states.append(x)
+        return self._first_state(tokens, x), states or [x]
 
 
 class _Block(PostNormBlock):

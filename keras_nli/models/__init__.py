@@ -22,6 +22,7 @@ from keras_nli.models.baselines.nti import NtiOptions, nti
 from keras_nli.models.baselines.reread_lstm import RereadLstmOptions, reread_lstm
 from keras_nli.models.baselines.spinn_pi import SpinnPiOptions, spinn_pi
 from keras_nli.models.baselines.tree_cnn import TreeCnnOptions, tree_cnn
+from keras_nli.models.classifier import ClassifierOptions, classifier
 from keras_nli.models.cross_encoder import CrossEncoderOptions, cross_encoder
 from keras_nli.models.esim import EsimOptions, esim
 from keras_nli.models.esim_wordnet import EsimWordnetOptions, esim_wordnet
@@ -36,6 +37,7 @@ __all__ = [
     "AttLstmOptions",
     "BtreeLstmOptions",
     "CennOptions",
+    "ClassifierOptions",
     "CrossEncoderOptions",
     "DecomposableOptions",
     "DistanceAttentionOptions",
@@ -64,6 +66,7 @@ __all__ = [
     "att_lstm",
     "btree_lstm",
     "cenn",
+    "classifier",
     "cross_encoder",
     "decomposable",
     "distance_attention",

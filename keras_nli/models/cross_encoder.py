@@ -2,7 +2,7 @@
 
 import keras
 from keras.layers import Concatenate, Dense, Dropout, UnitNormalization
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from keras_nli.errors import UserError
 from keras_nli.layers import ImageEnhancedUnit
@@ -21,6 +21,8 @@ class CrossEncoderOptions(Options):
             regions and relation vector.
         blocks: How many of the transformer's blocks to keep, counting from the first. Fewer are
             faster and less accurate. With none given, all are kept.
+        frozen: The share of the blocks, counting from the first, that is not trained. The
+            embeddings are then not trained either, even at 0. With none given, all is trained.
         units: With photos, the width to which tokens are projected for the image-enhanced unit.
         attention_units: With photos, the width of the layer that scores tokens in that unit's
             self-attention.
@@ -35,6 +37,7 @@ class CrossEncoderOptions(Options):
 
     dropout: Rate = 0.1
     blocks: PositiveInt | None = None
+    frozen: float | None = Field(default=None, ge=0, le=1)
     units: PositiveInt = 100
     attention_units: PositiveInt = 50
     classifier_units: PositiveInt = 200
@@ -66,6 +69,8 @@ def cross_encoder(task: Task, options: CrossEncoderOptions) -> keras.Model:
         )
     drop, image = Dropout(options.dropout), task.image(options.photo_dropout)
     transformer = task.encoder.transformer(options.dropout, image is not None, options.blocks)
+    if options.frozen is not None:
+        transformer.freeze(options.frozen)
     hidden = task.encoder.head.hidden_layer()
 
     if image is None:

@@ -1,11 +1,11 @@
 """Holds an ONNX graph with its weights beside it, and writes the two files that they become."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import onnx
 
-from keras_nli.runs.onnx_folder import OnnxFolder
 from keras_nli.version import VERSION
 
 # Opset 20 is the first with Gelu. Version 9 of the file format came with it.
@@ -33,18 +33,19 @@ class OnnxGraph:
     inputs: list[onnx.ValueInfoProto]
     outputs: list[onnx.ValueInfoProto]
 
-    def write(self, folder: OnnxFolder) -> None:
+    def write(self, path: Path) -> None:
+        """Write the graph, and beside it the weights, under its name followed by `.data`."""
         used = dict.fromkeys(name for node in self.nodes for name in node.input)
-        tensors = []
-        folder.path.mkdir(parents=True, exist_ok=True)
-        with folder.weights_file.open("wb") as file:
+        tensors, weights_file = [], path.with_name(f"{path.name}.data")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with weights_file.open("wb") as file:
             for name in (name for name in used if name in self.weights):
                 array = self.weights[name]
                 if array.nbytes < _EXTERNAL_BYTES:
                     tensors.append(onnx.numpy_helper.from_array(array, name))
                     continue
                 file.write(bytes(-file.tell() % _ALIGNMENT))
-                tensors.append(_external(name, array, folder.weights_file.name, file.tell()))
+                tensors.append(_external(name, array, weights_file.name, file.tell()))
                 file.write(np.ascontiguousarray(array).data)
 
         graph = onnx.helper.make_graph(self.nodes, "nli", self.inputs, self.outputs, tensors)
@@ -58,7 +59,7 @@ class OnnxGraph:
             producer_name="keras-nli",
             producer_version=VERSION,
         )
-        folder.graph_file.write_bytes(model.SerializeToString())
+        path.write_bytes(model.SerializeToString())
 
 
 def _external(name: str, array: np.ndarray, file_name: str, offset: int) -> onnx.TensorProto:

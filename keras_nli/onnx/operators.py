@@ -15,21 +15,23 @@ import keras
 import onnx
 import tensorflow as tf
 
-from keras_nli.layers.transformers.blocks import exact_gelu
+from keras_nli.layers.transformers.blocks import exact_gelu, tanh_gelu
 
 # The marker is never run. It is this operation because that takes any tensors and a string.
 MARKER = "PyFuncStateless"
+_GELUS: dict[Any, str] = {exact_gelu: "none", tanh_gelu: "tanh"}
 
 
 @contextmanager
-def marking(model: keras.Model) -> Iterator[None]:
+def marking(model: keras.Layer) -> Iterator[None]:
     """Make the model's normalisations and GELUs trace as markers inside this block."""
     with ExitStack() as stack:
         for layer in model._flatten_layers():
             if isinstance(layer, keras.layers.LayerNormalization):
                 stack.enter_context(_replacing(layer, "call", partial(_normalise, layer)))
-            elif getattr(layer, "activation", None) is exact_gelu:
-                stack.enter_context(_replacing(layer, "activation", partial(_mark, "Gelu")))
+            elif form := _GELUS.get(getattr(layer, "activation", None)):
+                gelu = partial(_mark, "Gelu", approximate=form)
+                stack.enter_context(_replacing(layer, "activation", gelu))
         yield
 
 

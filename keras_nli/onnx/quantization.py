@@ -14,14 +14,14 @@ either fixed or a token's own:
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 
 from keras_nli.onnx.onnx_graph import RUNTIME_DOMAIN, OnnxGraph
-from keras_nli.onnx.sessions import open_session
-from keras_nli.runs.onnx_folder import OnnxFolder
+from keras_nli.onnx.sessions import Graph
 from keras_nli.text.features import SUBWORDS
 
 Range = tuple[np.ndarray, np.ndarray]
@@ -31,12 +31,12 @@ _LARGEST_WEIGHT = 64
 # The share of a channel's size that is moved into the weights: SmoothQuant's alpha.
 _SMOOTHING = 0.75
 # The head's layers see one row for each pair, so there is no time to gain in them.
-_HEAD = ("hidden.", "classes.")
+_HEAD = ("hidden.", "classes.", "centroids.", "fit.")
 _TINY = np.float32(1e-12)
 
 
 def quantize(
-    graph: OnnxGraph, samples: Iterable[dict[str, np.ndarray]], scratch: OnnxFolder
+    graph: OnnxGraph, samples: Iterable[dict[str, np.ndarray]], scratch: Path
 ) -> OnnxGraph:
     """The graph in int8. `samples` are batches of its inputs, and `scratch` is overwritten."""
     kernels_by_input = defaultdict(list)
@@ -97,15 +97,15 @@ def _measure_ranges(
     graph: OnnxGraph,
     names: list[str],
     samples: Iterable[dict[str, np.ndarray]],
-    scratch: OnnxFolder,
+    scratch: Path,
 ) -> dict[str, Range]:
     """The lowest and the highest value of each channel of those tensors, with 0 between them."""
     outputs = [onnx.helper.make_tensor_value_info(x, onnx.TensorProto.FLOAT, None) for x in names]
     replace(graph, outputs=outputs).write(scratch)
-    session = open_session(scratch.graph_file)
+    measured = Graph(scratch)
     ranges: dict[str, Range] = dict.fromkeys(names, (np.zeros(1, np.float32),) * 2)
     for inputs in samples:
-        for name, values in zip(names, session.run(names, inputs), strict=True):
+        for name, values in measured(inputs).items():
             rows, (low, high) = values.reshape(-1, values.shape[-1]), ranges[name]
             ranges[name] = np.minimum(low, rows.min(axis=0)), np.maximum(high, rows.max(axis=0))
     return ranges
@@ -157,8 +157,9 @@ class _Writer:
     def product_by_token(self, x: str, kernel: np.ndarray, output: str) -> None:
         """The product of `[tokens, width]` and `kernel`, with a scale for each token."""
         zero, last_axis = self._constant(np.uint8(128)), self._constant(np.array([-1]))
-        largest = self._node("ReduceMax", self._node("Abs", x), last_axis)
-        largest = self._node("Max", largest, self._constant(_TINY))
+        # Two reductions are faster than one over a copy without signs.
+        high, low = (self._node(name, x, last_axis) for name in ("ReduceMax", "ReduceMin"))
+        largest = self._node("Max", high, self._node("Neg", low), self._constant(_TINY))
         column = self._node("Mul", largest, self._constant(np.float32(1 / 127)))
         scales = self._node("Squeeze", column, last_axis)
         zeros = self._node("Expand", zero, self._node("Shape", scales))

@@ -24,6 +24,7 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
 Column = Literal[
     "id",
+    "text",
     "premise",
     "hypothesis",
     "label",
@@ -137,10 +138,13 @@ class Reading(Section):
     label_map: LabelMap = {}
     encoding: Text | None = None
     premise: bool = True
+    single_texts: bool = False
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """The sentences that the model reads."""
+        """The sentences that the model reads. A single text is a premise with no hypothesis."""
+        if self.single_texts:
+            return ("premise",)
         return ("premise", "hypothesis") if self.premise else ("hypothesis",)
 
     @property
@@ -210,6 +214,8 @@ class Distillation(Section):
     swapped: float = Field(default=0.0, ge=0, le=100)
     temperature: PositiveFloat = 1.0
     gold_weight: float = Field(default=0.5, ge=0, le=1)
+    template: Text | None = None
+    shortlist: PositiveInt | None = None
 
     @field_validator("unlabelled", mode="before")
     @classmethod
@@ -221,6 +227,7 @@ class Train(Section):
     epochs: PositiveInt = 30
     max_steps: PositiveInt | None = None
     batch_size: PositiveInt = 32
+    micro_batch_tokens: PositiveInt | None = None
     optimizer: Literal["lazy_adam", "adam", "adamax", "adagrad", "rmsprop", "sgd"] = "lazy_adam"
     learning_rate: PositiveFloat = 4e-4
     encoder_learning_rate: PositiveFloat | None = None

@@ -1,6 +1,7 @@
 """Defines the layout of a run folder, and its manifest, run.json."""
 
 import importlib
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from keras_nli.recipe.loading import OptionsOf, check, members_of
 from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.runs import upgrade
 from keras_nli.runs.manifests import read_manifest
+from keras_nli.storage import hub
 from keras_nli.version import VERSION
 
 FORMAT = 3
@@ -38,6 +40,7 @@ class Manifest(BaseModel):
         commits: The Hub commit of each `hf://` model among those.
         numbered_labels: As `RunFolder.numbered_labels` gives them, or None if not recorded.
         tables_checksum: The checksum of tables.json, or None if not recorded.
+        multi_label: Whether the model scores each class by itself.
     """
 
     _upgrade = model_validator(mode="before")(upgrade.manifest)
@@ -49,6 +52,7 @@ class Manifest(BaseModel):
     commits: dict[str, str] = {}
     numbered_labels: dict[str, str] | None = None
     tables_checksum: str | None = None
+    multi_label: bool = False
     finished: bool = False
     temperature: PositiveFloat = 1.0
     versions: dict[str, str] = Field(default_factory=_versions)
@@ -108,12 +112,25 @@ class RunFolder:
         data = members_of(member.recipe())[0].data
         return upgrade.numbered_labels(data, manifest.data.get("data.train"))
 
+    def encoder_source(self) -> str:
+        """Where its encoder's config and tokenizer are. Runs before format 3 kept no copy."""
+        source = str(members_of(self.recipe())[0].text.encoder)
+        if self.encoder.is_dir():
+            return str(self.encoder)
+        commit = self.manifest().commits.get("text.encoder")
+        return f"{hub.without_labels(source).partition('@')[0]}@{commit}" if commit else source
+
     def backbone_settings(self) -> dict[str, Any]:
         return upgrade.backbone_settings(storage.read_json(self.backbone / "settings.json"))
 
     def tables_checksum(self) -> str:
         """A checksum of the values in tables.json, which a change of line endings leaves alone."""
         return storage.fingerprint(storage.read_json(self.tables_file))
+
+    def model_checksums(self) -> list[int]:
+        """A .keras file is a zip archive, which lists a checksum of each of its parts."""
+        with zipfile.ZipFile(self.model_file) as archive:
+            return [part.CRC for part in archive.infolist()]
 
     def check_tables(self) -> None:
         """Refuse another run's tables, with which the model would run but misread every word."""

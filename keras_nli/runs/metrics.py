@@ -22,13 +22,17 @@ def read_metrics(run: str | Path) -> dict[str, Any]:
         The contents of the run's metrics.json, and two more keys whose figures have the names of
         Keras's logs, such as `loss` and `val_accuracy`. `history` has a list for each name, with
         a value for each epoch. `best` has the values of the epoch whose model the run keeps. An
-        ensemble has `members` instead, with the same dictionary for each member, by name.
+        ensemble has `members` instead, with the same dictionary for each member, by name. A
+        classifier has no epochs, and its `best` is from its validation set or its cross-validation.
     """
     folder = RunFolder(run)
     folder.manifest()
     if not folder.metrics_file.exists():
         raise UserError(f"{run} has no metrics, since it has not finished an epoch.")
     metrics = folder.metrics()
+    if "cross_validation" in metrics:
+        figures = metrics.get("validation", metrics["cross_validation"])
+        return {**metrics, "history": {}, "best": {f"val_{x}": y for x, y in figures.items()}}
     if "epochs" not in metrics:
         members = {member.path.name: read_metrics(member.path) for member in folder.members()}
         return {**metrics, "members": members}

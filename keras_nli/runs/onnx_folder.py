@@ -44,6 +44,7 @@ class OnnxManifest(BaseModel):
 
     Attributes:
         temperature: The calibration, which the graph applies to `probabilities` but not `logits`.
+        multi_label: Whether each probability is its own logit's sigmoid, in place of a softmax.
         max_subwords: The most subwords that the graph can read of a pair, special tokens included.
         data: How the run read its files.
         numbered_labels: The class of each integer label in the run's training file.
@@ -57,6 +58,7 @@ class OnnxManifest(BaseModel):
     keras_nli: str = VERSION
     labels: list[str] = Field(min_length=2)
     temperature: PositiveFloat
+    multi_label: bool = False
     max_subwords: PositiveInt
     data: StoredReading
     numbered_labels: dict[str, str] = {}

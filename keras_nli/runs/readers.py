@@ -7,6 +7,7 @@ from keras_nli.data.labels import THREE_CLASSES, fold_label, is_number
 from keras_nli.data.pair_columns import SENTENCES
 from keras_nli.data.reader import PairReader
 from keras_nli.data.source import Source
+from keras_nli.data.texts import TextReader
 from keras_nli.recipe.schema import Data, File, Reading
 
 # The class of each integer label in a run's training file.
@@ -59,13 +60,15 @@ def reader_for(
     *,
     inputs: Collection[str] = SENTENCES,
     numbered_labels: Numbers = None,
-) -> PairReader:
+) -> PairReader | TextReader:
     """A reader of labelled pairs of a run's `classes` or, given `None`, of every row.
 
     The run's `data` and `numbered_labels` are defaults, used where they fit the file. The source's
     own settings take precedence.
     """
     trained = Source(None, **data.reading)
+    if "hypothesis" not in inputs:
+        return TextReader(replace(source, defaults=trained), classes)
     if not classes:
         source = replace(
             source, labels=None, defaults=replace(trained, labels=None, label_map=None)

@@ -69,21 +69,16 @@ def _copy_model(run: RunFolder, copy: RunFolder) -> None:
 
 
 def _copy_encoder(source: str | None, run: RunFolder, copy: RunFolder) -> None:
-    """Keep the config and tokenizer of an encoder's folder, from which fine-tuning builds it."""
-    if not source or not _is_path(source):
+    """Keep the encoder's config and tokenizer, from which fine-tuning builds it."""
+    if not (run.encoder.is_dir() or _is_path(source)):
         return
-    folder = str(run.encoder) if source == INHERITED else source
     try:
-        config, tokenizer = hub.read(folder, hub.CONFIG), hub.locate(folder, hub.TOKENIZER)
+        hub.copy_settings(run.encoder_source(), copy.encoder)
     except hub.MissingFile:
         notice(
-            f"The encoder is no longer in {folder}. The copy predicts without it, but can be "
-            "fine-tuned only with text.encoder=FOLDER."
+            f"The encoder is no longer in {run.encoder_source()}. The copy predicts without it, "
+            "but can be fine-tuned only with text.encoder=FOLDER."
         )
-        return
-    config.pop("_name_or_path", None)  # Transformers records where it loaded the model from.
-    storage.write_json(copy.encoder / hub.CONFIG, config)
-    shutil.copyfile(tokenizer, copy.encoder / hub.TOKENIZER)
 
 
 def _without_paths(recipe: Recipe) -> Recipe:

@@ -4,7 +4,6 @@ What TensorFlow Serving refuses is refused here too, so a client of this server 
 """
 
 import base64
-from collections.abc import Sequence
 from functools import cache
 from typing import Annotated, Any, Literal, Self
 
@@ -56,11 +55,11 @@ _Photo = Annotated[
     BeforeValidator(_photo, json_schema_input_type=Base64 | Literal[""]),
     Field(description="A JPEG, PNG, WebP, GIF or BMP file. Empty means no photo."),
 ]
-_INPUT_TYPES = {"premise": _Sentence, "hypothesis": _Sentence, "image": _Photo}
+_INPUT_TYPES = {"text": _Sentence, "premise": _Sentence, "hypothesis": _Sentence, "image": _Photo}
 
 
-def _pair(premise: str = "", hypothesis: str = "", image: bytes = b"") -> Pair:
-    return Pair(premise, hypothesis, image=image or None)
+def _pair(text: str = "", premise: str = "", hypothesis: str = "", image: bytes = b"") -> Pair:
+    return Pair(text or premise, hypothesis, image=image or None)
 
 
 class _Inputs(BaseModel):
@@ -132,11 +131,6 @@ def request_model(inputs: tuple[str, ...]) -> type[PredictRequest]:
 
 def _list_of(item: Any, min_length: int = 0) -> Any:
     return Annotated[list[item], Field(min_length=min_length), at_most("max_rows", "rows")]
-
-
-def example_row(inputs: Sequence[str]) -> dict[str, Any]:
-    row = {"premise": "A dog runs.", "hypothesis": "An animal moves.", "image": {"b64": ""}}
-    return {name: row[name] for name in inputs}
 
 
 class RowOutputs(Answer):

@@ -9,8 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from keras_nli.console import notice
-from keras_nli.errors import UserError
-from keras_nli.inference.engine import DamagedModel
+from keras_nli.errors import DamagedModel, UserError
 
 
 class Answer(BaseModel):

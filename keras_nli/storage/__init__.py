@@ -13,6 +13,7 @@ from keras_nli.storage.files import (
 from keras_nli.storage.overwriting import check_output
 from keras_nli.storage.writing import (
     atomic,
+    copy_permissions,
     is_disk_full,
     remove,
     remove_partial,
@@ -29,6 +30,7 @@ __all__ = [
     "cache_path",
     "check_output",
     "checksum",
+    "copy_permissions",
     "fingerprint",
     "is_disk_full",
     "locked",

@@ -5,7 +5,9 @@ sizes and modification times.
 """
 
 import os
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from keras_nli.console import notice
@@ -33,6 +35,16 @@ def built(path: Path, origin: str, build: Callable[[Path], None]) -> Path:
                 build(scratch)
             seal(path, origin)
     return path
+
+
+def remove_unused(folder: Path, days: int) -> None:
+    """Delete the entries that have not been touched for that long, with their seals."""
+    for stale_seal in folder.glob("*.seal"):
+        entry = stale_seal.with_suffix("")
+        with suppress(OSError):  # Another process may be deleting it too.
+            if time.time() - entry.stat().st_mtime > days * 24 * 3600:
+                stale_seal.unlink()
+                remove(entry)
 
 
 def remembered_checksum(path: Path) -> str:

@@ -6,8 +6,10 @@ A source is `hf://OWNER/NAME`, `hf://OWNER/NAME@REVISION` or a folder. Any of th
 
 import errno
 import functools
+import json
 import os
 import re
+import shlex
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,11 +18,12 @@ from keras_nli.errors import UserError
 from keras_nli.storage import network
 from keras_nli.storage.cache import remembered_checksum
 from keras_nli.storage.files import fingerprint, read_json
-from keras_nli.storage.writing import is_disk_full
+from keras_nli.storage.writing import is_disk_full, write_bytes, write_json
 
 HUB = "hf://"
 CONFIG, TOKENIZER, WEIGHTS = FILES = "config.json", "tokenizer.json", "model.safetensors"
 SHARD_INDEX = f"{WEIGHTS}.index.json"
+TOKENIZER_CONFIG, MODULES = "tokenizer_config.json", "modules.json"
 LABELS = ":labels="
 
 
@@ -54,7 +57,15 @@ def commit(source: str) -> str | None:
 
 def locate(source: str, file: str) -> Path:
     """The path of one of the encoder's files, which is downloaded first if necessary."""
-    place = without_labels(source)
+    try:
+        return _locate(without_labels(source), file)
+    except MissingFile as error:
+        if file != TOKENIZER or not is_encoder(source):
+            raise
+        raise MissingFile(f"{error} {_how_to_convert(source)}") from None
+
+
+def _locate(place: str, file: str) -> Path:
     if place.startswith(HUB):
         repository = place.removeprefix(HUB).partition("@")[0]
         return _download(repository, str(commit(place)), file)
@@ -70,6 +81,27 @@ def read(source: str, file: str) -> dict[str, Any]:
     return values
 
 
+def read_optional(source: str, file: str) -> dict[str, Any]:
+    """Like `read`, but a file that the encoder lacks has no keys."""
+    try:
+        return read(source, file)
+    except MissingFile:
+        return {}
+
+
+def without_paths(settings: dict[str, Any]) -> dict[str, Any]:
+    """A config without the keys in which Transformers records where its files were."""
+    return {key: x for key, x in settings.items() if not key.endswith(("name_or_path", "_file"))}
+
+
+def copy_settings(source: str, folder: Path) -> None:
+    """Copy all that is needed to build the encoder again, which is all but its weights."""
+    write_bytes(folder / TOKENIZER, locate(source, TOKENIZER).read_bytes())
+    write_json(folder / CONFIG, without_paths(read(source, CONFIG)))
+    if settings := read_optional(source, TOKENIZER_CONFIG):
+        write_json(folder / TOKENIZER_CONFIG, without_paths(settings))
+
+
 def weight_files(source: str) -> list[Path]:
     """The encoder's safetensors file, or all of its shards."""
     try:
@@ -81,7 +113,7 @@ def weight_files(source: str) -> list[Path]:
     except MissingFile:
         raise UserError(
             f"{problem} Weights must be in safetensors files. A pytorch_model.bin is a pickle, "
-            "which could run code: Transformers' `save_pretrained` converts it."
+            f"which could run code. {_how_to_convert(source)}"
         ) from None
     shards = list(shard_of.values()) if isinstance(shard_of, dict) else []
     if not shards or not all(isinstance(x, str) and Path(x).name == x for x in shards):
@@ -91,10 +123,42 @@ def weight_files(source: str) -> list[Path]:
     return [locate(source, shard) for shard in sorted(set(shards))]
 
 
+def identity(source: str) -> list[Any]:
+    """What tells this encoder from any other, without hashing the files of a Hub commit."""
+    return [commit(source) or checksum(source), given_labels(source)]
+
+
 def checksum(source: str) -> str:
     """A checksum of the encoder's config, tokenizer and weights, and of any names for its head."""
     files = [locate(source, CONFIG), locate(source, TOKENIZER), *weight_files(source)]
     return fingerprint([*map(remembered_checksum, files), *(given_labels(source) or [])])
+
+
+def _how_to_convert(source: str) -> str:
+    """A command that has the checkpoint's own library save it again, in the files that we read."""
+    place = without_labels(source)
+    name, _, revision = place.removeprefix(HUB).partition("@") if commit(place) else (place, "", "")
+    folder = f"{Path(name).resolve().name}-converted"
+    arguments = json.dumps(name) + (f", revision={json.dumps(revision)}" if revision else "")
+    try:
+        locate(source, MODULES)
+        library = "sentence-transformers"
+        code = f"import sentence_transformers as s; s.SentenceTransformer({arguments})"
+        code += f".save({json.dumps(folder)})"
+    except UserError:
+        # The class with a head would give a random one to a checkpoint that has none.
+        config = read_optional(source, CONFIG)
+        classes = config.get("architectures")
+        has_head = "SequenceClassification" in str(classes) if classes else "id2label" in config
+        model = "AutoModelForSequenceClassification" if has_head else "AutoModel"
+        library = "transformers"
+        code = f"import transformers as t; [part.from_pretrained({arguments}).save_pretrained("
+        code += f"{json.dumps(folder)}) for part in (t.AutoTokenizer, t.{model})]"
+    return (
+        f"Where torch, {library}, sentencepiece and protobuf are installed, this command converts "
+        f"it to the folder {folder}, which you can then name in its place:\n"
+        f"python -c {shlex.quote(code)}"
+    )
 
 
 @functools.cache

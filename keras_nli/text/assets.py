@@ -33,6 +33,7 @@ class TextAssets:
         pieces: The subword tokenizer of a run that was stored without a tokenizer.json.
         tokenizer_json: The text of the encoder's tokenizer.json, which is stored as its own file.
         max_subwords: The number of subwords to which a pair is truncated, with its special tokens.
+        single_texts: Whether the model reads one text, as a premise with no hypothesis.
         positions: What `max_subwords` was before `within_budget` lowered it. It is not stored.
     """
 
@@ -46,6 +47,7 @@ class TextAssets:
     pieces: dict[str, Any] | None = None
     tokenizer_json: str | None = field(default=None, repr=False)
     max_subwords: int | None = None
+    single_texts: bool = False
     positions: int | None = None
 
     @property
@@ -58,7 +60,7 @@ class TextAssets:
         """The length past which text is cut, in words for a notice."""
         if not self.max_subwords:
             return f"{self.max_tokens:,} tokens a sentence"
-        for_pairs = f"{self.max_subwords:,} subwords a pair"
+        for_pairs = f"{self.max_subwords:,} subwords a {'text' if self.single_texts else 'pair'}"
         if self.positions:
             return f"{for_pairs} ({MAX_SUBWORDS_VARIABLE}={self.positions} allows the most)"
         return f"{for_pairs} or {self.max_tokens:,} tokens a sentence" if self.words else for_pairs
@@ -67,7 +69,7 @@ class TextAssets:
     def tokenizer(self) -> SubwordTokenizer | LegacyVocabulary | None:
         """The subword tokenizer, if the model has one."""
         if self.tokenizer_json and self.max_subwords:
-            return SubwordTokenizer(self.tokenizer_json, self.max_subwords)
+            return SubwordTokenizer(self.tokenizer_json, self.max_subwords, self.single_texts)
         return LegacyVocabulary(self.pieces) if self.pieces else None
 
     def within_budget(self) -> "TextAssets":

@@ -21,6 +21,10 @@ _ADVICE = (
     " Use a multilingual model, such as hf://MoritzLaurer/mDeBERTa-v3-base-mnli-xnli, either as it "
     "is or as the text.encoder of cross_encoder_custom."
 )
+_TEXTS_ADVICE = (
+    " Train it with a multilingual encoder: "
+    "text.encoder=hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2."
+)
 _VECTORS_ADVICE = (
     " Or keep this model, with multilingual word vectors: "
     "text.vectors=hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2."
@@ -120,7 +124,8 @@ def coverage_warning(assets: TextAssets, pairs: Sequence[Pair]) -> str | None:
         x.premise.isascii() and x.hypothesis.isascii() for x in pairs
     ):
         return None
-    return vocabulary.warning(_sample_words(pairs))
+    warning = vocabulary.warning(_sample_words(pairs))
+    return warning.replace(_ADVICE, _TEXTS_ADVICE) if warning and assets.single_texts else warning
 
 
 def tokenizer_coverage_warning(

@@ -1,5 +1,6 @@
 """Builds a recipe's model."""
 
+import gc
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -54,6 +55,8 @@ def build_model(
     """Build the model to train, from the recipe's seed and from any `train.init_from` run."""
     recipe, corpus = plan.recipe, data.corpus
     task = _task(recipe, data, plan.encoder)
+    if plan.encoder:
+        gc.collect()  # The sketch is as large as the model, and only a collection frees it.
     if earlier:  # Its weights replace the encoder's, so those need not be read.
         task = replace(task, encoder=plan.encoder and plan.encoder.without_weights())
     seed_new_layers(recipe.seed)

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
@@ -27,7 +28,8 @@ class Checkpoints:
         self.folder, self.variables = folder, variables
 
     def save(self, state: State, best: list[np.ndarray]) -> None:
-        arrays = {f"variable_{i}": variable.numpy() for i, variable in enumerate(self.variables)}
+        # NumPy makes an array of each variable only as it writes it.
+        arrays: dict[str, Any] = {f"variable_{i}": x.value for i, x in enumerate(self.variables)}
         arrays |= {f"best_{i}": weight for i, weight in enumerate(best)}
         path = self.folder / f"step-{state.step:010}-epoch-{state.epoch:04}.npz"
         with storage.atomic(path) as scratch, scratch.open("wb") as file:

@@ -20,7 +20,7 @@ def finish_ensemble(ensemble: Ensemble, run: RunFolder) -> None:
     run.write_manifest(manifest)
 
     with console.recording():
-        engine = engine_of(run.path)
+        engine = engine_of(run.path, "keras")
     if source := next(iter(ensemble.members.values())).data.validation:
         (test,) = read_test_sets(engine, source)
         probabilities = test.with_photos(engine).probabilities(engine)

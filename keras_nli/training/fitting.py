@@ -24,6 +24,7 @@ from keras_nli.training.build import build_model, count_parameters, model_to_sav
 from keras_nli.training.callbacks import Callbacks, check_callbacks
 from keras_nli.training.captions import learn_from_captions
 from keras_nli.training.checkpoints import Checkpoints
+from keras_nli.training.classifier.fitting import train_classifier
 from keras_nli.training.dataset.input_files import everything_read
 from keras_nli.training.dataset.stored_pairs import store_pairs_in_memory
 from keras_nli.training.dataset.training_data import prepare_data
@@ -106,6 +107,11 @@ def fit_recipe(
                 _train_member(plan, run.member(name), run.path.parent, cluster, callbacks)
             if cluster.chief:
                 finish_ensemble(recipe, run)
+        elif recipe.data.single_texts:
+            if callbacks:
+                notice("A classifier has no epochs, so no callback is called.")
+            if cluster.chief:
+                train_classifier(plans[0], run)
         else:
             _train(plans[0], run, cluster, callbacks)
 

@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_nli.console import notice, progress
+from keras_nli.encoders.fine_tuning import changing_weights
 from keras_nli.errors import UserError
 from keras_nli.evaluation import metrics
 from keras_nli.inference.calibration import fit_temperature
@@ -31,7 +32,7 @@ class Loop:
 
     Attributes:
         state: The counters that a checkpoint saves.
-        best: The weights of the best epoch so far.
+        best: The `changing_weights` of the best epoch so far.
     """
 
     def __init__(
@@ -75,7 +76,7 @@ class Loop:
                         self._stop_if_signalled(signals)
                 self._end_epoch()
                 self._stop_if_signalled(signals)
-        self.steps.model.set_weights(self.best)
+        self._restore_best()
 
     def train_epoch(self) -> Iterator[int]:
         """Train on the rest of this epoch, yielding each batch's size after its update."""
@@ -164,7 +165,8 @@ class Loop:
         )
         verdict = state.after_epoch(scores, self.settings)
         if verdict.is_best:
-            self.best = self.steps.model.get_weights()
+            self.best.clear()  # First, so that two copies are never held.
+            self.best += [weight.numpy() for weight in changing_weights(self.steps.model)]
             state.temperature = fit_temperature(gold, probabilities)
         if self._recorder:
             self._recorder.epoch(state, verdict)
@@ -173,8 +175,12 @@ class Loop:
         finally:  # A callback may raise to prune the run, which can then resume after this epoch.
             state.stopped = self._callbacks.stop_requested
             if verdict is Verdict.ROLL_BACK:  # The optimizer keeps its moments.
-                self.steps.model.set_weights(self.best)
+                self._restore_best()
             self._save_checkpoint()
+
+    def _restore_best(self) -> None:
+        for weight, value in zip(changing_weights(self.steps.model), self.best, strict=True):
+            weight.assign(value)
 
     def _score(
         self, gold: np.ndarray, probabilities: np.ndarray, levels: dict[str, np.ndarray]

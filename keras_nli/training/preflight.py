@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import keras
 
+from keras_nli import console
 from keras_nli.console import notice
 from keras_nli.data import corpora
 from keras_nli.errors import bulleted, refuse
@@ -14,6 +15,7 @@ from keras_nli.text.features import SUBWORDS, features_of
 from keras_nli.training.availability import Availability
 from keras_nli.training.build import count_parameters, sketch
 from keras_nli.training.captions import caption_layers, caption_recipe
+from keras_nli.training.classifier.reading import read_texts
 from keras_nli.training.dataset.photo_features import advice_without_photos
 from keras_nli.training.dataset.reading import Rules
 from keras_nli.training.dataset.rehearsal import rehearse
@@ -39,12 +41,18 @@ def check(members: Sequence[Recipe], rules: Rules | None = None) -> list[Plan]:
         problems += _problems(recipe, model, available.file_problem)
     if any(member.data != members[0].data for member in members):
         problems.append("members: every member of an ensemble must have the same `data`.")
+    if members[1:] and members[0].data.single_texts:
+        problems.append("members: classifiers of single texts do not form an ensemble.")
     if available.downloads:
         heading = "Still to be downloaded (add --check-downloads to ask the servers):"
         notice(bulleted(heading, available.downloads))
     refuse("This recipe cannot be trained yet:", dict.fromkeys([*available.problems, *problems]))
     for recipe, uses_photos in zip(members, with_photos, strict=True):
-        rehearse(recipe, rules or Rules(), uses_photos)
+        if not recipe.data.single_texts:
+            rehearse(recipe, rules or Rules(), uses_photos)
+            continue
+        with console.recording():  # The real reading gives the notices.
+            read_texts(recipe)
     return plans
 
 
@@ -71,6 +79,13 @@ def _problems(
     recipe: Recipe, model: keras.Model | None, file_problem: Callable[[str], str | None]
 ) -> Iterator[str]:
     data, images, train = recipe.data, recipe.images, recipe.train
+
+    if data.single_texts != (recipe.model.name == "classifier"):
+        yield "data.single_texts: it must be true for the model classifier, and only for that one."
+    if data.single_texts and train.init_from:
+        yield "train.init_from: a classifier is solved afresh. List all its files in data.train."
+    if not data.single_texts and (train.distillation.template or train.distillation.shortlist):
+        yield "train.distillation: template and shortlist are for the teacher of a classifier."
 
     if model and recipe.text.encoder and SUBWORDS not in features_of(model.input):
         yield f"text.encoder: {recipe.model.name} reads no encoder. Did you mean text.vectors?"

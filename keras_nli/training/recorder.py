@@ -1,6 +1,5 @@
 """Writes a run folder as training goes: the model, checkpoints, metrics and TensorBoard logs."""
 
-import shutil
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,10 +7,11 @@ import keras
 import numpy as np
 
 from keras_nli import storage
+from keras_nli.backend.keras_files import save_keras_file
 from keras_nli.console import notice
 from keras_nli.models.registry import options_of
-from keras_nli.recipe.schema import INHERITED
 from keras_nli.runs.folder import FORMAT, Manifest, RunFolder
+from keras_nli.storage import hub
 from keras_nli.training import photo_check
 from keras_nli.training.build import count_parameters
 from keras_nli.training.checkpoints import Checkpoints
@@ -74,8 +74,8 @@ class Recorder:
             )
         run.write_recipe(recipe)
         corpus.assets.save(run.tables_file)
-        if self._encoder and recipe.text.encoder == INHERITED:
-            shutil.copytree(self._encoder.source, run.encoder, dirs_exist_ok=True)
+        if self._encoder:
+            hub.copy_settings(self._encoder.source, run.encoder)
         if store:
             storage.write_json(run.photo_links_file, corpus.photo_links)
             with storage.atomic(run.backbone) as scratch:
@@ -121,8 +121,7 @@ class Recorder:
     def _save_model(self, state: State, finished: bool) -> None:
         if self._saved_model is not self._model:
             self._saved_model.set_weights(self._model.get_weights())
-        with storage.atomic(self._run.model_file) as scratch:
-            self._saved_model.save(scratch)
+        save_keras_file(self._saved_model, self._run.model_file)
         manifest = self._run.manifest()
         manifest.finished, manifest.temperature = finished, state.temperature
         self._run.write_manifest(manifest)

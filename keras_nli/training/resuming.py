@@ -84,7 +84,7 @@ def _may_change(key: str, old: Any, new: Any, may_grow: bool) -> bool:
         return True
     if str(old).startswith(hub.HUB) and _without_revision(old) == _without_revision(new):
         return True
-    return key.endswith("train.checkpoint_minutes")
+    return key.endswith(("train.checkpoint_minutes", "train.micro_batch_tokens"))
 
 
 def _without_revision(name: Any) -> str:
@@ -120,19 +120,23 @@ def adopt(run: RunFolder, recipe: Recipe | Ensemble, folder: Path) -> None:
 
 def check_run(run: RunFolder, corpus: Corpus) -> None:
     """Refuse to resume a run whose data has changed, or whose checkpoints have been deleted."""
-    if not run.exists():
-        return
-    manifest, problems = run.manifest(), []
-    for key, _, _ in differences(manifest.data, corpus.checksums):
-        problem = f"the contents of {key} are not what the run started with."
-        if commit := manifest.commits.get(key):
-            problem += f" To read the same files, name them as hf://OWNER/NAME@{commit}."
-        problems.append(problem)
-    if not problems and manifest.labels != corpus.labels:
-        problems.append(f"its labels were {manifest.labels}, and now read as {corpus.labels}.")
-    refuse(f"{run.path} cannot resume with changed data:", problems)
-    if manifest.finished and not any(run.checkpoints.glob("*.npz")):
+    check_data(run, corpus.checksums, corpus.labels)
+    if run.exists() and run.manifest().finished and not any(run.checkpoints.glob("*.npz")):
         raise UserError(
             f"{run.path} has no checkpoint left. To build on it, name it as train.init_from, and "
             "choose another --out."
         )
+
+
+def check_data(run: RunFolder, checksums: dict[str, str], labels: list[str]) -> None:
+    if not run.exists():
+        return
+    manifest, problems = run.manifest(), []
+    for key, _, _ in differences(manifest.data, checksums):
+        problem = f"the contents of {key} are not what the run started with."
+        if commit := manifest.commits.get(key):
+            problem += f" To read the same files, name them as hf://OWNER/NAME@{commit}."
+        problems.append(problem)
+    if not problems and manifest.labels != labels:
+        problems.append(f"its labels were {manifest.labels}, and now read as {labels}.")
+    refuse(f"{run.path} cannot resume with changed data:", problems)

@@ -10,6 +10,7 @@ from keras_nli.backend.keras_files import load_keras_file
 from keras_nli.console import notice
 from keras_nli.errors import UserError
 from keras_nli.layers import RegionNormalization, WordEmbedding
+from keras_nli.layers.transformers.network import SubwordNetwork
 from keras_nli.models.registry import options_of
 from keras_nli.recipe.loading import differences
 from keras_nli.recipe.schema import Ensemble, Recipe
@@ -62,7 +63,7 @@ class EarlierRun:
                     weights = zip(new.get_weights(), old.get_weights(), strict=True)
                     new.set_weights([_by_name(n.T, labels, o.T, self.labels).T for n, o in weights])
                 # Other frozen weights are lookup tables that were rebuilt for the new vocabulary.
-                elif new.trainable_weights or isinstance(new, RegionNormalization):
+                elif new.trainable_weights or isinstance(new, RegionNormalization | SubwordNetwork):
                     new.set_weights(old.get_weights())
         except (ValueError, AttributeError):
             changes = differences(_shape_of(self.recipe), _shape_of(recipe))

@@ -178,3 +178,36 @@ def test_a_bad_row_is_refused_before_the_model_reads_any(tmp_path):
     (path := tmp_path / "texts.jsonl").write_text('{"text": "cat"}\n{"text": ["dog"]}\n')
     with pytest.raises(UserError, match="line 2: 'text' must be text"):
         classify(fake_model()[0], path, CLASSES)
+
+
+def test_other_labels_a_text_that_fits_no_class_and_leaves_the_scores_alone():
+    rows = [("a dog", "dog"), ("a box", "None"), ("a cat", "none"), (" ", "")]
+    options = {"template": "{}", "shortlist_encoder": Letters()}
+    results = classify(fake_model()[0], rows, ["cat", "dog"], other="none", **options)
+    dog, box, _, blank = results
+    assert (dog.label, box.label, blank.label) == ("dog", "none", None)
+    assert dog.as_dict()["fit"] > 0.9 and box.fit < 0.5
+    assert [dog.scores, box.scores] == [
+        x.scores for x in answers(["a dog", "a box"], ["cat", "dog"])
+    ]
+    assert results.metrics["recall"] == {"dog": 1, "none": 0.5}
+    assert (
+        answers(["a box"], ["cat", "dog"], other="none", threshold=0, **options)[0].label != "none"
+    )
+
+
+def test_other_is_no_hypothesis_even_if_it_is_listed():
+    model, pairs = fake_model()
+    result = classify(model, "other", ["cat", "other"], other="other", shortlist_encoder=Letters())
+    assert result.label == "other" and len(pairs) == 1
+
+
+def test_with_multi_label_other_is_for_a_text_with_no_class_and_needs_no_encoder():
+    rows = [("a box", []), ("a cat", ["cat"])]
+    options = {"template": "{}", "multi_label": True, "shortlist_encoder": "not/there"}
+    results = classify(fake_model()[0], rows, CLASSES, other="other", **options)
+    assert [(x.label, x.labels, x.fit) for x in results] == [
+        ("other", ["other"], None),
+        ("cat", ["cat"], None),
+    ]
+    assert results.metrics["micro_f1"] == 1

@@ -7,6 +7,7 @@ import pytest
 from scipy.special import softmax
 
 import keras_nli
+from keras_nli import storage
 from keras_nli.inference.loading import engine_of
 from tests import toy
 from tests.inference.fakes import WordScorer, fake_model
@@ -18,9 +19,10 @@ PETS = "--classes cat,dog --template {}"
 def pairs(monkeypatch, tmp_path):
     """The pairs that the fake model scores, which is now the model of any name."""
     model, pairs = fake_model()
-    monkeypatch.setattr("keras_nli.inference.loading.load", lambda run: model)
+    monkeypatch.setattr("keras_nli.inference.loading.load", lambda run, **options: model)
     monkeypatch.setattr(engine_of(model).provenance, "identity", lambda: "fake")
     monkeypatch.chdir(tmp_path)
+    storage.write_json(Path("run", "config.json"), {})
     return pairs
 
 

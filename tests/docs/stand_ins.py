@@ -47,6 +47,7 @@ def write_files(folder):
         for claim, label in [("The dog runs.", 1), ("A man is happy.", 0)] * 3
     )
     texts = pd.DataFrame({"text": ["The dog runs.", "Shares fell."]})
+    examples = texts.assign(label=["pets", "business"])
     matches = pairs[-20:].replace(["neutral", "contradiction"], "not_entailment")
     tables = {
         **dict.fromkeys(["val.jsonl", "test.jsonl"], matches),
@@ -54,6 +55,7 @@ def write_files(folder):
         **dict.fromkeys(["captions.csv", "captions_train.csv"], captions),
         **dict.fromkeys(["claims.csv", "labelled.csv"], claims),
         **dict.fromkeys(["texts.csv", "news.csv"], texts),
+        "examples.csv": examples,
     }
     for name, table in tables.items():
         write_table(table, folder / name)

@@ -98,7 +98,7 @@ class Reader:
         self._url = self._servers.enter_context(server)[1].url
 
     def _curl(self, arguments, text):
-        if not self._url:
+        if not self._url or '"classes"' in " ".join(arguments):  # Those are for an NLI model.
             has_photo = '"image"' in " ".join(arguments)
             self._serve(str(self._runs["iemlrn_demo"]) if has_photo else "hf://any/model")
         arguments = [re.sub(r"http://[\w.]+:8501", self._url, each) for each in arguments]

@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 from PIL import Image, ImageOps
 
-from keras_nli.data.photos import photo_problem
+from keras_nli.data.photos import photo_pixels, photo_problem
 from keras_nli.images import decoding
 from keras_nli.images.decoding import decode
 
@@ -60,6 +60,17 @@ def test_exif_rotation(format, endian, orientation):
 def test_every_mode_becomes_rgb(mode, format):
     photo = quadrants().convert(mode)
     assert_decodes_to(encode(photo, format), photo)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+@pytest.mark.parametrize("shape", [(97, 61), (20, 9)])
+def test_pillow_and_the_graph_can_give_the_same_pixels(format, shape):
+    noise = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    content = encode(Image.fromarray(noise), format, exif=exif)
+    in_the_graph = decode(tf.constant(content), 32, as_pillow=True)
+    np.testing.assert_allclose(photo_pixels(content, 32), in_the_graph, atol=0.01)
 
 
 def test_sixteen_bits():

@@ -11,7 +11,6 @@ from PIL import Image
 
 import keras_nli
 from keras_nli.data.pair import Pair
-from keras_nli.data.photos import photo_bytes
 from keras_nli.encoders.tokenizers import open_tokenizer
 from keras_nli.errors import UserError
 from keras_nli.exporting.saved_model.checking import run_in_session
@@ -39,6 +38,8 @@ def unit(x):
 class ColourTowers(Towers):
     """Like SigLIP, they see which things a sentence names, and not what it says of them."""
 
+    size, runtime = 8, "keras"
+
     def __init__(self, tokenizer):
         self.ids = [ids[0] - 1 for ids in tokenizer.encode_texts(COLOURS)[0]]
         self.sentences, self.photos = [], 0
@@ -46,9 +47,6 @@ class ColourTowers(Towers):
     def read_sentences(self, ids):
         self.sentences += ids.tolist()
         return unit((ids[..., None] == self.ids).sum(1) - 0.01)
-
-    def decode(self, photo):
-        return np.asarray(Image.open(io.BytesIO(photo_bytes(photo))).convert("RGB"), "float32")
 
     def read_photos(self, pixels):
         self.photos += len(pixels)

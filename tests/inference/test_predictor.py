@@ -6,7 +6,7 @@ import pytest
 
 import keras_nli
 from keras_nli import Pair, Prediction, Predictor, UserError
-from keras_nli.inference.engine import DamagedModel
+from keras_nli.errors import DamagedModel
 from keras_nli.inference.loading import engine_of
 from keras_nli.inference.scorer import Scores
 from tests import toy

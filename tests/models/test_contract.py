@@ -10,7 +10,7 @@ import tensorflow as tf
 import keras_nli
 from keras_nli import Pair, models
 from keras_nli.exporting.saved_model.checking import operations, run_in_session
-from keras_nli.inference.loading import engine_of, open_in_keras
+from keras_nli.inference.loading import engine_of
 from keras_nli.inference.provenance import RunProvenance
 from keras_nli.runs.folder import RunFolder
 from tests import toy
@@ -54,6 +54,8 @@ PHOTO_ROWS = [
 ]
 PAIRS = [Pair(row["premise"], row["hypothesis"]) for row in TEXT_ROWS]
 PAIRS.append(Pair("A dog", "It is so red"))
+# The classifier reads no pairs, and has tests of its own.
+NAMES = [name for name in models.names() if name != "classifier"]
 QUICK = ("esim",)
 
 
@@ -77,7 +79,7 @@ class StopOnceOverfitted(keras.callbacks.Callback):
 
 @pytest.fixture(
     scope="module",
-    params=[pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in models.names()],
+    params=[pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in NAMES],
 )
 def run(request, corpus, encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
@@ -98,7 +100,7 @@ def run(request, corpus, encoder, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def scorer(run):
-    return open_in_keras(run)
+    return engine_of(run.path, "keras").scorer
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +129,7 @@ def copy_with_noise(run):
     return model
 
 
-@pytest.mark.parametrize("name", models.names())
+@pytest.mark.parametrize("name", NAMES)
 def test_the_rows_cannot_be_overfitted_without_one_of_the_inputs(name):
     needed = {"hypothesis"}
     if name not in READS_NO_PREMISE:

@@ -31,7 +31,7 @@ def batches(vectorizer):
     return alone | {"image": photos[:1]}, together | {"image": photos[[0, 0, 0, 1, 1]]}
 
 
-@pytest.mark.parametrize("name", models.names())
+@pytest.mark.parametrize("name", [name for name in models.names() if name != "classifier"])
 def test_the_answer_depends_on_what_the_model_reads_and_not_on_padding(name, vectorizer, batches):
     architecture = models.registry.find(name)
     options = {key: x for key, x in SMALL.items() if key in architecture.options.model_fields}

@@ -93,7 +93,7 @@ def test_a_few_kilobytes_cannot_ask_for_an_hour_of_work():
     [
         ("/classify", {"texts": "a cat"}, 400, "texts: Input should be a valid list"),
         ("/classify", {"texts": ["a", 3]}, 400, "texts[1]: Input should be a valid string"),
-        ("/classify", {"classes": None}, 400, "classes: Field required"),
+        ("/classify", {"classes": None}, 400, "Give the classes"),
         ("/classify", {"classes": "classes.yaml"}, 400, "classes: Input should be"),
         ("/classify", {"classes": [["a"], ["b"]]}, 400, "lists of classes 2"),
         ("/classify", {"classes": [{"a": 1}]}, 400, "classes[0].a: Input should be"),

@@ -9,30 +9,13 @@ from keras_nli.data.source import Source
 from keras_nli.errors import UserError
 from keras_nli.evaluation.test_sets import Labelled, TestSet, read_test_sets
 from keras_nli.inference.engine import Engine
+from keras_nli.inference.reference import awkward_pairs
 from keras_nli.recipe.loading import members_of
 from keras_nli.runs.folder import RunFolder
 from keras_nli.runs.readers import training_sources, validation_source
 from keras_nli.runs.upgrade import hold_out_of
 
 _CALIBRATION_PAIRS = 128
-
-_DOCUMENT = (
-    'On 14 March 2019, the council voted 7–2 to close the bridge (built in 1887) for "at least '
-    "a year\". Repairs would cost $3.5 million, Dr. O'Neill said; nobody believed her! Why not? "
-    "Traffic had risen by 40% since the ferry stopped, and e-mails to the mayor went unanswered. "
-)
-
-
-def awkward_pairs() -> list[Pair]:
-    """Pairs that are short, long, blank, in other scripts, or that spell special tokens."""
-    return [
-        Pair("A man isn't playing the guitar at an outdoor market.", "Someone is making music."),
-        Pair("Two dogs run.", "The café in 東京 is closed, and the zxqv ÉCOLE is open."),
-        Pair("Кошка спит на окне.", "القطة نائمة 🙂"),
-        Pair("It said [SEP] and </s>.", "[CLS] <s> [PAD] <pad>"),
-        Pair(_DOCUMENT * 4, "This text is about politics."),
-        Pair("A", ""),
-    ]
 
 
 def calibration_pairs(validation: Sequence[Pair]) -> list[Pair]:
@@ -42,11 +25,15 @@ def calibration_pairs(validation: Sequence[Pair]) -> list[Pair]:
 
 def read_validation(engine: Engine, source: Labelled | None, reading: Source) -> TestSet:
     """The labelled pairs of `source`, or else those that the run was validated on."""
+    if engine.scorer.multi_label:
+        raise UserError("--int8 measures accuracy, so it is not for a multi-label classifier.")
     if source is not None:
         name = str(source) if isinstance(source, str | PathLike) else "the given pairs"
         return next(read_test_sets(engine, {name: source}, reading=reading))
 
     advice = "Name a file of labelled pairs with --validation, such as --validation snli:dev."
+    if engine.reads_texts:
+        raise UserError("--int8 needs labelled texts. Name a file of them with --validation.")
     if not isinstance(run := engine.provenance.stored, RunFolder):
         raise UserError(f"--int8 needs pairs, and {engine.name} has none of its own. {advice}")
     try:

@@ -13,8 +13,8 @@ from keras_nli.backend.paths import literal_path
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import photo_bytes, photo_of
 from keras_nli.errors import UserError, refuse
-from keras_nli.exporting.reference import TOLERANCE, on_cpu
 from keras_nli.inference.engine import Engine
+from keras_nli.inference.reference import TOLERANCE, on_cpu
 
 # The tensorflow-text operations that we use. TensorFlow Serving links these, but not all others.
 _TEXT_OPS = {
@@ -46,7 +46,7 @@ def sample_request(engine: Engine) -> dict[str, list[bytes]]:
         "hypothesis": [pair.hypothesis.encode() for pair in pairs],
         "image": [photo_bytes(photo_of(pair) or b"") for pair in pairs],
     }
-    return {name: request[name] for name in engine.inputs}
+    return {field: request[name] for field, name in zip(engine.fields, engine.inputs, strict=True)}
 
 
 def verify(saved_model: Path, engine: Engine) -> None:

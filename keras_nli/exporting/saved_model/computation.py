@@ -42,6 +42,8 @@ def computation_of(scorer: Scorer) -> Computation:
     else:
         assert isinstance(scorer, KerasScorer)
         raw = _one_model(scorer)
+    if scorer.multi_label:
+        return raw
 
     def probabilities(*inputs: tf.Tensor) -> tf.Tensor:
         return scale(raw.probabilities(*inputs), scorer.temperature, keras.ops)
@@ -88,7 +90,7 @@ def _dual_encoder(scorer: DualEncoderScorer) -> Computation:
         return towers.vision(towers.pixels(pixels))[0]
 
     def probabilities(_: tf.Tensor, hypothesis: tf.Tensor, image: tf.Tensor) -> tf.Tensor:
-        photos = map_photos(read_photos, image, towers.pixels.size, [settings.width])
+        photos = map_photos(read_photos, image, towers.size, [settings.width], as_pillow=True)
         read = sentences(hypothesis)
         cosines = tf.reduce_sum(read[VECTOR] * photos, 1)
         log_odds, answered = settings.calibration.judge(cosines, read[POLARITY])

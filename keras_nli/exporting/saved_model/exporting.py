@@ -15,6 +15,7 @@ from keras_nli.exporting.saved_model.folder import reserve_version
 from keras_nli.exporting.saved_model.parts import Request, score_in_parts
 from keras_nli.inference.engine import Engine
 from keras_nli.layers.kernels import switch
+from keras_nli.text.features import SIDES
 
 _WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EIO)
 
@@ -49,8 +50,8 @@ def _signature(engine: Engine, computation: Computation) -> tf.types.experimenta
     names = engine.inputs
 
     def score(request: Request) -> tf.Tensor:
-        hypothesis = request["hypothesis"]
-        premise = request.get("premise", tf.zeros_like(hypothesis))
+        blank = tf.zeros_like(request[names[0]])
+        premise, hypothesis = (request.get(side, blank) for side in SIDES)
         probabilities = computation.probabilities(premise, hypothesis, request.get("image"))
         return tf.debugging.check_numerics(probabilities, "The model's weights are damaged")
 
@@ -61,12 +62,13 @@ def _signature(engine: Engine, computation: Computation) -> tf.types.experimenta
         probabilities = score_in_parts(score, request, len(engine.labels))
         classes = tf.constant(engine.labels)
         likeliest = tf.gather(classes, tf.argmax(probabilities, axis=1))
+        is_answer = probabilities >= 0.5 if engine.scorer.multi_label else probabilities > 0
         return {
-            "label": tf.where(tf.reduce_any(probabilities > 0, 1), likeliest, ""),
+            "label": tf.where(tf.reduce_any(is_answer, 1), likeliest, ""),
             "probabilities": probabilities,
             "classes": tf.tile(classes[None], [tf.shape(probabilities)[0], 1]),
         }
 
     with switch.tracing(exporting=True):
-        specs = [tf.TensorSpec([None], tf.string, name) for name in names]
+        specs = [tf.TensorSpec([None], tf.string, name) for name in engine.fields]
         return tf.function(serve, autograph=False).get_concrete_function(*specs)

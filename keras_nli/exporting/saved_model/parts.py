@@ -22,7 +22,7 @@ def score_in_parts(
 
     Rows are measured in bytes, since the tokenizer's own padding is part of the cost.
     """
-    count = tf.size(request["hypothesis"])
+    count = tf.size(next(iter(request.values())))
 
     def sort() -> tuple[tf.Tensor, tf.Tensor]:
         lengths = [tf.strings.length(x) for name, x in request.items() if name != "image"]

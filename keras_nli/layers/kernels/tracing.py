@@ -18,10 +18,10 @@ def input_specs(model: keras.Model) -> dict[str, tf.TensorSpec]:
 
 
 def logits_behind(probabilities: tf.Tensor) -> tf.Tensor:
-    """The input of the softmax that made these traced probabilities, or else their logarithms."""
+    """The input of the softmax or sigmoid that made these probabilities, or their logarithms."""
     operation = probabilities.op
     while operation.type == "Identity":
         operation = operation.inputs[0].op
-    if operation.type == "Softmax":
+    if operation.type in ("Softmax", "Sigmoid"):
         return operation.inputs[0]
     return tf.math.log(tf.maximum(probabilities, 1e-30))

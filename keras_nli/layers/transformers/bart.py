@@ -62,11 +62,17 @@ class BartNetwork(SubwordNetwork):
         self.decoder_blocks = self._stack(BartDecoderBlock, decoder_blocks, "decoder_block")
         self.built = True
 
-    def _read(self, tokens: Tokens, training: bool) -> tuple[Tensor, Tensor]:
+    def _layers_above(self, share: float) -> list[Any]:
+        decoder = self.decoder_blocks[int(share * len(self.decoder_blocks)) :]
+        return [*super()._layers_above(share), *decoder]
+
+    def _read(self, tokens: Tokens, training: bool) -> tuple[Tensor, list[Tensor]]:
         x = self.pieces(tokens.ids) * self._embedding_scale + self.positions(tokens.positions)
         x = self.drop(self.norm(x), training=training)
+        states = []
         for block in self.blocks:
             x = block(x, tokens=tokens, queries=tokens, training=training)
+            states.append(x)
 
         previous_ids = ops.pad(tokens.ids, [(1, 0)])[:-1]
         ids = ops.where(tokens.positions > 0, previous_ids, self._start_id)
@@ -75,7 +81,7 @@ class BartNetwork(SubwordNetwork):
         for block in self.decoder_blocks:
             queries = tokens.last() if block is self.decoder_blocks[-1] else tokens
             y = block(y, x, tokens=tokens, queries=queries, training=training)
-        return y, x
+        return y, states
 
 
 class BartEncoderBlock(PostNormBlock):

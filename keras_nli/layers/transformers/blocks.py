@@ -39,6 +39,10 @@ def exact_gelu(x: Tensor) -> Tensor:
     return x * 0.5 * (ops.erf(x * (1 / math.sqrt(2))) + 1.0)
 
 
+def tanh_gelu(x: Tensor) -> Tensor:
+    return ops.gelu(x, approximate=True)
+
+
 def layer_norm(parent: Layer, sizes: Sizes) -> keras.Layer:
     options = {"epsilon": sizes.epsilon, "center": sizes.use_bias}
     return parent.child(RowNormalization, (None, sizes.width), **options)

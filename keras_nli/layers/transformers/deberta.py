@@ -79,9 +79,9 @@ class DebertaNetwork(SubwordNetwork):
         self._row_of_distance = distance_rows(buckets, max_distance)
         self.built = True
 
-    def _read(self, tokens: Tokens, training: bool) -> tuple[Tensor, Tensor]:
+    def _read(self, tokens: Tokens, training: bool) -> tuple[Tensor, list[Tensor]]:
         x = embedded = self.drop(self.norm(self.pieces(tokens.ids)), training=training)
-        distances = self._distances_within(tokens.length)
+        distances, states = self._distances_within(tokens.length), []
         for block in self.blocks:
             queries = self._queries(tokens, block)
             x = block(x, tokens=tokens, queries=queries, distances=distances, training=training)
@@ -90,7 +90,8 @@ class DebertaNetwork(SubwordNetwork):
                 local = queries.select(tokens.from_padded(convolved))
                 local = self._convolution_activation(self.drop(local, training=training))
                 x = self.convolution_norm(x + local)
-        return self._first_state(tokens, x), x
+            states.append(x)
+        return self._first_state(tokens, x), states
 
     def _distances_within(self, length: Tensor) -> "Distances":
         """Only the vectors that a batch of this length can use, since every block projects them."""

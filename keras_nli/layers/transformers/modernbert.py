@@ -72,7 +72,10 @@ class ModernBertNetwork(SubwordNetwork):
         self.final_norm = self._norm()
         self.built = True
 
-    def _read(self, tokens: Tokens, training: bool) -> tuple[Tensor, Tensor]:
+    def _layers_above(self, share: float) -> list[Any]:
+        return [*super()._layers_above(share), self.final_norm]
+
+    def _read(self, tokens: Tokens, training: bool) -> tuple[Tensor, list[Tensor]]:
         position = ops.arange(tokens.length)
         visible = tokens.visible[:, None, :]
         near = ops.abs(position[:, None] - position[None, :]) <= self._reach
@@ -81,16 +84,17 @@ class ModernBertNetwork(SubwordNetwork):
 
         x = self.drop(self.norm(self.pieces(tokens.ids)), training=training)
         # No block normalises this running sum, which grows too large for half precision.
-        x = ops.cast(x, self.variable_dtype)
+        x, states = ops.cast(x, self.variable_dtype), []
         for i, block in enumerate(self.blocks):
             queries = self._queries(tokens, block) if self._pooling == "first" else tokens
             view = nearby if i % self._global_every else everywhere
             x = block(x, tokens=tokens, queries=queries, view=view, training=training)
-        x = self.final_norm(x)
+            states.append(x)
+        x = states[-1] = self.final_norm(x)
 
         if self._pooling == "first":
-            return self._first_state(tokens, x), x
-        return masked_mean(tokens.to_padded(x), tokens.visible), x
+            return self._first_state(tokens, x), states
+        return masked_mean(tokens.to_padded(x), tokens.visible), states
 
     def _view(self, position: Tensor, base: float, visible: Tensor) -> "View":
         head_width = self.width // self._sizes.heads

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
+from keras import ops
 
 from keras_nli.layers.base import Layer
 from keras_nli.layers.masking import Shape, Tensor, zero_padding
@@ -25,18 +26,31 @@ class SubwordNetwork(Layer):
         sizes: What the blocks are built with.
         return_states: Whether to return the states. If not, what the summary does not depend on is
             not computed.
+        middle_states: Put each token's state after half of the blocks before its last one, so
+            that the states are twice as wide.
     """
 
     blocks: list[Any]
 
-    def __init__(self, pieces: int, sizes: Sizes, return_states: bool, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        pieces: int,
+        sizes: Sizes,
+        return_states: bool,
+        middle_states: bool = False,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
+        self.middle_states = middle_states
         self.width, self.return_states, self._sizes = sizes.width, return_states, sizes
         self.pieces = self._embedding("pieces", pieces)
 
     def call(self, inputs: Sequence[Tensor], training: bool = False) -> Any:
         tokens = arrange_tokens(inputs)
-        summary, states = self._read(tokens, training)
+        summary, by_block = self._read(tokens, training)
+        states = by_block[-1]
+        if self.middle_states:
+            states = ops.concatenate([by_block[len(by_block) // 2 - 1], states], axis=1)
         summary = zero_padding(summary, tokens.not_empty)
         return (summary, tokens.to_sentences(states)) if self.return_states else summary
 
@@ -45,12 +59,21 @@ class SubwordNetwork(Layer):
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         summary = (input_shape[0][0], self.width)
-        states = [(*shape, self.width) for shape in input_shape]
+        states = [(*shape, self.width * (2 if self.middle_states else 1)) for shape in input_shape]
         return (summary, states) if self.return_states else summary
 
+    def freeze(self, share: float) -> None:
+        """Stop training the embeddings and that share of the blocks, counting from the first."""
+        trained = self._layers_above(share)
+        for layer in self._flatten_layers(include_self=False, recursive=False):
+            layer.trainable = layer in trained
+
+    def _layers_above(self, share: float) -> list[keras.Layer]:
+        return self.blocks[int(share * len(self.blocks)) :]
+
     @abstractmethod
-    def _read(self, tokens: Tokens, training: bool) -> tuple[Tensor, Tensor]:
-        """The summaries, and the matrix of states, which matters only with `return_states`."""
+    def _read(self, tokens: Tokens, training: bool) -> tuple[Tensor, list[Tensor]]:
+        """The summaries, and each block's matrix of states, which is only for `return_states`."""
 
     def _queries(self, tokens: Tokens, block: keras.Layer) -> Queries:
         """The tokens that a block must compute, if the summary is the first token's state."""

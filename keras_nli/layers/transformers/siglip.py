@@ -11,13 +11,9 @@ from keras import ops
 
 from keras_nli.layers.base import Layer, serializable
 from keras_nli.layers.masking import Shape, Tensor
-from keras_nli.layers.transformers.blocks import Block, Sizes, dot_products, layer_norm
+from keras_nli.layers.transformers.blocks import Block, Sizes, dot_products, layer_norm, tanh_gelu
 from keras_nli.layers.transformers.row_layers import RowDense
 from keras_nli.layers.transformers.tokens import Queries
-
-
-def _tanh_gelu(x: Tensor) -> Tensor:
-    return ops.gelu(x, approximate=True)
 
 
 def _unit(x: Tensor) -> Tensor:
@@ -49,7 +45,7 @@ class _FeedForwardBlock(Block):
 
     def __init__(self, sizes: Sizes, **kwargs: Any) -> None:
         super().__init__(sizes, **kwargs)
-        self.widen = self._dense("widen", sizes.width, sizes.inner_width, _tanh_gelu)
+        self.widen = self._dense("widen", sizes.width, sizes.inner_width, tanh_gelu)
         self.narrow = self._dense("narrow", sizes.inner_width, sizes.width)
         self.second_norm = layer_norm(self, sizes)
         self.drop = keras.layers.Dropout(0.0, dtype=self.dtype_policy)
@@ -167,6 +163,11 @@ class SiglipVision(_Tower):
         self.built = True
 
     def call(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        photos, states = self.read_photos(pixels)
+        return photos, self.read_patches(states)
+
+    def read_photos(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """The photos' vectors, and their patches' `[batch, length, width]` states."""
         side, patch, shape = math.isqrt(self.length), self.patch, (-1, self.length, self.width)
         # A convolution whose stride is its size is a dense layer over each square.
         strips = ops.reshape(
@@ -174,8 +175,12 @@ class SiglipVision(_Tower):
         )
         squares = ops.reshape(ops.transpose(strips, (0, 2, 1, 3)), (-1, patch * patch * 3))
         states = self._read(ops.reshape(self.patches(squares), shape), self._all)
-        photos, patches = self.head(states, tokens=self._all), self.head.each_alone(states)
-        return _unit(photos), ops.reshape(_unit(patches), shape)
+        return _unit(self.head(states, tokens=self._all)), ops.reshape(states, shape)
+
+    def read_patches(self, states: Tensor) -> Tensor:
+        """The patches' vectors, from their states."""
+        patches = self.head.each_alone(ops.reshape(states, (-1, self.width)))
+        return ops.reshape(_unit(patches), (-1, self.length, self.width))
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (input_shape[0], self.width), (input_shape[0], self.length, self.width)

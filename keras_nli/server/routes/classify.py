@@ -11,11 +11,12 @@ from pydantic import Discriminator, Field, Tag
 from keras_nli.classification.classes import Text as Task
 from keras_nli.classification.classes import describe_classes
 from keras_nli.classification.defaults import CLASS_THRESHOLD, TEMPLATE
-from keras_nli.classification.sentence_encoder import SentenceEncoder
-from keras_nli.classification.shortlist import Cosines
-from keras_nli.classification.zero_shot import Options, ZeroShot
+from keras_nli.classification.options import Options
+from keras_nli.classification.shortlist import Cosines, runtime_beside
+from keras_nli.classification.sorters import own_classes, sorter_of
 from keras_nli.errors import UserError
 from keras_nli.inference.engine import Engine
+from keras_nli.inference.sentence_encoder import SentenceEncoder
 from keras_nli.server.bodies import Closed, Text, at_most, by_json_type
 from keras_nli.server.responses import Answer, check_limit
 from keras_nli.server.routes.posting import Routes
@@ -43,27 +44,34 @@ _Classes = Annotated[
     at_most("max_pairs", "different classes"),
 ]
 _ClassesOfEach = Annotated[list[_Classes], Field(fail_fast=True), at_most("max_rows", "rows")]
+_SharedOrEach = Annotated[
+    Annotated[_Classes, Tag("<shared>")] | Annotated[_ClassesOfEach, Tag("<each>")],
+    Discriminator(_shared_or_each),
+]
 
 
 class ClassifyRequest(Closed):
     texts: Annotated[list[Text], at_most("max_rows", "rows")]
-    classes: Annotated[
-        Annotated[_Classes, Tag("<shared>")] | Annotated[_ClassesOfEach, Tag("<each>")],
-        Discriminator(_shared_or_each),
-    ]
-    """A list of names, a mapping from name to description, or one of those for each text."""
+    classes: _SharedOrEach | None = None
+    """A list of names, a mapping from name to description, or one of those for each text. A
+    trained classifier needs none."""
     template: Text = TEMPLATE
     """The hypothesis, with `{}` where a class's description, or else its name, goes."""
     multi_label: bool = False
     """Score each class by itself. Otherwise a text's scores sum to 1."""
     threshold: float = Field(CLASS_THRESHOLD, ge=0, le=1)
-    """With `multi_label`, the least score of a class in `labels`."""
+    """With `multi_label`, the least score of a class in `labels`. Otherwise, with `other`, the
+    least `fit` of a text that gets a class."""
+    other: Text | None = None
+    """The label of a text that fits no class."""
     shortlist: int | None = Field(None, ge=1)
     """Score only this many classes for each text: those that a sentence encoder finds closest."""
 
-    def tasks(self) -> list[Task]:
+    def tasks(self, engine: Engine) -> list[Task]:
         """Each text, with the description of each of its classes."""
-        if _shared_or_each(self.classes) == "<shared>":
+        if self.classes is None:
+            classes = [describe_classes(own_classes(engine))] * len(self.texts)
+        elif _shared_or_each(self.classes) == "<shared>":
             classes = [describe_classes(self.classes)] * len(self.texts)
         else:
             classes = list(map(describe_classes, self.classes))
@@ -83,6 +91,8 @@ class Classification(Answer):
     """Present with `multi_label`: every class that reaches the threshold."""
     scores: dict[str, float | None]
     """Highest first. A class that the model did not score has null."""
+    fit: float | None = None
+    """Present with `other`, unless `multi_label`: how well the text fits any class."""
     truncated: bool = False
     """Present if the text was too long for the model."""
 
@@ -94,24 +104,27 @@ class ClassifyResponse(Answer):
 
 def add_routes(routes: Routes, service: Service) -> None:
     settings, opening = service.settings, asyncio.Lock()
+    is_zero_shot = not service.engine.reads_texts
 
     @cache
     def cosines() -> Cosines:
-        return Cosines(SlicedEncoder(SentenceEncoder(settings.shortlist_encoder)))
+        encoder = SentenceEncoder(settings.shortlist_encoder, runtime_beside(service.engine))
+        return Cosines(SlicedEncoder(encoder))
 
     async def classify(request: ClassifyRequest) -> Response:
-        """Sort texts into classes that the model was never trained on."""
-        options = Options(request.template, request.multi_label, request.threshold)
-        if request.shortlist:
+        """Sort texts into classes: any that you name for an NLI model, or a classifier's own."""
+        options = Options(**request.model_dump(exclude={"texts", "classes"}))
+        if is_zero_shot and options.needs_encoder:
             # The first shortlist may download its encoder, which must not take a job's turn.
             async with opening:
                 encoder = await asyncio.to_thread(cosines)
-            options = replace(options, shortlist=request.shortlist, shortlist_encoder=encoder)
+            options = replace(options, shortlist_encoder=encoder)
 
         def work(engine: Engine) -> list[Any]:
-            texts = request.tasks()
-            _check_cost(texts, request.shortlist, settings)
-            results = list(ZeroShot(engine, options).classify(texts))
+            texts = request.tasks(engine)
+            if is_zero_shot:
+                _check_cost(texts, request.shortlist, settings)
+            results = list(sorter_of(engine, options).classify(texts))
             engine.tell_truncated(sum(result.truncated for result in results))
             return [result.as_dict() for result in results]
 
@@ -119,7 +132,8 @@ def add_routes(routes: Routes, service: Service) -> None:
         results, notices = await service.run_job(work, settings.max_pairs)
         return ClassifyResponse(results=results, notices=notices).response()
 
-    routes.add_post("/classify", classify, ClassifyRequest, ClassifyResponse, _EXAMPLES, "Classify")
+    examples = _EXAMPLES if is_zero_shot else {"Texts": {"texts": ["Where is my order?"]}}
+    routes.add_post("/classify", classify, ClassifyRequest, ClassifyResponse, examples, "Classify")
 
 
 def _check_cost(texts: list[Task], shortlist: int | None, settings: Settings) -> None:

@@ -7,6 +7,7 @@ from fastapi import Request, Response
 from starlette.exceptions import HTTPException
 
 from keras_nli.errors import UserError
+from keras_nli.exporting import example_row
 from keras_nli.inference.prediction import Prediction
 from keras_nli.server import protocol
 from keras_nli.server.protocol import ColumnResponse, PredictRequest, RowResponse
@@ -47,12 +48,12 @@ def add_routes(routes: Routes, service: Service) -> None:
         answer = RowResponse(predictions=rows) if request.instances else _as_columns(rows)
         return answer.response(headers=headers)
 
-    row = protocol.example_row(engine.inputs)
+    row = example_row(engine.fields)
     examples = {
         "Row form": {"instances": [row]},
         "Column form": {"inputs": {key: [value] for key, value in row.items()}},
     }
-    models = protocol.request_model(engine.inputs), RowResponse | ColumnResponse
+    models = protocol.request_model(engine.fields), RowResponse | ColumnResponse
     routes.add_post(f"{path}:predict", predict, *models, examples, _TAG)
 
     @routes.api.get(path, tags=[_TAG])
@@ -63,7 +64,7 @@ def add_routes(routes: Routes, service: Service) -> None:
     @routes.api.get(f"{path}/metadata", tags=[_TAG])
     async def metadata() -> ModelMetadata:
         """The names, types and shapes of the model's inputs and outputs."""
-        return describe_model(name, engine.inputs, len(engine.labels))
+        return describe_model(name, engine.fields, len(engine.labels))
 
     @routes.api.api_route(
         "/v1/models/{rest:path}", methods=["GET", "HEAD", "POST"], include_in_schema=False

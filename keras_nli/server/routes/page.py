@@ -9,10 +9,11 @@ from fastapi.responses import HTMLResponse
 
 from keras_nli.errors import UserError
 from keras_nli.explanation.explaining import explain_pairs
+from keras_nli.exporting import example_row
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.judge import Judge
 from keras_nli.inference.pausing import pause
-from keras_nli.server.protocol import Row, example_row, row_model
+from keras_nli.server.protocol import Row, row_model
 from keras_nli.server.responses import Answer, check_limit
 from keras_nli.server.routes.posting import Routes
 from keras_nli.server.service import Service
@@ -27,7 +28,7 @@ class ExplainResponse(Answer):
 
 
 def add_routes(routes: Routes, service: Service) -> None:
-    settings, inputs = service.settings, service.engine.inputs
+    settings, inputs = service.settings, service.engine.fields
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,

@@ -1,5 +1,6 @@
 // Gives the chosen photo in base64, or "" for none. photo.js sets it, for a model that reads photos.
 let chosenPhoto = null;
+const MOST_CLASSES = 8;
 
 const pair = new Panel("pair-panel", async (signal) => {
   pair.status.textContent = "Predicting…";
@@ -11,21 +12,23 @@ const pair = new Panel("pair-panel", async (signal) => {
   const answer = await post(path, { instances: [row] }, signal);
   pair.status.textContent = "";
   const [prediction] = answer.predictions;
-  if (!prediction.label) throw new Error(`There is no answer. ${prediction.warning}`);
+  if (!prediction.probabilities.some(Boolean)) throw new Error(`There is no answer. ${prediction.warning}`);
   showAnswer(prediction, answer.headers);
   await showExplanation(row, sentences, signal);
 });
 
 function showAnswer({ label, classes, probabilities, warning }, headers) {
   const answer = byId("answer");
-  const heading = add(answer, "h2", label);
+  const heading = add(answer, "h2", label || "No class");
   if (chosenPhoto) {
     const used = headers.get("Rows-With-Photo") === "1";
     const note = used ? "The model used the photo." : "The model had no photo.";
     add(answer, "p", note, { className: "note" });
   }
   const table = add(answer, "table");
+  const least = [...probabilities].sort((a, b) => b - a)[MOST_CLASSES - 1] ?? 0;
   classes.forEach((name, i) => {
+    if (probabilities[i] < least) return;
     const share = `${(100 * probabilities[i]).toFixed(1)}%`;
     const row = add(table, "tr");
     add(row, "th", name, { scope: "row" });

@@ -49,6 +49,7 @@ class SubwordTokenizer:
     Args:
         tokenizer_json: The text of the encoder's tokenizer.json.
         max_length: The most subwords in a pair or in a single text, special tokens included.
+        single_texts: Give the hypothesis no special tokens, for a model that reads only premises.
 
     Attributes:
         json: The text that it was made from.
@@ -58,13 +59,14 @@ class SubwordTokenizer:
         ValueError: The text does not describe a tokenizer with special tokens.
     """
 
-    def __init__(self, tokenizer_json: str, max_length: int) -> None:
+    def __init__(self, tokenizer_json: str, max_length: int, single_texts: bool = False) -> None:
         self.json, self.max_length = tokenizer_json, max_length
         try:
             self._library, self._encode_text, self._byte_level = _compile_once(tokenizer_json)
         except Exception as error:  # The library raises many kinds, a bare Exception among them.
             raise ValueError(f"{type(error).__name__}: {error}") from None
-        self.special_tokens = self._find_special_tokens()
+        first, second = self._find_special_tokens()
+        self.special_tokens = first, SpecialTokens([], []) if single_texts else second
 
     @property
     def special_token_count(self) -> int:

@@ -37,6 +37,7 @@ class Batches:
     Attributes:
         fixed_shapes: Pad every batch to `size` rows and a power-of-two length, for XLA. The parts
             of a divided batch are padded to a power-of-two number of rows.
+        most_tokens: Divide a batch into parts that give each replica at most this many tokens.
     """
 
     split: Split
@@ -45,6 +46,7 @@ class Batches:
     class_weights: np.ndarray
     store: FeatureStore | None = None
     fixed_shapes: bool = False
+    most_tokens: int | None = None
 
     def __len__(self) -> int:
         pairs = sum(draw.size for draw in self.split.draws) or len(self.split.gold)
@@ -63,7 +65,7 @@ class Batches:
     def parts(
         self, rows: np.ndarray, replica_ids: Sequence[int], replicas: int, min_rows: int = 1
     ) -> list[Part]:
-        """A training batch as one part or, if its sentences are long, as several."""
+        """A training batch as one part or, if it is too large, as several."""
         divided = self._divide(rows, replicas, min_rows)
         parts = []
         for part in divided:
@@ -99,9 +101,17 @@ class Batches:
 
     def _divide(self, rows: np.ndarray, replicas: int = 1, min_rows: int = 1) -> list[np.ndarray]:
         lengths = self.split.inputs.longest_sides
-        if lengths[rows].max(initial=0) <= _ORDINARY_LENGTH:
+        is_long = lengths[rows].max(initial=0) > _ORDINARY_LENGTH
+        parts = divide(rows, lengths, replicas, min_rows) if is_long else [rows]
+        return [small for part in parts for small in self._micro_batches(part, replicas, min_rows)]
+
+    def _micro_batches(self, rows: np.ndarray, replicas: int, min_rows: int) -> list[np.ndarray]:
+        if not self.most_tokens:
             return [rows]
-        return divide(rows, lengths, replicas, min_rows)
+        longest = sum(int(side[rows].max()) for side in self.split.inputs.sentence_lengths())
+        rows_that_fit = replicas * max(self.most_tokens // max(longest, 1), 1)
+        count = min(math.ceil(len(rows) / rows_that_fit), len(rows) // (replicas * min_rows))
+        return np.array_split(rows, max(count, 1))
 
 
 def shuffled_batches(

@@ -1,6 +1,5 @@
 """Asks a teacher for the soft labels that a student learns from."""
 
-import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from keras_nli import storage
-from keras_nli.console import notice, progress
 from keras_nli.data.labels import meaning
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import photo_checksum, photo_of
@@ -18,6 +16,7 @@ from keras_nli.inference.engine import Engine
 from keras_nli.inference.loading import engine_of, load
 from keras_nli.recipe.schema import Recipe
 from keras_nli.storage.cache import built
+from keras_nli.storage.rows import remembered_rows
 from keras_nli.training.dataset.preparation import NONE, Corpus
 
 _PAIRS_PER_CACHE_FILE = 2048
@@ -57,23 +56,14 @@ def soft_labels(
 ) -> np.ndarray:
     """The teacher's probabilities, cached for each pair so that no run computes them again."""
     pairs = list(map(teacher.as_scored, teacher.find_photos(pairs, images, by_premise=True)))
-    keys = _cache_keys(pairs)
-    folder = storage.cache_folder("soft_labels", checksum[:24])
-    with storage.locked(folder):
-        known = _read_cache(folder)
-        # A pair that occurs several times is scored once.
-        missing = list({key: row for row, key in enumerate(keys) if key not in known}.values())
-        missing.sort(key=lambda row: len(pairs[row].premise) + len(pairs[row].hypothesis))
-        with progress("Asking the teacher", len(pairs), len(pairs) - len(missing)) as advance:
-            for start in range(0, len(missing), _PAIRS_PER_CACHE_FILE):
-                rows = missing[start : start + _PAIRS_PER_CACHE_FILE]
-                scores = teacher.probabilities([pairs[row] for row in rows]).astype(np.float32)
-                new_keys = [keys[row] for row in rows]
-                with storage.atomic(folder / f"{new_keys[0]}.npz") as scratch:
-                    np.savez(scratch, pairs=np.array(new_keys, "S"), scores=scores)
-                known.update(zip(new_keys, scores, strict=True))
-                advance(len(rows))
-    return np.stack([known[key] for key in keys])
+    return remembered_rows(
+        storage.cache_folder("soft_labels", checksum[:24]),
+        _cache_keys(pairs),
+        lambda rows: teacher.probabilities([pairs[row] for row in rows]),
+        title="Asking the teacher",
+        at_once=_PAIRS_PER_CACHE_FILE,
+        length=lambda row: len(pairs[row].premise) + len(pairs[row].hypothesis),
+    )
 
 
 def _cache_keys(pairs: Sequence[Pair]) -> list[str]:
@@ -81,15 +71,3 @@ def _cache_keys(pairs: Sequence[Pair]) -> list[str]:
     checksums = {photo: photo and photo_checksum(photo) for photo in set(map(photo_of, pairs))}
     contents = ([pair.premise, pair.hypothesis, checksums[photo_of(pair)]] for pair in pairs)
     return [storage.fingerprint(content)[:32] for content in contents]
-
-
-def _read_cache(folder: Path) -> dict[str, np.ndarray]:
-    known: dict[str, np.ndarray] = {}
-    for path in folder.glob("*.npz"):
-        try:
-            with path.open("rb") as file, np.load(file) as saved:
-                known.update(zip(saved["pairs"].astype(str).tolist(), saved["scores"], strict=True))
-        except (ValueError, EOFError, KeyError, zipfile.BadZipFile):
-            notice(f"{path} is damaged. Asking the teacher again.")
-            path.unlink()
-    return known

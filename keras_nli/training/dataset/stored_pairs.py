@@ -19,6 +19,7 @@ from keras_nli.data.labels import fold_label
 from keras_nli.data.pair import Pair
 from keras_nli.data.reader import PairReader, is_in_memory
 from keras_nli.data.source import Source
+from keras_nli.data.texts import TextRows
 from keras_nli.errors import UserError
 from keras_nli.recipe.loading import load_recipe, members_of
 from keras_nli.recipe.resolving import Overrides
@@ -52,7 +53,8 @@ def store_pairs_in_memory(recipe: str | Path, overrides: Overrides) -> Overrides
     members = members_of(load_recipe(recipe, overrides | {key: key for key in keys}))
     photos = _PhotoStore(keep=any(member.images.backbone for member in members))
     for key in keys:
-        rows = _rows(overrides[key], key, members[0].data, photos)
+        data, given = members[0].data, overrides[key]
+        rows = _texts(given, key, data) if data.single_texts else _rows(given, key, data, photos)
         overrides[key] = _write(key, "".join(json.dumps(row) + "\n" for row in rows))
     if photos.stored and photos.named:
         raise UserError(
@@ -143,6 +145,29 @@ def _rows(pairs: Any, key: str, data: Data, photos: _PhotoStore) -> Iterator[dic
             yield cells
     if not row:
         raise UserError(f"{key} holds no pairs.")
+
+
+def _texts(texts: Any, key: str, data: Data) -> Iterator[dict[str, Any]]:
+    """The same for a classifier's texts, whose label may be a list, or a column for each class."""
+    columns = {str(field): name for field, name in data.columns.items()}
+    for row in TextRows(Source(texts, columns, name=key, key="data")):
+        cells: dict[str, Any] = {
+            name: fold_label(row.cells[name]) for name in data.labels or [] if name in row.cells
+        }
+        cells[row.found["text"]], label = row["text"], row["label"]
+        if isinstance(label, list):
+            cells[row.found["label"]] = [_class_of(each, row.class_names) for each in label]
+        elif "label" in row.found:
+            cells[row.found["label"]] = _class_of(label, row.class_names)
+        yield cells
+
+
+def _class_of(value: Any, class_names: Sequence[str]) -> Any:
+    if isinstance(value, str | Mapping):
+        return value
+    number = fold_label(value)
+    is_index = number.isdecimal() and int(number) < len(class_names)
+    return class_names[int(number)] if is_index else number
 
 
 def _text_columns(pair: Pair, column_names: Mapping[str, str]) -> dict[str, Any]:

@@ -36,12 +36,14 @@ class TrainingData:
 
     def training_batches(self, inputs: list[str], settings: Train, fixed_shapes: bool) -> Batches:
         size, weights = settings.batch_size, self._class_weights(settings)
-        return Batches(self.corpus.train, inputs, size, weights, self.store, fixed_shapes)
+        tokens = settings.micro_batch_tokens
+        return Batches(self.corpus.train, inputs, size, weights, self.store, fixed_shapes, tokens)
 
     def validation_batches(self, inputs: list[str], settings: Train) -> Batches:
         size = max(_MIN_VALIDATION_BATCH, settings.batch_size)
-        weights = self._class_weights(settings)
-        return Batches(self.corpus.validation, inputs, size, weights, self.store)
+        weights, tokens = self._class_weights(settings), settings.micro_batch_tokens
+        split = self.corpus.validation
+        return Batches(split, inputs, size, weights, self.store, most_tokens=tokens)
 
     def _class_weights(self, settings: Train) -> np.ndarray:
         given = settings.class_weights or {}

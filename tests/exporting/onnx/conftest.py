@@ -19,7 +19,9 @@ def tuned(corpus, encoder, tmp_path_factory):
         "train.epochs": 2,
         "train.xla": False,
     }
-    return keras_nli.load(keras_nli.fit(corpus / "text.yaml", overrides, out=folder / "run"))
+    return keras_nli.load(
+        keras_nli.fit(corpus / "text.yaml", overrides, out=folder / "run"), runtime="keras"
+    )
 
 
 @pytest.fixture(scope="package")

@@ -11,7 +11,7 @@ import pytest
 
 import keras_nli
 from keras_nli import Pair, UserError
-from keras_nli.exporting.onnx import exporting
+from keras_nli.inference import converting
 from keras_nli.inference.loading import engine_of
 from keras_nli.onnx import quantization
 from keras_nli.runs.folder import RunFolder
@@ -54,7 +54,7 @@ def test_every_network_is_exported_in_both_precisions(case, corpus, tmp_path):
         tmp_path / "source", head=True, vocab_size=size, **recorded.CASES[case]
     )
     (source / "tokenizer.json").write_text(json.dumps(tokenizer))
-    predictor = keras_nli.load(source)
+    predictor = keras_nli.load(source, runtime="keras")
     expected = engine_of(predictor).probabilities(PAIRS)
 
     folder = keras_nli.export(predictor, tmp_path / "float32", format="onnx")
@@ -122,8 +122,8 @@ def test_int8_is_measured_on_the_pairs_that_the_run_held_out(tuned, tmp_path, ca
 
 
 def test_a_graph_that_disagrees_is_not_kept(tuned, tmp_path, monkeypatch):
-    convert = exporting.convert
-    monkeypatch.setattr(exporting, "convert", lambda model, temperature: convert(model, 1.0))
+    answer_of = converting.answer_of
+    monkeypatch.setattr(converting, "answer_of", lambda x: {"logits": 2 * answer_of(x)["logits"]})
     with pytest.raises(UserError, match="differs from `predict`"):
         keras_nli.export(tuned, tmp_path / "out", format="onnx")
     assert not any(tmp_path.iterdir())
@@ -173,11 +173,12 @@ def test_a_long_pair_is_cut_alike_in_both_runtimes_until_the_user_allows_more(
     models = source, keras_nli.export(source, tmp_path / "onnx", format="onnx")
     pair = "a " * 4200, "b"
 
-    cut = [keras_nli.load(model).predict(*pair) for model in models]
+    runtimes = dict(zip(models, ["keras", "onnx"], strict=True))
+    cut = [keras_nli.load(x, runtime=runtimes[x]).predict(*pair) for x in models]
     advice = "Pairs cut to 4,096 subwords a pair (KERAS_NLI_MAX_SUBWORDS=8192 allows the most): 1."
     assert " ".join(capsys.readouterr().err.split()).count(advice) == 2
     monkeypatch.setenv("KERAS_NLI_MAX_SUBWORDS", "8192")
-    whole = [keras_nli.load(model).predict(*pair) for model in models]
+    whole = [keras_nli.load(x, runtime=runtimes[x]).predict(*pair) for x in models]
 
     assert [answer.truncated for answer in cut + whole] == [True, True, False, False]
     for in_keras, in_onnx in (cut, whole):

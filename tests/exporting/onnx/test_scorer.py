@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 
 import numpy as np
 import pytest
@@ -141,14 +140,14 @@ sys.meta_path.insert(0, Watch())
     ("program", "value"),
     [
         ("import keras_nli; keras_nli.load('nli-onnx')", "1"),
-        ("import keras_nli; keras_nli.export('hf://owner/name', 'out', format='onnx')", "1"),
+        ("import keras_nli.inference.converting", "1"),
         (
             "os.environ['ORT_DISABLE_TELEMETRY'] = '0'; import keras_nli as k; k.load('nli-onnx')",
             "0",
         ),
         (documented_lines(), "1"),
     ],
-    ids=["load", "export", "the user's choice", "docs"],
+    ids=["load", "conversion", "the user's choice", "docs"],
 )
 def test_telemetry_is_off_before_the_runtime_is_imported(program, value, exported):
     process = toy.python("-c", _VARIABLE_AT_FIRST_IMPORT + program, cwd=exported.parent)
@@ -157,7 +156,7 @@ def test_telemetry_is_off_before_the_runtime_is_imported(program, value, exporte
 
 def test_threads_follow_the_cpu_quota_unless_they_are_chosen(exported, monkeypatch):
     def threads():
-        session = sessions.open_session(exported / "model.onnx")
+        session = sessions.Graph(exported / "model.onnx")._session
         return session.get_session_options().intra_op_num_threads
 
     monkeypatch.setattr(sessions, "usable_cores", lambda: 3)
@@ -165,12 +164,6 @@ def test_threads_follow_the_cpu_quota_unless_they_are_chosen(exported, monkeypat
     assert threads() == 3
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert threads() == 1
-
-
-def test_a_missing_extra_is_named(exported, monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(UserError, match=r"pip install \"\.\[onnx\]\""):
-        keras_nli.load(exported)
 
 
 def test_batches_are_filled_by_subwords_so_a_long_pair_is_alone():

@@ -49,6 +49,8 @@ def normalizers(step: dict[str, Any] | None) -> list[Normalizer]:
             return [_unicode_form(form)]
         case "Lowercase":
             return [_lowercase]
+        case "Prepend":
+            return [lambda text: tf.where(text == "", text, step["prepend"] + text)]
         case "StripAccents":
             return [_replace(r"\pM", "")]
         case "Strip":
