@@ -27,44 +27,51 @@ import click
 from benchmarking.workload import Workload, make_workload, peak_megabytes
 
 from keras_nli.cli.startup import start_tensorflow
+from keras_nli.storage import hub
 
 TEACHER, DEBERTA = "cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-xsmall"
 SIGLIP = "google/siglip-base-patch16-224"
+PEERS = {"OpenVINO": "open_vino", "CTranslate2": "c_translate"}
 
 
-def prediction(model: str) -> dict[str, tuple[Any, ...]]:
+def prediction(model: str, *peers: str) -> dict[str, tuple[Any, ...]]:
     return {
-        "keras-nli": ("ours", "predict_buckets", model),
+        "keras-nli": ("without_tensorflow", "predict", model),
+        "keras-nli, in Keras": ("ours", "predict_buckets", model),
         "Transformers, bucketed": ("torch_cross_encoder", "predict_buckets", model),
+        **{peer: (PEERS[peer], "predict", model, "float32") for peer in peers},
+    }
+
+
+def in_int8(model: str, *peers: str) -> dict[str, tuple[Any, ...]]:
+    return {
+        "keras-nli": ("without_tensorflow", "predict_in_int8", model),
+        "PyTorch's ONNX export": ("torch_onnx", "predict", model),
+        **{peer: (PEERS[peer], "predict", model, "int8") for peer in peers},
+    }
+
+
+def first_answer(model: str) -> dict[str, tuple[Any, ...]]:
+    """A round is one new process, so its "pairs/s" is one over its seconds."""
+    return {
+        "keras-nli": ("first_answer", "ours", model),
+        "Transformers": ("first_answer", "transformers", model),
     }
 
 
 def fine_tuning(model: str) -> dict[str, tuple[Any, ...]]:
     return {
-        "keras-nli": ("ours", "fine_tune", model),
-        "keras-nli, dense Adam": ("ours", "fine_tune", model, "train.optimizer=adam"),
-        "Transformers, bucketed": ("torch_cross_encoder", "fine_tune", model),
-    }
-
-
-def onnx_float32(model: str) -> dict[str, tuple[Any, ...]]:
-    return {
-        "our ONNX folder": ("onnx_folder", "predict", model, "float32"),
-        "Transformers, bucketed": ("torch_cross_encoder", "predict_buckets", model),
-    }
-
-
-def onnx_int8(model: str) -> dict[str, tuple[Any, ...]]:
-    return {
-        "our ONNX folder, int8": ("onnx_folder", "predict", model, "int8"),
-        "PyTorch's ONNX export, int8": ("torch_onnx", "predict", model),
+        "keras-nli": ("ours", "fine_tune", model, "model.frozen=0.5"),
+        "keras-nli, nothing frozen": ("ours", "fine_tune", model, "model.frozen=null"),
+        "Transformers, nothing frozen": ("torch_cross_encoder", "fine_tune", model, None),
+        "Transformers, as much frozen": ("torch_cross_encoder", "fine_tune", model, 0.5),
     }
 
 
 def siglip_tower(function: str) -> dict[str, tuple[Any, ...]]:
     """Its "pairs" are sentences, or photos."""
     return {
-        "keras-nli": ("ours", function, SIGLIP),
+        "keras-nli": ("without_tensorflow", function, SIGLIP),
         "Transformers": ("torch_siglip", function, SIGLIP),
     }
 
@@ -97,14 +104,13 @@ TASKS: dict[str, dict[str, tuple[Any, ...]]] = {
         "keras-nli": ("ours", "train_iemlrn"),
         "stock Keras, shuffled": ("stock_keras", "train_iemlrn"),
     },
-    "minilm_predict": prediction(TEACHER),
+    "minilm_predict": prediction(TEACHER, "OpenVINO", "CTranslate2"),
+    "minilm_int8": in_int8(TEACHER, "OpenVINO", "CTranslate2"),
     "minilm_fine_tune": fine_tuning(TEACHER),
-    "minilm_onnx": onnx_float32(TEACHER),
-    "minilm_int8": onnx_int8(TEACHER),
-    "deberta_predict": prediction(DEBERTA),
+    "deberta_predict": prediction(DEBERTA, "OpenVINO"),  # CTranslate2 has no DeBERTa.
+    "deberta_int8": in_int8(DEBERTA, "OpenVINO"),
     "deberta_fine_tune": fine_tuning(DEBERTA),
-    "deberta_onnx": onnx_float32(DEBERTA),
-    "deberta_int8": onnx_int8(DEBERTA),
+    "deberta_first_answer": first_answer(DEBERTA),
     "siglip_sentences": siglip_tower("read_sentences"),
     "siglip_photos": siglip_tower("read_photos"),
 }
@@ -118,7 +124,7 @@ def work(pipe: Connection, workload: Workload, module: str, function: str, *argu
     system = __import__(f"benchmarking.{module}", fromlist=[function])
     rounds = getattr(system, function)(workload, *arguments)
     while pipe.recv():
-        pipe.send({**next(rounds), "peak_mb": peak_megabytes()})
+        pipe.send({"peak_mb": peak_megabytes(), **next(rounds)})
 
 
 def take_turns(
@@ -176,7 +182,7 @@ def show(task: str, summary: dict[str, Any]) -> None:
     click.echo(f"\n{task} (matrix products: {summary['matmul_gflops']['median']:.0f} GFLOP/s)")
     width = max(map(len, summary["systems"]))
     for name, figures in summary["systems"].items():
-        rate = "{median:7.0f} pairs/s ({min:.0f} to {max:.0f})".format(
+        rate = "{median:7.4g} pairs/s ({min:.3g} to {max:.3g})".format(
             **figures["pairs_per_second"]
         )
         ratio = "ours is {median:.2f}x ({min:.2f} to {max:.2f})".format(**figures["ours_over_this"])
@@ -204,7 +210,7 @@ def show(task: str, summary: dict[str, Any]) -> None:
     type=click.Path(path_type=Path),
     default="runs/benchmark",
     show_default=True,
-    help="Where the ONNX exports are kept. Empty it to export afresh.",
+    help="Where the exports are kept. Empty it to export afresh.",
 )
 @click.option("--clock", type=click.Choice(["wall", "cpu"]), default="wall", show_default=True)
 @click.option("--json", "as_json", is_flag=True)
@@ -219,6 +225,7 @@ def main(
     clock: str,
     as_json: bool,
 ) -> None:
+    hub.client()  # This turns the Hub's telemetry off, for the peers too.
     versions = {name: metadata.version(name) for name in ("tensorflow", "keras", "torch")}
     report: dict[str, Any] = {"machine": platform.platform(), "cores": os.cpu_count(), **versions}
     report["clock"] = clock

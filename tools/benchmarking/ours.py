@@ -17,16 +17,12 @@ from benchmarking.workload import (
     SINGLE_PAIRS,
     Rounds,
     Workload,
-    photo_batches,
-    sentence_batches,
     timed,
 )
 from keras_nli import console
 from keras_nli.backend.threads import share_cores
 from keras_nli.data.reader import PairReader
 from keras_nli.encoders.fine_tuning import core_shares
-from keras_nli.inference.dual_encoder import DualEncoderScorer, Towers
-from keras_nli.inference.loading import engine_of
 from keras_nli.recipe.loading import members_of
 from keras_nli.recipe.resolving import Overrides
 from keras_nli.recipe.schema import Recipe
@@ -158,26 +154,10 @@ def predict_sample(workload: Workload, run: str) -> Rounds:
 
 
 def predict_buckets(workload: Workload, model: str) -> Rounds:
-    predictor, pairs = keras_nli.load(f"hf://{model}"), workload.buckets(model)
+    predictor, pairs = keras_nli.load(f"hf://{model}", runtime="keras"), workload.buckets(model)
     return timed(
         lambda: {"pairs": len(list(predictor.predict_pairs(pairs, batch_size=BATCH_SIZE)))}
     )
-
-
-def read_sentences(workload: Workload, model: str) -> Rounds:
-    towers, batches = _towers(model), sentence_batches()
-    return timed(lambda: {"pairs": sum(len(towers.read_sentences(x)) for x in batches)})
-
-
-def read_photos(workload: Workload, model: str) -> Rounds:
-    towers, batches = _towers(model), photo_batches()
-    return timed(lambda: {"pairs": sum(len(towers.read_photos(x)) for x in batches)})
-
-
-def _towers(model: str) -> Towers:
-    scorer = engine_of(f"hf://{model}").scorer
-    assert isinstance(scorer, DualEncoderScorer)
-    return scorer.towers
 
 
 def one_pair(workload: Workload, intra_op_threads: int) -> Rounds:

@@ -18,18 +18,23 @@ def predict_buckets(workload: Workload, name: str) -> Rounds:
     return _predict(name, workload.buckets(name), bucketed=True)
 
 
-def fine_tune(workload: Workload, name: str) -> Rounds:
+def fine_tune(workload: Workload, name: str, frozen: float | None) -> Rounds:
     """The step that Transformers' `Trainer` makes by default: clipping, and then fused AdamW."""
     tokenizer, model = load(name)
     pairs = workload.buckets(name)  # They are sorted already.
     inputs = list(batches(tokenizer, pairs, bucketed=False))
     gold = torch.tensor([model.config.label2id[pair.label] for pair in pairs]).split(BATCH_SIZE)
-    optimizer = torch.optim.AdamW(model.train().parameters(), 3e-5, weight_decay=0, fused=True)
+    if frozen is not None:
+        blocks = model.base_model.encoder.layer
+        model.base_model.requires_grad_(False)
+        blocks[int(frozen * len(blocks)) :].requires_grad_(True)
+    trained = [weight for weight in model.train().parameters() if weight.requires_grad]
+    optimizer = torch.optim.AdamW(trained, 3e-5, weight_decay=0, fused=True)
 
     def one_round() -> dict[str, float]:
         for batch, labels in zip(inputs, gold, strict=True):
             model(**batch, labels=labels).loss.backward()
-            torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
+            torch.nn.utils.clip_grad_norm_(trained, 1)
             optimizer.step()
             optimizer.zero_grad()
         return {"pairs": len(pairs)}

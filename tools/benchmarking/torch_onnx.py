@@ -15,7 +15,7 @@ from keras_nli.onnx.sessions import thread_count
 import onnxruntime
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
-_INPUTS = ["input_ids", "attention_mask"]
+INPUTS = ["input_ids", "attention_mask"]
 
 
 def predict(workload: Workload, model: str) -> Rounds:
@@ -29,14 +29,14 @@ def predict(workload: Workload, model: str) -> Rounds:
 
     def one_round() -> dict[str, float]:
         for batch in batches(tokenizer, pairs, bucketed=True):
-            (logits,) = session.run(None, {name: batch[name].numpy() for name in _INPUTS})
+            (logits,) = session.run(None, {name: batch[name].numpy() for name in INPUTS})
             torch.from_numpy(logits).softmax(-1).tolist()
         return {"pairs": len(pairs)}
 
     return timed(one_round)
 
 
-class _Logits(torch.nn.Module):
+class Logits(torch.nn.Module):
     def __init__(self, network: Any) -> None:
         super().__init__()
         self.network = network
@@ -49,11 +49,11 @@ def _export(model: str, file: Path, scratch: Path) -> None:
     tokenizer, network = load(model)
     sample = tokenizer(["A dog runs.", "A"], ["It moves.", "B"], padding=True, return_tensors="pt")
     torch.onnx.export(
-        _Logits(network).eval(),
-        tuple(sample[name] for name in _INPUTS),
+        Logits(network).eval(),
+        tuple(sample[name] for name in INPUTS),
         scratch,
-        input_names=_INPUTS,
-        dynamic_axes={name: {0: "batch", 1: "length"} for name in _INPUTS},
+        input_names=INPUTS,
+        dynamic_axes={name: {0: "batch", 1: "length"} for name in INPUTS},
         opset_version=18,
         dynamo=False,
     )

@@ -33,11 +33,16 @@ class Workload:
     dev: str
     pairs_per_round: int
     folder: Path  # Temporary.
-    exports: Path  # Kept, since an int8 export scores the whole development set twice.
+    exports: Path  # Kept, since each takes a while.
 
     def sample(self) -> list[Pair]:
         """The first development pairs: few enough for a large transformer."""
         return list(itertools.islice(PairReader(self.dev), self.pairs_per_round))
+
+    def calibration(self) -> list[Pair]:
+        """The pairs on which int8's ranges are measured."""
+        pairs = list(PairReader(self.dev))
+        return pairs[:: max(1, len(pairs) // 128)]
 
     def buckets(self, model: str) -> list[Pair]:
         """Evenly spaced batches of the development set, after sorting it by the model's subwords.
@@ -76,8 +81,11 @@ def timed(one_round: Callable[[], dict[str, float]]) -> Rounds:
 
 
 def peak_megabytes() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+    return megabytes(resource.getrusage(resource.RUSAGE_SELF))
+
+
+def megabytes(usage: resource.struct_rusage) -> float:
+    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 class BaselineText:
