@@ -2,16 +2,18 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
 from rich import progress as bars
 from rich.console import Console
 from rich.text import Text
 
 from keras_nli.escaping import visible
+
+Item = TypeVar("Item")
 
 
 class _Console(Console):
@@ -25,7 +27,8 @@ class _Console(Console):
 stderr = _Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 stdout = _Console(markup=False, highlight=False, emoji=False)
 
-_SECONDS_BETWEEN_LOG_LINES = 30
+_SECONDS_BETWEEN_LOG_LINES = 10
+_FEW_ITEMS = 256
 _recorded: ContextVar[list[str] | None] = ContextVar("recorded", default=None)
 
 
@@ -89,3 +92,11 @@ def progress(
     else:
         with bar:
             yield advance
+
+
+def tracked(title: str, items: Collection[Item]) -> Iterator[Item]:
+    """The items, with their `progress` if they are many."""
+    with progress(title, len(items), hidden=len(items) <= _FEW_ITEMS) as advance:
+        for item in items:
+            yield item
+            advance()

@@ -22,6 +22,14 @@ def _private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _old_graphs_set_aside():
+    """TensorFlow never frees a graph with a custom gradient, and each collection would read all."""
+    yield
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     default = Path(__file__).parents[2] / "shared" / "data"

@@ -2,6 +2,7 @@
 
     python tools/measure_classifier.py few FOLDER snips [--setfit]
     python tools/measure_classifier.py student FOLDER snips MODEL
+    python tools/measure_classifier.py rates FOLDER snips MODEL
 
 FOLDER has NAME_train.jsonl.gz and NAME_test.jsonl.gz. Each figure is given for three draws from the
 first. Times are CPU seconds, without imports.
@@ -111,6 +112,28 @@ def student(folder: Path, name: str, teacher: str, texts: int) -> None:
     for title, figures in scores.items():
         show(title, figures)
     show("Teacher", [accuracy(teacher, test, classes, template=template)])
+
+
+@main.command()
+@click.argument("folder", type=click.Path(exists=True, path_type=Path))
+@click.argument("name")
+@click.argument("teacher")
+def rates(folder: Path, name: str, teacher: str) -> None:
+    """Texts a CPU second, once each model has answered."""
+    train, test = (samples.read(folder, f"{name}_{split}") for split in ("train", "test"))
+
+    def rate(model: Any, rows: list[Labelled], *classes: Any, **options: Any) -> float:
+        accuracy(model, train[:8], *classes, **options)
+        started = time.process_time()
+        accuracy(model, rows, *classes, **options)
+        return len(rows) / (time.process_time() - started)
+
+    with trained(samples.few_of_each(train, EXAMPLES, 0)) as (model, _):
+        show("Classifier", [rate(model, test) for _ in range(3)], scale=1)
+    classes, template = samples.classes_of(train), samples.TEMPLATES[name]
+    model = keras_nli.load(teacher)
+    drawn = (samples.sample(test, 30, seed) for seed in range(3))
+    show("Teacher", [rate(model, rows, classes, template=template) for rows in drawn], scale=1)
 
 
 if __name__ == "__main__":

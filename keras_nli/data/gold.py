@@ -55,10 +55,12 @@ def classes_of(
     labels = _flagged(listed, [] if is_numbered else list(row.class_names or classes))
     names = {_class_named(label, classes, row, source) for label in labels}
     if None in names:
+        unknown = next(x for x in labels if _class_named(x, classes, row, source) is None)
         advice = f"Give a label its class with {source.how_to('label_map')}."
         if len(listed) > 2 and all(map(_is_flag, listed)):
+            unknown = cell
             advice = f"A list of flags needs one for each of the {len(classes)} classes, in order."
-        raise CellError(f"the label '{str(cell)[:60]}' is not one of the classes. {advice}")
+        raise CellError(f"the label '{str(unknown)[:60]}' is not one of the classes. {advice}")
     if len(names) > 1 and not multi_label:
         raise CellError(f"the label '{str(cell)[:60]}' names several classes: use multi-label.")
     return {name for name in names if name} if names or multi_label else None

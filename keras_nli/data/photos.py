@@ -17,7 +17,7 @@ from typing import TypeVar
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from keras_nli.console import notice
+from keras_nli.console import notice, tracked
 from keras_nli.data.pair import Pair, Photo, PhotoInput
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_PIXELS
@@ -179,7 +179,7 @@ def photo_checksum(photo: Photo) -> str:
 def photo_checksums(photos: Iterable[AnyPhoto]) -> tuple[dict[AnyPhoto, str], dict[AnyPhoto, str]]:
     """The checksum of each distinct photo that can be read, and the problem with each other."""
     checksums, problems = {}, {}
-    for photo in dict.fromkeys(photos):
+    for photo in tracked("Reading photos", dict.fromkeys(photos)):
         try:
             checksums[photo] = photo_checksum(photo)
         except OSError as error:

@@ -108,10 +108,13 @@ class Sheet:
         """Probabilities, shaded from 0 to 1."""
         width = min((self._right - self.indent) / len(columns), 10 * self.size)
         lefts = self.indent + width * np.arange(len(columns))
-        for left, column in zip(lefts, columns, strict=True):
-            name = shorten(column, width - _GAP, self.size)
-            self._text(name, left + width / 2, self.height, ha="center")
-        self.height += self._line + 1
+        names = [wrap(column, width - _GAP, self.size, max_lines=4) for column in columns]
+        self.height += self._line * max(map(len, names))
+        for left, lines in zip(lefts, names, strict=True):
+            top = self.height - len(lines) * self._line
+            for i, line in enumerate(lines):
+                self._text(line, left + width / 2, top + i * self._line, ha="center")
+        self.height += 1
         for label, values in rows.items():
             self._label(label, self.height + _GAP / 2)
             for left, value in zip(lefts, values, strict=True):

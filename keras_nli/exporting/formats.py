@@ -119,9 +119,17 @@ def _check_target(stored: RunFolder | Checkpoint, target: Path, format: str) -> 
 
 
 def _in_keras(run: str | Path | Predictor) -> Engine:
-    """The model in Keras. A predictor's may be open already, and its files may have moved."""
+    """The model in Keras. A predictor in ONNX Runtime has to be opened again from its files."""
     engine = engine_of(run, "keras")
-    return engine if engine.scorer.runtime == "keras" else engine_of(engine.name, "keras")
+    if engine.scorer.runtime == "keras":
+        return engine
+    from keras_nli.inference.reference import awkward_pairs
+
+    reopened = engine_of(engine.name, "keras")
+    before, after = (each.probabilities(awkward_pairs()[:2]) for each in (engine, reopened))
+    if engine.labels != reopened.labels or abs(before - after).max() > 1e-3:
+        raise UserError(f"{engine.name} has changed since it was loaded. Load it again.")
+    return reopened
 
 
 def _copy(stored: RunFolder | Checkpoint, target: Path) -> Path:

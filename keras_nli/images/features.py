@@ -14,7 +14,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_nli import storage
-from keras_nli.console import notice, progress
+from keras_nli.console import notice, progress, tracked
 from keras_nli.data.pair import Photo
 from keras_nli.data.photos import AnyPhoto, photo_bytes, photo_checksums, photo_problem
 from keras_nli.images.backbone import Backbone
@@ -63,7 +63,8 @@ class FeatureStore:
         new = {file: photo for photo, file in files.items() if not self._is_whole(file)}
         for file in filter(Path.exists, new):
             notice(f"{file} is truncated, so these features are computed again.")
-        problems = {file: why for file, photo in new.items() if (why := photo_problem(photo))}
+        checked = tracked("Checking photos", new.items())
+        problems = {file: why for file, photo in checked if (why := photo_problem(photo))}
         problems |= self._extract_all([each for each in new.items() if each[0] not in problems])
 
         usable = {photo: file for photo, file in files.items() if file not in problems}

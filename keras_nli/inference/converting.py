@@ -10,14 +10,14 @@ import numpy as np
 import tensorflow as tf
 
 from keras_nli import storage
+from keras_nli.errors import UserError
 from keras_nli.inference import onnx_towers
 from keras_nli.inference.dual_encoder import DualEncoderScorer
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.keras_scorer import KerasScorer, answer_of
 from keras_nli.inference.keras_towers import KerasTowers
 from keras_nli.inference.onnx_scorer import OnnxScorer
-from keras_nli.inference.reference import TOLERANCE, awkward_pairs, on_cpu
-from keras_nli.inference.runtimes import Unconvertible
+from keras_nli.inference.reference import awkward_pairs, check_close, on_cpu
 from keras_nli.inference.scorer import Scorer
 from keras_nli.inference.subword_function import SUBWORD_INPUTS, call_with_subwords
 from keras_nli.onnx.conversion import Forward, convert
@@ -70,16 +70,9 @@ def write_graph(
     try:
         graph = convert(model, forward, inputs)
     except Exception as error:  # tf2onnx raises many kinds.
-        raise Unconvertible(f"tf2onnx cannot convert it: {str(error)[:300]}") from error
+        raise UserError(f"tf2onnx cannot convert it: {str(error)[:300]}") from error
     graph.write(file)
     return graph
-
-
-def check_close(found: np.ndarray, expected: np.ndarray) -> None:
-    if not (gap := np.abs(found - expected).max()) <= TOLERANCE:
-        raise Unconvertible(
-            f"The ONNX graph differs from `predict` by {gap:.2g}, so it was not kept."
-        )
 
 
 def _check_folder(folder: OnnxFolder, engine: Engine) -> None:

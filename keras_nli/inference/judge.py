@@ -47,6 +47,8 @@ class Judge:
     def __init__(self, run: str | Path | Predictor | Engine) -> None:
         self.engine = engine_of(run)
         labels = self.engine.labels
+        if self.engine.reads_texts:
+            raise UserError("This is a classifier of single texts, and the job needs an NLI model.")
         if "premise" not in self.engine.inputs:
             raise UserError("This run was trained without premises, so it cannot read a text.")
         places = {meaning(label): place for place, label in enumerate(labels)}

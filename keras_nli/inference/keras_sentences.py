@@ -9,9 +9,9 @@ import tensorflow as tf
 from keras_nli.backend.generators import generators_left_alone
 from keras_nli.backend.precision import dtype_policy
 from keras_nli.encoders.families import open_encoder
-from keras_nli.inference.converting import check_close, write_graph
+from keras_nli.inference.converting import write_graph
 from keras_nli.inference.onnx_scorer import batches
-from keras_nli.inference.reference import awkward_pairs
+from keras_nli.inference.reference import awkward_pairs, check_close
 from keras_nli.inference.subword_function import SUBWORD_INPUTS, call_with_subwords
 from keras_nli.layers.kernels import switch
 from keras_nli.layers.kernels.threading import CPU

@@ -1,6 +1,9 @@
 """Provides the Keras model that a conversion or an export is compared with, and the pairs."""
 
+import numpy as np
+
 from keras_nli.data.pair import Pair
+from keras_nli.errors import UserError
 from keras_nli.inference.dual_encoder import DualEncoderScorer
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.ensemble_scorer import EnsembleScorer
@@ -27,6 +30,11 @@ def awkward_pairs() -> list[Pair]:
         Pair(_DOCUMENT * 4, "This text is about politics."),
         Pair("A", ""),
     ]
+
+
+def check_close(converted: np.ndarray, expected: np.ndarray) -> None:
+    if not (gap := np.abs(converted - expected).max(initial=0)) <= TOLERANCE:
+        raise UserError(f"The result differs from `predict` by {gap:.2g}, so it was not kept.")
 
 
 def on_cpu(engine: Engine) -> Engine:

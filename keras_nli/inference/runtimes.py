@@ -25,8 +25,8 @@ _NOTICES = "notices.json"
 _KEPT_DAYS = 30
 
 
-class Unconvertible(UserError):
-    """The model works in Keras, but could not be made to give the same answers in ONNX."""
+class _Unconvertible(UserError):
+    """The model opens in Keras, but could not be made to give the same answers in ONNX."""
 
 
 def prefers_onnx(runtime: str) -> bool:
@@ -50,7 +50,7 @@ def converted(
         identity: JSON values that change whenever its answers do.
         runtime: With "auto", a conversion that fails gives a notice, and None.
         open_in_keras: Opens the model. Its notices are given again whenever the folder is used.
-        write: Writes and checks the folder, or raises `Unconvertible`.
+        write: Writes and checks the folder, or raises a `UserError`.
     """
 
     @generators_left_alone()
@@ -60,7 +60,10 @@ def converted(
         started = time.monotonic()
         with console.recording() as notices:
             model = open_in_keras()
-        write(model, folder)
+        try:
+            write(model, folder)
+        except UserError as error:
+            raise _Unconvertible(str(error)) from error
         storage.write_json(folder / _NOTICES, notices)
         megabytes = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
         notice(
@@ -72,7 +75,7 @@ def converted(
     cache, key = storage.cache_folder("onnx"), storage.fingerprint([VERSION, identity])
     try:
         folder = built(cache / key[:24], key, build)
-    except (Unconvertible, OSError) as error:
+    except (_Unconvertible, OSError) as error:
         if runtime == "onnx":
             raise
         notice(f"{name} will run in Keras, as with --runtime keras. {error}")

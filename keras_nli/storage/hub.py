@@ -10,6 +10,7 @@ import json
 import os
 import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -98,8 +99,8 @@ def copy_settings(source: str, folder: Path) -> None:
     """Copy all that is needed to build the encoder again, which is all but its weights."""
     write_bytes(folder / TOKENIZER, locate(source, TOKENIZER).read_bytes())
     write_json(folder / CONFIG, without_paths(read(source, CONFIG)))
-    if settings := read_optional(source, TOKENIZER_CONFIG):
-        write_json(folder / TOKENIZER_CONFIG, without_paths(settings))
+    with suppress(UserError):  # Only other libraries read it, so an offline cache may lack it.
+        write_json(folder / TOKENIZER_CONFIG, without_paths(read(source, TOKENIZER_CONFIG)))
 
 
 def weight_files(source: str) -> list[Path]:

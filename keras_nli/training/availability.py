@@ -8,6 +8,7 @@ from functools import partial
 from keras_nli.data import corpora
 from keras_nli.encoders.encoder import Encoder
 from keras_nli.encoders.families import open_encoder
+from keras_nli.encoders.sentence_files import SentenceFiles
 from keras_nli.errors import UserError
 from keras_nli.images import named_backbones
 from keras_nli.recipe.schema import INHERITED, Recipe
@@ -42,7 +43,7 @@ class Availability:
         if source == INHERITED:
             source = recipe.train.init_from and str(RunFolder(recipe.train.init_from).encoder)
         try:
-            return self._open_encoder(source) if source else None
+            return self._opened(source, recipe.data.single_texts) if source else None
         except UserError:
             return None
 
@@ -84,7 +85,8 @@ class Availability:
     def _checks(self, recipe: Recipe, uses_photos: bool) -> Iterator[tuple[str, str, Check]]:
         tests = {f"data.test.{name}": str(source) for name, source in recipe.data.test.items()}
         for key, source in (learned_from(recipe) | tests).items():
-            check = self._check_encoder if names_encoder(key, source) else self.file_problem
+            check_encoder = partial(self._check_encoder, for_texts=recipe.data.single_texts)
+            check = check_encoder if names_encoder(key, source) else self.file_problem
             yield key, source, partial(check, source)
         for key in inherited_keys(recipe):
             yield key, INHERITED, partial(self._check_inherited, key, recipe.train.init_from)
@@ -104,8 +106,14 @@ class Availability:
         else:
             teacher.manifest()
 
-    def _check_encoder(self, source: str) -> None:
-        self._open_encoder(source)
+    def _check_encoder(self, source: str, for_texts: bool = False) -> None:
+        self._opened(source, for_texts)
+
+    def _opened(self, source: str, for_texts: bool) -> Encoder:
+        encoder = self._open_encoder(source)
+        if for_texts:
+            SentenceFiles.read(source)
+        return encoder
 
     def _check_inherited(self, key: str, earlier: str | None) -> str | None:
         if not earlier:

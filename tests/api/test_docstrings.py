@@ -61,7 +61,7 @@ def surroundings(name, request, tmp_path, monkeypatch):
     """Keep an example's files and registered models from the other tests."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(models.registry, "_registered", dict(models.registry._registered))
-    if name == "cross_encoder":
+    if name in ("cross_encoder", "classifier"):
         shutil.copytree(request.getfixturevalue("encoder"), "bert")
 
 

@@ -169,3 +169,10 @@ def test_a_picture_runs_right_to_left():
     svg = ElementTree.fromstring(draw_cases([case_of(sample_of("", HEBREW, None))], "svg"))
     x = {text.text: float(text.get("x", 0)) for text in svg.findall(".//{*}text")}
     assert sorted(HEBREW.split(), key=x.get) == [".", "New", "York", "אל", "רץ", "הכלב"]
+
+
+def test_long_class_names_that_begin_alike_are_written_whole(photo):
+    names = [f"search for a {thing}" for thing in ("film", "song", "book", "game", "map", "shop")]
+    case = case_of(sample_of("a b", "c d", photo))
+    case = replace(case, probabilities=dict.fromkeys(names, 1 / 6), inspections={})
+    assert " ".join(names) in " ".join(texts_of(draw_cases([case], "svg")))

@@ -8,7 +8,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 
 import keras_nli
 from keras_nli import Pair, UserError
@@ -92,6 +92,15 @@ def test_a_checkpoint_comes_back_as_it_was(teacher, tmp_path):
     before, after = (load_file(each / "model.safetensors") for each in (teacher, folder))
     unread = [name for name in before if name.endswith("embeddings.bias")]
     np.testing.assert_equal(after, {name: before[name] for name in before.keys() - unread})
+
+
+def test_a_predictor_whose_files_have_changed_is_refused(teacher, tmp_path):
+    predictor = keras_nli.load(folder := shutil.copytree(teacher, tmp_path / "model"))
+    tensors = load_file(folder / "model.safetensors")
+    tensors["classifier.bias"] += [3, 0, 0]
+    save_file(tensors, folder / "model.safetensors")
+    with pytest.raises(UserError, match="has changed since it was loaded"):
+        keras_nli.export(predictor, tmp_path / "out", format="transformers")
 
 
 def test_a_model_of_our_own_is_refused(text_predictor, tmp_path):

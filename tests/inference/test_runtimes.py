@@ -11,7 +11,7 @@ import pytest
 
 import keras_nli
 from keras_nli import Pair, UserError, console, storage
-from keras_nli.inference import converting, runtimes
+from keras_nli.inference import converting, reference, runtimes
 from keras_nli.inference.loading import engine_of
 from keras_nli.onnx.sessions import Graph
 from tests import toy
@@ -81,7 +81,7 @@ def test_a_gpu_keeps_keras_unless_onnx_is_asked_for(teacher, monkeypatch):
 
 
 def test_a_conversion_that_disagrees_is_never_used(teacher, cache, monkeypatch):
-    monkeypatch.setattr(converting, "TOLERANCE", -1)
+    monkeypatch.setattr(reference, "TOLERANCE", -1)
     runtime, said = opened(teacher)
     assert runtime == "keras" and re.search("will run in Keras.*differs from `predict`", said)
     assert not any(cache.glob("*/"))

@@ -57,6 +57,8 @@ PAIRS.append(Pair("A dog", "It is so red"))
 # The classifier reads no pairs, and has tests of its own.
 NAMES = [name for name in models.names() if name != "classifier"]
 QUICK = ("esim",)
+# Tracing takes most of the time, and `keras_nli.fit` has traced every model's gradients already.
+TRACED = ("esim", "iemlrn", "tree_esim", "mlstm", "cross_encoder")
 
 
 def rows_for(name):
@@ -167,7 +169,8 @@ def test_plain_fit_moves_every_weight(run, scorer):
     heads = [name for name in model.output if name.endswith("probabilities")]
     gold = np.array([toy.LABELS.index(row["label"]) for row in TEXT_ROWS] + [0])
     before = [weight.numpy() for weight in model.trainable_weights]
-    model.compile("adam", dict.fromkeys(heads, "sparse_categorical_crossentropy"))
+    losses = dict.fromkeys(heads, "sparse_categorical_crossentropy")
+    model.compile("adam", losses, run_eagerly=run.recipe().model.name not in TRACED)
     model.fit(inputs, dict.fromkeys(heads, gold), verbose=0)
     still = [
         w.path

@@ -42,7 +42,7 @@ class HeldScorer(WordScorer):
             sys.stdin.readline()
         return super().score(pairs, batch_size)
 
-loading.engine_of = lambda run: Engine(HeldScorer())
+loading.engine_of = lambda run, runtime: Engine(HeldScorer())
 try:
     serve(sys.argv[1:])
 finally:

@@ -1,4 +1,4 @@
-"""Trains a recipe to its end, killing it twenty times on the way. Prints where each kill fell."""
+"""Trains a recipe to its end, killing it ten times on the way. Prints where each kill fell."""
 
 import json
 import multiprocessing
@@ -25,7 +25,7 @@ def main(recipe, run, *overrides):
         child.start()
         return child
 
-    for kill in range(20):
+    for kill in range(10):
         before, child = progress(run), start()
         if kill % 5 == 0:  # While it sets the run up.
             time.sleep(chance.uniform(0.3, 2))

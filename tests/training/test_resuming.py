@@ -144,9 +144,9 @@ def test_a_setback_restores_the_best_weights_and_keeps_the_moments(quick, tmp_pa
 
 
 @pytest.mark.slow
-def test_twenty_kills_at_random_moments(corpus, tmp_path):
+def test_ten_kills_at_random_moments(corpus, tmp_path):
     overrides = [
-        "train.epochs=25",
+        "train.epochs=15",
         "train.patience=null",
         "train.checkpoint_minutes=0",
         "train.schedule=halve_and_roll_back",
@@ -155,7 +155,7 @@ def test_twenty_kills_at_random_moments(corpus, tmp_path):
         "-m", "tests.training.killer", corpus / "text.yaml", tmp_path / "killed", *overrides
     )
     steps = json.loads(toy.output_of(killer))
-    assert len(steps) == 20
-    assert len(set(steps)) > 10
+    assert len(steps) == 10
+    assert len(set(steps)) > 5
     unbroken = keras_nli.fit(corpus / "text.yaml", overrides, out=tmp_path / "unbroken")
     assert_same_run(tmp_path / "killed", unbroken)

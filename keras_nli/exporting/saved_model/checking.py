@@ -12,9 +12,9 @@ from tensorflow.core.protobuf import saved_model_pb2
 from keras_nli.backend.paths import literal_path
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import photo_bytes, photo_of
-from keras_nli.errors import UserError, refuse
+from keras_nli.errors import refuse
 from keras_nli.inference.engine import Engine
-from keras_nli.inference.reference import TOLERANCE, on_cpu
+from keras_nli.inference.reference import check_close, on_cpu
 
 # The tensorflow-text operations that we use. TensorFlow Serving links these, but not all others.
 _TEXT_OPS = {
@@ -54,10 +54,7 @@ def verify(saved_model: Path, engine: Engine) -> None:
     scores = on_cpu(engine).score_all(sample_pairs())
     expected = scores.probabilities
     expected[list(scores.unanswered)] = 0
-    served = run_in_session(saved_model, sample_request(engine))["probabilities"]
-    gap = np.abs(served - expected).max()
-    if not gap <= TOLERANCE:
-        raise UserError(f"The export differs from `predict` by {gap:.2g}, so it was not kept.")
+    check_close(run_in_session(saved_model, sample_request(engine))["probabilities"], expected)
 
 
 def operations(saved_model: Path) -> set[str]:

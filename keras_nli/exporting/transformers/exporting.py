@@ -17,7 +17,7 @@ from keras_nli.exporting.transformers.card import model_card
 from keras_nli.inference.engine import Engine
 from keras_nli.inference.keras_scorer import KerasScorer
 from keras_nli.inference.pretrained import open_pretrained
-from keras_nli.inference.reference import TOLERANCE, awkward_pairs, on_cpu
+from keras_nli.inference.reference import awkward_pairs, check_close, on_cpu
 from keras_nli.runs.folder import RunFolder
 from keras_nli.storage import hub
 from keras_nli.text.assets import TextAssets
@@ -116,6 +116,5 @@ def _check(folder: Path, engine: Engine) -> None:
     with console.recording():
         reloaded = on_cpu(Engine(open_pretrained(str(folder))))
     found, expected = (x.score(awkward_pairs()) for x in (reloaded, on_cpu(engine)))
-    gaps = np.delete(found.probabilities - expected.probabilities, list(expected.truncated), axis=0)
-    if not (gap := np.abs(gaps).max(initial=0)) <= TOLERANCE:
-        raise UserError(f"The export differs from `predict` by {gap:.2g}, so it was not kept.")
+    cut = list(expected.truncated)
+    check_close(*(np.delete(x.probabilities, cut, axis=0) for x in (found, expected)))

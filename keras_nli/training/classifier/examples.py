@@ -1,6 +1,7 @@
 """Turns a classifier's texts into vectors and targets. Both are cached, so the work resumes."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -109,10 +110,16 @@ def _teachers_weights(recipe: Recipe, texts: Texts) -> np.ndarray:
 
 
 def _folds(texts: Sequence[str], classes: np.ndarray, seed: int) -> list[int]:
-    """Deal each class's texts out to the folds in turn. Copies of a text share their fold."""
-    order = np.lexsort([np.random.default_rng(seed).random(len(texts)), classes])
-    distinct = dict.fromkeys(wording(texts[row]) for row in order)
-    fold_of = {text: place % FOLDS for place, text in enumerate(distinct)}
+    """Deal each class's texts out to the folds, from the first. Copies of a text share a fold.
+
+    So a fold takes a text of every class. If it took from one alone, that class would be the only
+    one to lack it, and with one or two examples a class every answer would go against it.
+    """
+    dealt, fold_of = Counter[int](), dict[str, int]()
+    for row in np.random.default_rng(seed).permutation(len(texts)):
+        if (text := wording(texts[row])) not in fold_of:
+            fold_of[text] = dealt[classes[row]] % FOLDS
+            dealt[classes[row]] += 1
     return [fold_of[wording(text)] for text in texts]
 
 

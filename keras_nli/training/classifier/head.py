@@ -19,6 +19,9 @@ ALWAYS = -1
 # texts are, which happens to one of those in twenty.
 _DEVIATIONS = 1.645
 _LEAST_DEVIATION = 0.02
+# The least and the most by which the logits are multiplied. A handful of texts may suggest far less
+# by chance, and the commonest class would then be the answer to everything.
+_SCALES = (8, 1e7)
 
 
 @dataclass(frozen=True)
@@ -152,7 +155,7 @@ def _doubted(targets: np.ndarray, outcomes: int) -> np.ndarray:
 
 
 def _best_scale(loss: Callable[[float], float]) -> float:
-    best = scipy.optimize.minimize_scalar(lambda x: loss(np.exp(x)), bounds=(0, 16))
+    best = scipy.optimize.minimize_scalar(lambda x: loss(np.exp(x)), bounds=np.log(_SCALES))
     return float(np.exp(best.x))
 
 

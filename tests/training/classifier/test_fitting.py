@@ -92,6 +92,7 @@ def test_it_predicts_evaluates_and_explains(run, file, tmp_path):
         (["classify", "--text", "a", "--shortlist", "2"], "no template and no shortlist"),
         (["classify", "--text", "a", "--multi-label"], "model.multi_label=true"),
         (["predict", "--premise", "a", "--hypothesis", "b"], "reads one text"),
+        (["verify", "--claim", "a", "--document", __file__], "needs an NLI model"),
     ],
 )
 def test_what_is_for_an_nli_model_is_refused(run, arguments, message):
@@ -135,6 +136,10 @@ def test_a_student_asks_its_teacher_once_about_each_unlabelled_text(
 def test_copies_of_a_text_are_held_out_together():
     folds = examples._folds(["A b.", "c", "a  B", "d"], np.zeros(4), seed=0)
     assert folds[0] == folds[2] and len(set(folds)) == 3
+
+
+def test_every_class_loses_a_text_to_the_same_fold():
+    assert examples._folds(list("abcdef"), np.array([0, 1, 2, 0, 1, 2]), seed=0).count(0) == 3
 
 
 def test_a_finished_run_resumes_as_it_is_unless_its_data_has_changed(run, encoder, file):

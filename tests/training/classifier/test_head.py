@@ -50,6 +50,11 @@ def test_one_row_of_each_class_is_enough():
     assert (logits(head, clusters(gold, 1, noise=0.05)).argmax(1) == gold.argmax(1)).all()
 
 
+def test_a_second_row_of_one_class_does_not_make_it_the_only_answer():
+    head, gold = solved(np.eye(CLASSES)[[0, 0, 1, 2, 3]], noise=0.05), one_hot(20)
+    assert (logits(head, clusters(gold, 1, noise=0.05)).argmax(1) == gold.argmax(1)).all()
+
+
 def test_a_class_weight_raises_that_class():
     vectors = clusters(one_hot(200), 1)
     plain, weighted = (solved(one_hot(20), class_weights=(x, 1, 1, 1)) for x in (1, 20))

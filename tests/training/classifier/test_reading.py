@@ -65,6 +65,7 @@ def test_rows_with_no_label_are_for_the_teacher(read):
     ("labels", "overrides", "message"),
     [
         (["a", "c"], ["data.labels=[a,b]"], "line 3: the label 'c' is not one of the classes"),
+        (["['b']", "\"['a', 'c']\""], ["data.labels=[a,b]"], "line 3: the label 'c' is not one"),
         (["a", "a"], [], "only the label 'a'"),
         (["", ""], [], "no labelled texts.*train.teacher"),
         (["", ""], ["train.teacher=any"], "data.labels="),
