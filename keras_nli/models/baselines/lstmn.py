@@ -5,6 +5,7 @@ from keras.layers import Concatenate, Dense, Dropout
 from pydantic import PositiveInt
 
 from keras_nli.layers import MaskedPooling, MemoryLSTM
+from keras_nli.models.baselines.aligned_start import start_additive
 from keras_nli.models.registry import Options, register
 from keras_nli.models.task import Task
 from keras_nli.recipe.schema import Rate
@@ -45,8 +46,14 @@ def lstmn(task: Task, options: LstmnOptions) -> keras.Model:
     """
     units = options.units
     premise, hypothesis = task.embed()
-    premise_tape = MemoryLSTM(units, name="premise_reader")([premise])
-    hypothesis_tape = MemoryLSTM(units, name="hypothesis_reader")([hypothesis, premise_tape])
+    first, second = (MemoryLSTM(units, name=f"{side}_reader") for side in ("premise", "hypothesis"))
+    premise_tape = first([premise])
+    hypothesis_tape = second([hypothesis, premise_tape])
+
+    # With its gates half open, an untrained LSTM's state is about a quarter of its word's input.
+    to_state = first.word_gates.kernel.numpy()[:, 2 * units : 3 * units] / 4
+    parts = second.attentions[1]
+    start_additive(parts["score"], parts["keys"], parts["word"], parts["summary"], 4, to_state)
 
     # A tape holds [h; c] for each word, and only the mean of h is classified.
     mean = MaskedPooling(["mean"])

@@ -5,6 +5,7 @@ from keras.layers import Dropout
 from pydantic import PositiveInt
 
 from keras_nli.layers import MaskedPooling, MatchLSTM, RecurrentEncoder
+from keras_nli.models.baselines.aligned_start import start_additive
 from keras_nli.models.registry import Options, register
 from keras_nli.models.task import Task
 from keras_nli.recipe.schema import Rate
@@ -47,6 +48,8 @@ def mlstm(task: Task, options: MlstmOptions) -> keras.Model:
     """
     drop = Dropout(options.dropout)
     states = RecurrentEncoder(options.units, name="encoder")([drop(x) for x in task.embed()])
-    matches, weights = MatchLSTM(options.units, name="match")(states)
+    match = MatchLSTM(options.units, name="match")
+    matches, weights = match(states)
+    start_additive(match.score, match.keys, match.word_query, match.state_query, gain=2)
     probabilities = task.classify(MaskedPooling(["last"])(matches))
     return task.model("mlstm", {"probabilities": probabilities, "hypothesis_alignment": weights})

@@ -5,6 +5,7 @@ from keras.layers import Concatenate, Dense, Dropout
 from pydantic import PositiveInt
 
 from keras_nli.layers import BottomUp, LastAndEarlier, NodeAttention, RecurrentEncoder, TreeIndexer
+from keras_nli.models.baselines.aligned_start import start_bilinear
 from keras_nli.models.registry import Options, register
 from keras_nli.models.task import Task, per_side
 from keras_nli.recipe.schema import Rate
@@ -58,6 +59,7 @@ def nti(task: Task, options: NtiOptions) -> keras.Model:
     premise, hypothesis = nodes
     premise_context, premise_weights = attend([hypothesis, premise])
     hypothesis_context, hypothesis_weights = attend([premise, hypothesis])
+    start_bilinear(attend.ask)
     contexts, weights = [premise_context, hypothesis_context], [premise_weights, hypothesis_weights]
 
     # An LSTM reads the results from the leaves up, and its last state attends to its earlier ones.
