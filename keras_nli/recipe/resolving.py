@@ -100,7 +100,7 @@ def _with_parents(path: Path, children: list[Path], as_member: bool = False) -> 
 
 
 def _extend(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
-    merged = _merge(parent, child)
+    merged = merge(parent, child)
     return _with_vgg19(merged) if _asks_for_vgg19(child.get("images")) else merged
 
 
@@ -121,9 +121,9 @@ def _with_vgg19(values: dict[str, Any]) -> dict[str, Any]:
     return {**values, "images": {**images, "backbone": "vgg19"}}
 
 
-def _merge(parent: Any, child: Any) -> Any:
+def merge(parent: Any, child: Any) -> Any:
     if isinstance(parent, dict) and isinstance(child, dict):
-        return {**parent, **{key: _merge(parent.get(key), value) for key, value in child.items()}}
+        return {**parent, **{key: merge(parent.get(key), value) for key, value in child.items()}}
     return child
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import keras
 
 from keras_nli import storage
-from keras_nli.console import notice
+from keras_nli.console import notice, stage
 from keras_nli.errors import UserError
 from keras_nli.recipe.loading import members_of
 from keras_nli.recipe.resolving import Overrides, parse_overrides, resolve
@@ -51,7 +51,8 @@ def reproduce(name: str | Path, overrides: Overrides, out: Path, seeds: int) -> 
             notice(f"\n{outcome.row.name}, seed {seed}")
             try:
                 file = locate(outcome.row.recipe, path.parent)
-                _run(outcome, file, table, changes, seed, out)
+                with stage(outcome.row.name):
+                    _run(outcome, file, table, changes, seed, out)
             except Exception as error:  # Whatever one model does, the other rows still count.
                 if storage.is_disk_full(error):
                     raise

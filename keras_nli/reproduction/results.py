@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import scipy
 
 from keras_nli.evaluation import metrics
 from keras_nli.recipe.results_tables import ResultsTable, Row
@@ -15,6 +16,8 @@ from keras_nli.reproduction.scoring import (
     VALIDATION,
     main_set,
 )
+
+_FEWEST_TO_RANK = 3
 
 
 @dataclass
@@ -48,6 +51,7 @@ def gather(
         if name not in CONTROLS
     }
     tested_on = main_set(golds)
+    rows = [_row(outcome, main, tested_on) for outcome in outcomes]
     return {
         "title": table.title,
         "overrides": overrides,
@@ -56,8 +60,19 @@ def gather(
         "majority": {
             name: float(np.bincount(gold).max() / len(gold)) for name, gold in golds.items()
         },
-        "rows": [_row(outcome, main, tested_on) for outcome in outcomes],
+        "order": {name: tau for name in golds if (tau := _order(rows, name)) is not None},
+        "rows": rows,
     }
+
+
+def _order(rows: Sequence[dict[str, Any]], name: str) -> float | None:
+    """Kendall's tau between our accuracies on a set and the published ones, if it is defined."""
+    both = [row for row in rows if name in row["accuracy"] and name in row["published"]]
+    if len(both) < _FEWEST_TO_RANK:
+        return None
+    ours = [row["accuracy"][name]["mean"] for row in both]
+    tau = scipy.stats.kendalltau(ours, [row["published"][name] for row in both]).statistic
+    return None if np.isnan(tau) else float(tau)
 
 
 def _row(outcome: Outcome, main: Outcome, tested_on: str) -> dict[str, Any]:

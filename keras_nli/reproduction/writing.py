@@ -189,6 +189,9 @@ def _notes(results: dict[str, Any]) -> list[str]:
             f" Shuffled photos: the change in accuracy on {results['tested_on']} when each pair "
             "gets another's photo."
         )
+    if order := results["order"]:
+        taus = ", ".join(f"{tau:.2f} on {name}" for name, tau in order.items())
+        notes.append(f"Kendall's tau between our order of the rows and the published one: {taus}.")
     shown = [row for row in results["rows"] if row["published"].keys() & results["majority"]]
     if not all(row["comparable"] for row in shown):
         notes.append("† Not comparable: the published figure used other data, vectors or photos.")

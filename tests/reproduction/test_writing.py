@@ -1,7 +1,31 @@
 import csv
 import io
 
-from keras_nli.reproduction.writing import spreadsheet
+import numpy as np
+import pytest
+
+from keras_nli.recipe.results_tables import ResultsTable
+from keras_nli.reproduction.results import Outcome, gather
+from keras_nli.reproduction.writing import markdown, spreadsheet
+
+
+@pytest.mark.parametrize(
+    ("ours", "tau"),
+    [([1, 2, 3, 9], "1.00"), ([3, 2, 1, 9], "-1.00"), ([1, 3, 2, 0], "0.33"), ([5, 5, 5, 1], None)],
+)
+def test_our_order_is_compared_with_that_of_the_rows_that_have_a_published_figure(ours, tau):
+    rows = [{"name": x, "recipe": x, "published": {"full": 80 + i}} for i, x in enumerate("abc")]
+    table = ResultsTable(title="T", main="a", rows=[*rows, {"name": "Floor", "recipe": "d"}])
+    outcomes = [
+        Outcome(
+            row,
+            answers={0: {"full": {"gold": np.zeros(10, int), "right": np.arange(10) < right}}},
+            metrics=[{"parameters": 1, "training_seconds": 1}],
+        )
+        for row, right in zip(table.rows, ours, strict=True)
+    ]
+    text = markdown(gather(table, outcomes, {}))
+    assert f"published one: {tau} on full." in text if tau else "Kendall" not in text
 
 
 def test_the_csv_has_each_control_beside_the_set_that_it_was_measured_on():
