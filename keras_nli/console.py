@@ -1,10 +1,11 @@
 """Prints results on standard output, and notices and progress on standard error."""
 
 import sys
-import time
+import threading
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeVar
 
 from rich import progress as bars
@@ -27,7 +28,7 @@ class _Console(Console):
 stderr = _Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 stdout = _Console(markup=False, highlight=False, emoji=False)
 
-_SECONDS_BETWEEN_LOG_LINES = 10
+_SECONDS_BETWEEN_LOG_LINES = 5
 _FEW_ITEMS = 256
 _recorded: ContextVar[list[str] | None] = ContextVar("recorded", default=None)
 
@@ -56,6 +57,59 @@ def recording() -> Iterator[list[str]]:
         _recorded.reset(token)
 
 
+class _Display:
+    """Shows the work in progress from a thread of its own, so that no slow step is silent.
+
+    A terminal gets a bar for each task, and a log gets the innermost task's line now and then.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._shown, self._bars = threading.Lock(), ExitStack(), bars.Progress()
+
+    @contextmanager
+    def task(self, title: str, total: int | None, done: int) -> Iterator[Callable[..., None]]:
+        """Yields a function that takes the task's `completed` count, and its `status` in words."""
+        with self._lock:
+            if not self._bars.tasks:
+                self._start()
+            task = self._bars.add_task(visible(title), total=total, completed=done, status="")
+        try:
+            yield partial(self._bars.update, task)
+        finally:
+            with self._lock:
+                self._bars.remove_task(task)
+                if not self._bars.tasks:
+                    self._shown.close()
+
+    def _start(self) -> None:
+        self._bars = bars.Progress(
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.TimeElapsedColumn(),
+            bars.TimeRemainingColumn(),
+            bars.TextColumn("{task.fields[status]}", markup=False),
+            console=stderr,
+            transient=True,
+            refresh_per_second=2,
+            redirect_stdout=stdout.file.isatty(),  # Or a callback's line would be drawn over.
+        )
+        if stderr.is_terminal:
+            self._shown.enter_context(self._bars)
+            return
+        ended = threading.Event()
+        threading.Thread(target=self._log, args=(ended,), daemon=True).start()
+        self._shown.callback(ended.set)
+
+    def _log(self, ended: threading.Event) -> None:
+        while not ended.wait(_SECONDS_BETWEEN_LOG_LINES):
+            for task in self._bars.tasks[-1:]:
+                status = task.fields["status"] or f"{task.elapsed:.0f} s so far"
+                stderr.print(f"{task.description}: {status}")
+
+
+_display = _Display()
+
+
 @contextmanager
 def progress(
     title: str, total: int | None, done: int = 0, hidden: bool = False
@@ -64,34 +118,22 @@ def progress(
     if hidden or _recorded.get() is not None:
         yield lambda amount=1, note="": None
         return
-    bar = bars.Progress(
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeRemainingColumn(),
-        bars.TextColumn("{task.fields[note]}", markup=False),
-        console=stderr,
-        transient=True,
-        refresh_per_second=2,
-        redirect_stdout=False,
-        disable=not stderr.is_terminal,
-    )
-    task = bar.add_task(visible(title), total=total, completed=done, note="")
-    last_line = time.monotonic()
+    of_total = f" of {total:,}" if total else ""
+    with _display.task(title, total, done) as update:
 
-    def advance(amount: int = 1, note: str = "") -> None:
-        nonlocal done, last_line
-        done += amount
-        bar.update(task, completed=done, note=visible(note))
-        if bar.disable and time.monotonic() - last_line > _SECONDS_BETWEEN_LOG_LINES:
-            last_line = time.monotonic()
-            stderr.print(f"{title}: {done:,}{f' of {total:,}' if total else ''} {note}".rstrip())
+        def advance(amount: int = 1, note: str = "") -> None:
+            nonlocal done
+            done += amount
+            update(completed=done, status=f"{done:,}{of_total} {visible(note)}".rstrip())
 
-    if bar.disable:
         yield advance
-    else:
-        with bar:
-            yield advance
+
+
+@contextmanager
+def stage(title: str) -> Iterator[None]:
+    """Show the `progress` of work that has nothing to count."""
+    with progress(title, None):
+        yield
 
 
 def tracked(title: str, items: Collection[Item]) -> Iterator[Item]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from keras_nli import console
 from tests import toy
 from tests.encoders import tiny, tiny_siglip
 
@@ -20,6 +21,12 @@ def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KERAS_NLI_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def _no_progress_lines(monkeypatch):
+    """What a command prints must not depend on the machine's speed."""
+    monkeypatch.setattr(console, "_SECONDS_BETWEEN_LOG_LINES", None)
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -1,5 +1,6 @@
 """`keras-nli evaluate`: score a run on labelled files, and print the metrics."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -14,7 +15,7 @@ from keras_nli.cli.options import (
     runtime_option,
 )
 from keras_nli.cli.startup import needs_tensorflow
-from keras_nli.console import echo, notice, stdout
+from keras_nli.console import echo, notice, stage, stdout
 from keras_nli.escaping import json_text
 from keras_nli.runs.folder import RunFolder
 
@@ -56,9 +57,10 @@ def evaluate(
     if run is None:
         run = str(RunFolder.newest().path)
         notice(f"Evaluating {run}.")
-    predictor = keras_nli.load(run, runtime=runtime, cache_photos=cache_photos)
-    other = keras_nli.load(against, runtime=runtime, cache_photos=cache_photos) if against else None
-    results = keras_nli.evaluate(predictor, files, against=other, **options)
+    with stage("Evaluating"):
+        load = partial(keras_nli.load, runtime=runtime, cache_photos=cache_photos)
+        predictor, other = load(run), load(against) if against else None
+        results = keras_nli.evaluate(predictor, files, against=other, **options)
     if as_json:
         echo(json_text(results, indent=2))
     else:

@@ -11,7 +11,7 @@ import click
 import keras_nli
 from keras_nli.cli.options import labels_option, reading_options
 from keras_nli.cli.startup import needs_tensorflow
-from keras_nli.console import echo, notice
+from keras_nli.console import echo, notice, stage
 from keras_nli.exporting import FORMATS, SERVING_RELEASE, example_row
 
 
@@ -45,13 +45,13 @@ def export(run: str, directory: str, format: str, **options: Any) -> None:
     A SavedModel is written as DIR/<version>/. The other formats write DIR itself, which is then
     accepted wherever RUN is.
     """
-    if format == "saved_model":
-        predictor = keras_nli.load(run, runtime="keras")
-        target = keras_nli.export(predictor, directory, **options)
+    with stage("Exporting"):
+        predictor = keras_nli.load(run, runtime="keras") if format == "saved_model" else None
+        target = keras_nli.export(predictor or run, directory, format=format, **options)
+    if predictor:
         notice(f"Wrote {target}. Reloaded, it agrees with `predict` within 1e-4.")
         _print_serving_commands(predictor, target)
         return
-    target = keras_nli.export(run, directory, format=format, **options)
     megabytes = sum(file.stat().st_size for file in target.rglob("*") if file.is_file()) / 1e6
     notice(f"Wrote {target} ({megabytes:,.1f} MB).")
     echo(shlex.join(["keras-nli", "serve", str(target.absolute())]))

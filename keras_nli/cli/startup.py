@@ -14,6 +14,7 @@ from typing import Any
 
 import click
 
+from keras_nli import console
 from keras_nli.errors import UserError
 from keras_nli.limits import usable_cores
 
@@ -73,15 +74,19 @@ class _QuietImport:
 
 class _QuietLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
-        saved = os.dup(2)  # The lines are written by C++, which bypasses `sys.stderr`.
-        with Path(os.devnull).open("wb") as nowhere:
+        # The lines are written by C++, which bypasses `sys.stderr`. Our own progress goes on.
+        with (
+            os.fdopen(os.dup(2), "w", encoding=console.stderr.encoding) as saved,
+            Path(os.devnull).open("wb") as nowhere,
+        ):
+            console.stderr.file = saved
             os.dup2(nowhere.fileno(), 2)
             try:
                 super().exec_module(module)
                 module.config.list_physical_devices()
             finally:
-                os.dup2(saved, 2)
-                os.close(saved)
+                os.dup2(saved.fileno(), 2)
+                console.stderr.file = None  # type: ignore[assignment]
         for name in ("tensorflow", "absl"):
             logging.getLogger(name).setLevel(logging.ERROR)
 

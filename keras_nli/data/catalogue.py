@@ -13,18 +13,21 @@ class Entry:
         member: The file to unpack from the download.
         last_cell: Keep only the header and the rows that end in this cell.
         vectors: The word-vector file to read inside the download, which stays packed.
+        pairs: How many labelled pairs it has, for a dry run's estimate.
     """
 
     download: Download
     member: str | None = None
     last_cell: str | None = None
     vectors: str | None = None
+    pairs: int = 0
 
 
 _SNLI = Download(
     "snli_1.0.zip",
     "https://nlp.stanford.edu/projects/snli/snli_1.0.zip",
     "sha256:afb3d70a5af5d8de0d9d81e2637e0fb8c22d1235c2749d83125ca43dab0dbd3e",
+    megabytes=95,
 )
 _SNLI_HARD = Download(
     "snli_1.0_test_hard.jsonl",
@@ -41,6 +44,7 @@ _MULTINLI = Download(
     "multinli_1.0.zip",
     "https://cims.nyu.edu/~sbowman/multinli/multinli_1.0.zip",
     "sha256:049f507b9e36b1fcb756cfd5aeb3b7a0cfcb84bf023793652987f7e7e0957822",
+    megabytes=227,
 )
 _SICK = Download(
     "SICK.zip",
@@ -53,6 +57,7 @@ _GLOVE_840B = Download(
     "https://nlp.stanford.edu/data/glove.840B.300d.zip",
     "sha256:c06db255e65095393609f19a4cfca20bf3a71e20cc53e892aafa490347e3849f",
     Address(f"{_GLOVE_MIRROR}/glove.840B.300d.zip", checksum=None),  # No checksum is known.
+    megabytes=2177,
 )
 _GLOVE_6B = Download(
     "glove.6B.zip",
@@ -62,6 +67,7 @@ _GLOVE_6B = Download(
         f"{_GLOVE_MIRROR}/glove.6B.zip",
         "sha256:6471382cdd837544bf3ac72497a38715e845897d265b2b424b4761832009c837",
     ),
+    megabytes=862,
 )
 VGG19 = Download(
     "vgg19_weights_tf_dim_ordering_tf_kernels_notop.h5",
@@ -69,24 +75,25 @@ VGG19 = Download(
     "vgg19_weights_tf_dim_ordering_tf_kernels_notop.h5",
     "md5:253f8cb515780f3b799900260a226db6",
     shared_with_keras=True,
+    megabytes=80,
 )
 
 CATALOGUE: dict[str, Entry] = {
     **{
-        f"snli:{split}": Entry(_SNLI, f"snli_1.0/snli_1.0_{split}.jsonl")
-        for split in ("train", "dev", "test")
+        f"snli:{split}": Entry(_SNLI, f"snli_1.0/snli_1.0_{split}.jsonl", pairs=pairs)
+        for split, pairs in {"train": 549_367, "dev": 9_842, "test": 9_824}.items()
     },
     "snli:hard": Entry(_SNLI_HARD),
     "breaking_nli": Entry(_BREAKING_NLI, "data/dataset.jsonl"),
-    "multinli:train": Entry(_MULTINLI, "multinli_1.0/multinli_1.0_train.jsonl"),
+    "multinli:train": Entry(_MULTINLI, "multinli_1.0/multinli_1.0_train.jsonl", pairs=392_702),
     **{
         f"multinli:{split}": Entry(_MULTINLI, f"multinli_1.0/multinli_1.0_dev_{split}.jsonl")
         for split in ("matched", "mismatched")
     },
     # SICK is one table, whose last column names each row's split.
     **{
-        f"sick:{split}": Entry(_SICK, "SICK.txt", last_cell=split.upper())
-        for split in ("train", "trial", "test")
+        f"sick:{split}": Entry(_SICK, "SICK.txt", last_cell=split.upper(), pairs=pairs)
+        for split, pairs in {"train": 4_439, "trial": 495, "test": 4_906}.items()
     },
     "glove.840B.300d": Entry(_GLOVE_840B, vectors="glove.840B.300d.txt"),
     **{

@@ -1,6 +1,7 @@
 """Turns a source, which is a path or a name such as `snli:dev`, into a local path."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from keras_nli.data.demo.corpus import DEMOS, VERSION, write_demo
 from keras_nli.errors import UserError, did_you_mean
 from keras_nli.storage.archives import unpack
 from keras_nli.storage.cache import built, is_sealed
-from keras_nli.storage.downloads import download_problem, fetch
+from keras_nli.storage.downloads import download_problem, fetch, is_here
+
+_BYTES_A_PAIR = 900  # In SNLI's JSON Lines, with its parses.
 
 
 def names() -> list[str]:
@@ -48,11 +51,25 @@ def source_problem(source: str | Path) -> str | None:
     if not is_named(source):
         return _path_problem(source)
     entry = CATALOGUE.get(str(source))
-    if entry is None:
-        return None
-    if entry.member and is_sealed(_unpacked(str(source), entry.member), entry.download.checksum):
-        return None
-    return download_problem(entry.download)
+    return None if entry is None or _is_unpacked(str(source)) else download_problem(entry.download)
+
+
+def bytes_to_fetch(sources: Iterable[str]) -> int:
+    """The disk that the named ones among these will take, beyond what is in the cache."""
+    entries = [CATALOGUE[name] for name in sources if name in CATALOGUE and not _is_unpacked(name)]
+    downloads = {entry.download for entry in entries if not is_here(entry.download)}
+    unpacked = sum(_BYTES_A_PAIR * entry.pairs for entry in entries if entry.member)
+    return 10**6 * sum(download.megabytes for download in downloads) + unpacked
+
+
+def pairs_in(name: str) -> int | None:
+    """How many pairs a named training corpus has, if that is known before it is here."""
+    return CATALOGUE[name].pairs or None if name in CATALOGUE else None
+
+
+def _is_unpacked(name: str) -> bool:
+    member, download = CATALOGUE[name].member, CATALOGUE[name].download
+    return member is not None and is_sealed(_unpacked(name, member), download.checksum)
 
 
 def _public(name: str, entry: Entry) -> Path:

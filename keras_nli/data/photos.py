@@ -84,6 +84,10 @@ class PhotoFolder:
             self._found[name] = self._search(name) or self._search_by_flickr_id(name)
         return self._found[name]
 
+    def count(self) -> int:
+        """How many photos there are, in subfolders too."""
+        return sum(file.suffix.lower() in _EXTENSIONS for file in self.folder.rglob("*"))
+
     @property
     def missing(self) -> list[str]:
         """The names that were looked for and not found, in the order of the searches."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from keras_nli import storage
-from keras_nli.console import notice
+from keras_nli.console import notice, stage
 from keras_nli.data.source import Source
 from keras_nli.errors import UserError
 from keras_nli.evaluation import metrics
@@ -89,7 +89,8 @@ def evaluate(
             as_read = as_read.answerable_by(other, images)
         test = as_read.with_photos(engine, images)
         engine.warn_if_unsuited(test.pairs)
-        scores = engine.score_all(test.pairs_for(engine, photos))
+        with stage(f"Scoring {test.name}"):
+            scores = engine.score_all(test.pairs_for(engine, photos))
         engine.tell_truncated(len(scores.truncated))
         probabilities = test.in_classes(scores.probabilities, engine.labels)
         tell_better_order(test, probabilities.argmax(1))

@@ -18,6 +18,7 @@ from keras_nli.recipe.schema import Images
 from keras_nli.storage import hub
 
 _VGG_MEANS = (103.939, 116.779, 123.68)  # Blue, green, red.
+_VGG_OPERATIONS_A_PIXEL = 777_600
 _TRANSFORMERS_PIXELS = "preprocessor_config.json"
 
 
@@ -62,6 +63,11 @@ def known_shape(images: Images) -> tuple[int, int] | None:
             side, channels = kind.grid(images.size)
             return (side // images.pool) ** 2, channels
     return None
+
+
+def known_operations(images: Images) -> float | None:
+    """The products and sums that one photo takes, or None if only loading would tell."""
+    return _VGG_OPERATIONS_A_PIXEL * images.size**2 if images.backbone == "vgg19" else None
 
 
 def _kind_of(images: Images) -> _Kind:

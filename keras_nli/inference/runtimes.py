@@ -53,6 +53,7 @@ def converted(
         write: Writes and checks the folder, or raises a `UserError`.
     """
 
+    @console.stage("Converting")
     @generators_left_alone()
     @root_logger_left_alone()
     def build(folder: Path) -> None:

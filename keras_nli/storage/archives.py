@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from keras_nli.console import stage
 from keras_nli.errors import UserError
 from keras_nli.limits import MAX_ARCHIVE_BYTES
 
@@ -16,7 +17,7 @@ def unpack(archive: Path, member: str, target: Path, last_cell: str | None = Non
     The caller chooses the target, so no path stored in the archive is ever written to.
     """
     try:
-        with zipfile.ZipFile(archive) as packed:
+        with stage(f"Unpacking {member}"), zipfile.ZipFile(archive) as packed:
             # zipfile never yields more than the size that it reports here.
             if packed.getinfo(member).file_size > MAX_ARCHIVE_BYTES:
                 raise UserError(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from keras_nli import storage
-from keras_nli.console import notice
+from keras_nli.console import notice, stage
 from keras_nli.errors import UserError
 from keras_nli.storage import network
 from keras_nli.storage.archives import is_intact
@@ -28,6 +28,7 @@ class Download:
     """A file on the web. `checksum` has the form `ALGORITHM:HEX`.
 
     Attributes:
+        megabytes: Its size, for a dry run's estimate.
         mirror: A second address from the same publisher, which is tried when the first fails.
         shared_with_keras: Whether Keras downloads the same file, so that its copy can be used.
     """
@@ -37,6 +38,7 @@ class Download:
     checksum: str
     mirror: Address | None = None
     shared_with_keras: bool = False
+    megabytes: int = 0
 
     @property
     def addresses(self) -> list[Address]:
@@ -53,7 +55,7 @@ def fetch(download: Download) -> Path:
     path = cache_path(download)
     if is_sealed(path, download.checksum):
         return path
-    with storage.locked(path):
+    with stage(f"Fetching {download.name}"), storage.locked(path):
         if is_sealed(path, download.checksum):
             return path
         if not _matches(path, download.addresses):
@@ -68,10 +70,14 @@ def fetch(download: Download) -> Path:
     return path
 
 
+def is_here(download: Download) -> bool:
+    copy = _keras_copy(download)
+    return cache_path(download).is_file() or bool(copy and copy.is_file())
+
+
 def download_problem(download: Download) -> str | None:
     """In a dry run, why `fetch` would fail. Any other run finds that out by downloading."""
-    copy = _keras_copy(download)
-    if cache_path(download).is_file() or (copy and copy.is_file()):
+    if is_here(download):
         return None
     if network.is_offline():
         raise network.NotDownloaded(f"{download.name}, from {download.url}")

@@ -1,5 +1,6 @@
 """Streams word vectors from GloVe, word2vec and fastText text files."""
 
+import io
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -77,7 +78,8 @@ def _unpacked(path: Path, member: str | None) -> Iterator[Any]:
             if member is None and len(names) != 1:
                 raise UserError(f"{path} holds {names}. Unzip it, and name one in text.vectors.")
             with archive.open(member or names[0]) as content:
-                yield content
+                # Its own `readline`, given a limit, takes several times as long as unpacking does.
+                yield io.BufferedReader(content, MAX_LINE_BYTES)
 
 
 def _entries(file: IO[bytes], path: Path) -> Iterator[tuple[int, bytes, bytes]]:

@@ -30,6 +30,7 @@ from keras_nli.training.dataset.stored_pairs import store_pairs_in_memory
 from keras_nli.training.dataset.training_data import prepare_data
 from keras_nli.training.distribution import Cluster, join_cluster, lost_workers_reported
 from keras_nli.training.ensembles import finish_ensemble
+from keras_nli.training.estimates import estimate
 from keras_nli.training.global_state import isolated
 from keras_nli.training.loop import Loop
 from keras_nli.training.plan import Plan
@@ -56,8 +57,8 @@ def fit(
             mappings, a pandas DataFrame or a Hugging Face dataset.
         out: The run folder. By default, `runs/` and the recipe's name.
         resume: Continue the run in `out`, if there is one.
-        dry_run: Only check the recipe, build its model, read the first rows of its local files
-            and look for their photos. No server is contacted.
+        dry_run: Only check the recipe, build its model, read the first rows of its local files,
+            look for their photos, and estimate disk and time. No server is contacted.
         check_downloads: In a dry run, also ask the servers whether they have what is not cached.
         callbacks: Keras callbacks. Their logs have the usual names, such as `loss` and
             `val_accuracy`.
@@ -96,6 +97,8 @@ def fit_recipe(
     plans = preflight.check(members, resuming.rules_of(run) if resume else None)
     if dry_run:
         notice(preflight.describe(plans, members))
+        if len(plans) == len(members):
+            notice(estimate(plans))
         return
 
     with run.locked() if cluster.chief else nullcontext(), lost_workers_reported():

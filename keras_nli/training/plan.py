@@ -15,9 +15,11 @@ class Plan:
         tensors: The names of the Keras model's inputs, such as `premise_words`.
         parameters: The approximate number of trainable parameters, without word vectors, or None
             if it depends on a backbone that has not been loaded yet.
+        operations_a_token: Roughly what training on one token takes, in arithmetic.
     """
 
     recipe: Recipe
     encoder: Encoder | None
     tensors: list[str]
     parameters: int | None = None
+    operations_a_token: int = 0

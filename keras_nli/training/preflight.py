@@ -19,6 +19,7 @@ from keras_nli.training.classifier.reading import read_texts
 from keras_nli.training.dataset.photo_features import advice_without_photos
 from keras_nli.training.dataset.reading import Rules
 from keras_nli.training.dataset.rehearsal import rehearse
+from keras_nli.training.estimates import operations_a_token
 from keras_nli.training.plan import Plan
 
 
@@ -35,7 +36,8 @@ def check(members: Sequence[Recipe], rules: Rules | None = None) -> list[Plan]:
             model = sketch(recipe, encoder)
             is_sized = "image" not in model.input or known_shape(recipe.images)
             parameters = count_parameters(model) if is_sized else None
-            plans.append(Plan(recipe, encoder, list(model.input), parameters))
+            operations = operations_a_token(model)
+            plans.append(Plan(recipe, encoder, list(model.input), parameters, operations))
         with_photos.append(_uses_photos(recipe, model))
         available.add(recipe, with_photos[-1])
         problems += _problems(recipe, model, available.file_problem)

@@ -1,9 +1,11 @@
+import re
 import socket
 
 import huggingface_hub.constants
 import pytest
 import requests
 
+from keras_nli.training import estimates
 from tests.toy import invoke
 
 ALTERNATIVES = ["text.vectors=hf://", "images.backbone=hf://"]
@@ -66,3 +68,31 @@ def test_checking_downloads_never_starts_training():
     result = invoke("fit", "esim_snli", "--check-downloads")
     assert result.exit_code == 1
     assert "goes with --dry-run" in result.stderr
+
+
+def test_a_dry_run_counts_the_photos_and_only_the_downloads_that_are_not_here(tmp_path):
+    (photos := tmp_path / "photos").mkdir()
+    for name in [*(f"{number}.jpg" for number in range(100)), "readme.txt"]:
+        (photos / name).touch()
+    command = ["fit", "iemlrn_snli", f"images.folder={photos}", "--dry-run"]
+    said = invoke(*command).stderr
+    # The three archives and SNLI unpacked; and 196 regions of 512 float16 numbers a photo.
+    assert "2.9 GB for downloads, 20.1 MB for photo features" in said
+    assert re.search(r"\d+ \w+ for 100 photos, once, and [\d.]+ \w+ an epoch", said)
+
+    (downloads := tmp_path / "cache" / "downloads").mkdir(exist_ok=True)
+    (downloads / "glove.840B.300d.zip").touch()
+    assert "687.1 MB for downloads" in invoke(*command).stderr
+
+
+def test_the_time_of_an_epoch_grows_with_the_pairs_and_the_model(corpus, monkeypatch):
+    monkeypatch.setattr(estimates, "_operations_a_second", lambda: 1e9)
+
+    def seconds(*overrides):
+        said = invoke("fit", corpus / "text.yaml", *overrides, "--dry-run").stderr
+        return int(re.search(r"(\d+) s an epoch", said)[1])
+
+    thrice = f"data.train={{path: {corpus / 'train.jsonl'}, weight: 3}}"
+    once = seconds()
+    assert seconds(thrice) == pytest.approx(3 * once, abs=2)
+    assert seconds("model.units=300") > 3 * once

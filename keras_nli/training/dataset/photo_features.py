@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from keras_nli import storage
-from keras_nli.console import notice, progress
+from keras_nli.console import notice, progress, stage
 from keras_nli.data import corpora
 from keras_nli.data.photos import PhotoFolder, shuffled
 from keras_nli.errors import UserError, refuse
@@ -24,6 +24,7 @@ from keras_nli.training.dataset.preparation import Corpus, PairPhoto
 _SMALLEST_VARIANCE = 0.01
 
 
+@stage("Preparing the photos")
 def attach_photos(recipe: Recipe, corpus: Corpus) -> tuple[Corpus, FeatureStore]:
     """The corpus with its pairs' photos, and the store of their features, which are extracted."""
     names = {split: [pair.image for pair in corpus.pairs(split)] for split in corpus.splits}

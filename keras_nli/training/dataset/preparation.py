@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keras_nli import console, storage
-from keras_nli.console import notice
+from keras_nli.console import notice, stage
 from keras_nli.data import corpora
 from keras_nli.data.pair import Pair
 from keras_nli.data.photos import PhotoFolder
@@ -185,7 +185,7 @@ def _load(folder: Path, tensors: list[str], classes: int, weights: Sequence[floa
 def _write(folder: Path, plan: Plan, rules: Rules, earlier: EarlierRun | None) -> None:
     recipe, features = plan.recipe, features_of(plan.tensors)
     # Notices, such as an assumed label order, are stored and shown to each run that uses the cache.
-    with console.recording() as notes:
+    with stage("Reading the pairs"), console.recording() as notes:
         reading = read_recipe_pairs(recipe, rules)
         added = augmented(reading.train, reading.unlabelled, recipe.train.distillation, recipe.seed)
     train = reading.train + added
@@ -198,7 +198,8 @@ def _write(folder: Path, plan: Plan, rules: Rules, earlier: EarlierRun | None) -
 
     def save(name: str, pairs: list[Pair], vectorizer: Vectorizer) -> int:
         """Write a split, and return how many of its pairs were cut."""
-        inputs, was_cut = vectorizer(pairs, given_parses=name == "train")
+        with stage(f"Tokenizing the {name} pairs"):
+            inputs, was_cut = vectorizer(pairs, given_parses=name == "train")
         inputs.save(folder / name)
         np.save(folder / name / "gold.npy", class_indices(pairs, reading.labels))
         np.save(folder / name / "sources.npy", [pair.extra.get(SOURCE, NONE) for pair in pairs])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from keras_nli.console import stage
 from keras_nli.data.pair import Pair
 from keras_nli.encoders.encoder import Encoder
 from keras_nli.encoders.tokenizers import vectors_coverage_warning, with_tokenizer
@@ -17,6 +18,7 @@ from keras_nli.text.vectors import file_vectors
 from keras_nli.training.warm_start import EarlierRun
 
 
+@stage("Learning the vocabulary")
 def learn_text(
     pairs: Sequence[Pair],
     settings: TextSettings,
