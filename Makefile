@@ -6,8 +6,8 @@ TRANSFORMERS_VENV := $(VENV)/transformers
 LOWEST_VENV := $(VENV)/lowest
 DEMO_RUN := runs/iemlrn_demo
 LOWEST_TESTS := $(addprefix tests/,data recipe storage classification verification server \
-	runs/test_format_1.py runs/test_format_2.py encoders/test_files.py inference/test_pretrained.py \
-	inference/test_runtimes.py)
+	runs/test_format_1.py runs/test_format_2.py runs/test_format_3.py encoders/test_files.py \
+	inference/test_pretrained.py inference/test_runtimes.py)
 
 # uv compiles nothing, and without a cache each new process would compile all of TensorFlow.
 unexport PYTHONDONTWRITEBYTECODE
