@@ -99,6 +99,7 @@ def verify(
     output.check(inputs, model=run)
     if report:
         storage.check_output(report, [*inputs, output.path or "/dev/stdout"], run)
+        storage.check_outside(report, inputs)
         if output.path and os.path.realpath(report) == os.path.realpath(output.path):
             raise click.UsageError("--report and --out must be two files.")
 
@@ -119,7 +120,7 @@ def verify(
         file or [claim], columns, label_map=label_map, encoding=encoding, name="--claim"
     )
     rows = ClaimRows(source if file else replace(source, columns=None), documents or None, question)
-    # What can be refused is, before the model is downloaded.
+    # Refuse bad input before the model is downloaded.
     if next(iter(rows), None) is None and fail_under is not None:
         raise UserError(f"{file} has no claims, so --fail-under has nothing to pass.")
     fitting = Fitting(replace(source, path=examples)) if examples else None

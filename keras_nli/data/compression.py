@@ -11,7 +11,11 @@ DAMAGE = (EOFError, zlib.error, lzma.LZMAError)
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 
-_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
+_OPENERS: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ": lzma.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
+}
 
 
 def decompressed(file: IO[bytes]) -> IO[bytes]:

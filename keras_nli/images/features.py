@@ -58,7 +58,7 @@ class FeatureStore:
         for photo, checksum in checksums.items():
             name = Path(self.backbone.key[:24], checksum[:2], f"{checksum}.f16")
             is_cached = self._is_whole(cache / name)
-            files[photo] = (cache if is_cached else folder or _writable_cache()) / name
+            files[photo] = (cache if is_cached else folder or storage.writable_cache(_CACHE)) / name
 
         new = {file: photo for photo, file in files.items() if not self._is_whole(file)}
         for file in filter(Path.exists, new):
@@ -110,9 +110,3 @@ class FeatureStore:
             for file, regions in zip(pixels, features, strict=True):
                 storage.write_bytes(file, regions.astype("<f2").tobytes())
         return problems
-
-
-def _writable_cache() -> Path:
-    """The cache's folder of features or, if that is read-only, one that lasts until exit."""
-    cache = storage.cache_folder(_CACHE)
-    return cache if os.access(cache, os.W_OK) else storage.temporary_twin(cache)

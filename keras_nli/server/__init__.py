@@ -1,1 +1,1 @@
-"""The server behind `keras-nli serve`, which sees only a `Predictor` and imports no TensorFlow."""
+"""The server behind `keras-nli serve`, which sees only an `Engine` and imports no TensorFlow."""

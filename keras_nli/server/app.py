@@ -20,7 +20,8 @@ from keras_nli.version import VERSION
 _DESCRIPTION = "Natural language inference with keras-nli. The server has no authentication."
 _ERRORS = {
     "4XX": "400: a malformed request, row or photo. 403: a foreign Origin or Host. 404: another "
-    "model or version. 408: a body that is too slow. 413: past one of the server's limits.",
+    "model or version. 408: a body that is too slow. 413: past one of the server's limits. 415: "
+    "a Content-Encoding other than gzip.",
     "5XX": "500: the model failed. 503: the queue is full, or the server is stopping.",
 }
 

@@ -9,14 +9,14 @@ from keras_nli.storage.files import (
     locked,
     read_json,
     temporary_twin,
+    writable_cache,
 )
-from keras_nli.storage.overwriting import check_output
+from keras_nli.storage.overwriting import check_output, check_outside
 from keras_nli.storage.writing import (
     atomic,
     copy_permissions,
     is_disk_full,
     remove,
-    remove_partial,
     scratch_folder,
     scratch_for,
     write_bytes,
@@ -29,6 +29,7 @@ __all__ = [
     "cache_folder",
     "cache_path",
     "check_output",
+    "check_outside",
     "checksum",
     "copy_permissions",
     "fingerprint",
@@ -37,10 +38,10 @@ __all__ = [
     "read_json",
     "remembered_checksum",
     "remove",
-    "remove_partial",
     "scratch_folder",
     "scratch_for",
     "temporary_twin",
+    "writable_cache",
     "write_bytes",
     "write_json",
     "write_text",

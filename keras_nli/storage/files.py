@@ -32,6 +32,12 @@ def cache_folder(*parts: str) -> Path:
     return folder
 
 
+def writable_cache(*parts: str) -> Path:
+    """A folder in the cache or, if that is read-only, one that lasts until exit."""
+    folder = cache_folder(*parts)
+    return folder if os.access(folder, os.W_OK) else temporary_twin(folder)
+
+
 def temporary_twin(path: Path) -> Path:
     """The temporary path that stands in for `path` when the cache is read-only."""
     root = cache_folder()

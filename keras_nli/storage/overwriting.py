@@ -6,6 +6,7 @@ from pathlib import Path
 
 from keras_nli.errors import UserError
 from keras_nli.storage.hub import without_labels
+from keras_nli.storage.writing import is_stream
 
 # No model is stored in such files, so a command's results may be kept in the model's folder.
 _RESULT_SUFFIXES = {".jsonl", ".csv", ".xlsx", ".html", ".png", ".svg", ".resume"}
@@ -38,6 +39,17 @@ def check_output(
             raise UserError(
                 f"Writing {out} would overwrite {path}, which this command reads. "
                 "Choose another name for the output."
+            )
+
+
+def check_outside(out: Path, inputs: Iterable[str | Path | None]) -> None:
+    """Refuse an output inside an input folder, where a later job would take it for an input."""
+    place = Path(os.path.realpath(out))
+    for folder in filter(os.path.isdir, map(str, filter(None, inputs))):
+        if place.is_relative_to(os.path.realpath(folder)) and not is_stream(out):
+            raise UserError(
+                f"{out} is inside {folder}, which this command reads, so a resumed or later job "
+                "would read these results too. Write them outside that folder."
             )
 
 

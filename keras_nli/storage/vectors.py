@@ -1,6 +1,5 @@
 """Remembers the vectors that a frozen network has computed."""
 
-import os
 import threading
 from collections import OrderedDict
 from contextlib import suppress
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from keras_nli.storage.files import cache_folder, cache_path, fingerprint, temporary_twin
+from keras_nli.storage.files import cache_path, fingerprint, writable_cache
 from keras_nli.storage.writing import write_bytes
 
 _CACHE = "vectors"
@@ -43,8 +42,7 @@ class VectorCache:
     def put(self, checksum: str, vector: np.ndarray) -> None:
         self._remember(checksum, vector.copy())  # A row would keep its whole batch alive.
         if self._keep:
-            cache = cache_folder(_CACHE)
-            cache = cache if os.access(cache, os.W_OK) else temporary_twin(cache)
+            cache = writable_cache(_CACHE)
             write_bytes(self._file(cache, checksum), vector.astype("<f4").tobytes())
 
     def _file(self, cache: Path, checksum: str) -> Path:

@@ -84,7 +84,7 @@ class Finding:
 
     @property
     def log_odds(self) -> float:
-        """Those of entailment, given all the evidence."""
+        """The log-odds of entailment, given all the evidence."""
         return self.looks[0].log_odds if self.looks else -np.inf
 
     @property
@@ -128,7 +128,7 @@ class Finder:
         return found
 
     def _follow_pronouns(self, found: list[list[Finding]]) -> None:
-        """Find the "It is long" that is true of something, but not of what the answer means.
+        """Judge a sentence that has a pronoun again, after what the pronoun refers to.
 
         A statement is read after its antecedent only if both pass alone. Otherwise the two would
         fail together, whichever is to blame.

@@ -74,7 +74,7 @@ class DocumentIndex:
     """The sentences of some documents, indexed by their words and by those of their headings.
 
     Attributes:
-        roots: Those of all their words.
+        roots: The root of every word in the documents.
     """
 
     def __init__(self, documents: Sequence[Document], language: str) -> None:

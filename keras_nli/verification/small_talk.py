@@ -64,7 +64,9 @@ _IDIOMS = re.compile(
 )
 _SOURCE = (
     r"(?:(?:the|these|this|your|those) )?(?:(?:given|provided|above|retrieved|available|supplied) "
-    r"(?:\w+ )?\w+|(?:information|data|details) (?:provided|given|I have)"
+    r"(?:\w+ )?(?:(?:passage|document|context|text|article|source|excerpt|snippet|paragraph"
+    r"|reference|material|detail)s?|documentation|information|info|data|content|JSON)\b"
+    r"|(?:information|data|details) (?:provided|given|I have)"
     r"|(?:first|second|third) passage"
     r"|passages?|documents?|documentation|context|text|article|sources?|excerpts?)"
     r"(?: (?:\d+|provided|given|above|you \w+|I have))*"
@@ -81,7 +83,9 @@ _REFUSAL = re.compile(
     rf"|^(?:but |and |I['’]m afraid )?{_SOURCE} "
     rf"(?:(?:do|does|did) ?{_NOT} {_SAY}|{_SAY} no(?:thing)?\b)"
     rf"|\b(?:none of|neither of|nothing in) {_SOURCE}"
-    rf"|{_NOT} (?:\w+ly )?(?:mentioned|specified|stated)\b"
+    # Only the passive: "Smith never mentioned the merger" is a fact.
+    rf"|(?:^|(?:\b(?:is|are|was|were|but|while|(?:al)?though)|['’]s)(?: also)? ?){_NOT} "
+    r"(?:\w+ly )?(?:mentioned|specified|stated)\b"
     r"|(?:cannot|can['’]t) be (?:determined|answered)"
     rf"|{_NOT} {_SAY} (?:in|by) {_SOURCE}"
     r"|(?:^|\bthere(?: is|['’]s| was) ?)(?:no|not enough|n['’]t enough|insufficient) "

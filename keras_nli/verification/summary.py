@@ -54,7 +54,7 @@ class Summary:
     def metrics(self) -> dict[str, Any]:
         """See `Verifications.metrics`."""
         counts = self._counts
-        metrics: dict[str, Any] = {key: counts[key] for key in ("claims", "failed", "unchecked")}
+        metrics: dict[str, Any] = {x: int(counts[x]) for x in ("claims", "failed", "unchecked")}
         passed = counts["claims"] - counts["failed"]
         metrics["passed_share"] = passed / counts["claims"] if counts else None
         # One strange label casts doubt on the rest: beside a 2, a 0 may mean entailment.

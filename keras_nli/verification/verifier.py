@@ -10,8 +10,6 @@ from keras_nli.verification.findings import Claim, Finder, Finding
 from keras_nli.verification.results import CheckedSentence, Verification
 from keras_nli.verification.support import support_scores
 
-__all__ = ["Claim", "Verifier"]
-
 
 class Verifier:
     """Checks claims with one model, threshold and language."""

@@ -107,14 +107,13 @@ def verify(
         >>> keras_nli.verify(model, "The bridge has eight lanes.", document=text).supported
         True
     """
-    if isinstance(threshold, os.PathLike):
-        raise UserError("To fit a threshold on a file, give threshold=fit_threshold(model, path).")
     check_threshold(threshold)
     language = language_code(language)
     listed = list(document) if isinstance(document, list | tuple) else [document]
     paths = [Path(path) for path in (claims, *listed) if isinstance(path, os.PathLike)]
     if report is not None:
         storage.check_output(Path(report), paths)
+        storage.check_outside(Path(report), paths)
     if isinstance(claims, str):
         if document is None:
             raise UserError("Give the document to check the claim against, as document=...")

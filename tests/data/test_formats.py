@@ -84,7 +84,11 @@ FORMATS = {
 }
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
+def quick_bzip2(content):
+    return bz2.compress(content, compresslevel=1)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, quick_bzip2, lzma.compress])
 @pytest.mark.parametrize("kind", FORMATS)
 def test_every_format_reads_alike_and_na_is_text(write, kind, pack):
     rows = [*ROWS, ("n/a", "NA", "neutral"), ("null", "NaN", "neutral")]

@@ -82,6 +82,7 @@ def test_what_only_resembles_markup_or_small_talk_is_kept(fact):
         "I'm sorry, but I couldn't find anything about parking.",
         "The provided context does not mention parking, lockers, or lifts.",
         "There is no information about parking in the passages.",
+        "The price isn't explicitly mentioned.",
     ],
 )
 def test_what_claims_nothing_is_skipped(talk):
@@ -106,6 +107,19 @@ def test_what_claims_nothing_is_skipped(talk):
 )
 def test_small_talk_never_hides_a_fact(answer):
     assert hypotheses(answer)[0].lower().strip(".!") == "students enter free"
+
+
+@pytest.mark.parametrize(
+    "fact",
+    [
+        "Smith never mentioned the merger.",
+        "The company has not specified a launch date.",
+        "The supplied kit does not include a charger.",
+        "None of the available plans include support.",
+    ],
+)
+def test_a_fact_that_is_worded_like_a_refusal_is_judged(fact):
+    assert hypotheses(fact) == [fact]
 
 
 @pytest.mark.parametrize(

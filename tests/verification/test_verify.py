@@ -167,6 +167,12 @@ def test_the_report_opens_with_the_failures_and_keeps_text_as_text(tmp_path):
     assert "**" not in page
 
 
+def test_the_report_cannot_become_evidence_for_its_own_claims(tmp_path):
+    (tmp_path / "bridge.txt").write_text(DOCUMENT)
+    with pytest.raises(UserError, match="is inside"):
+        check(TRUE, document=tmp_path, report=tmp_path / "checked.html")
+
+
 def test_the_report_is_not_written_over_a_document(tmp_path):
     (page := tmp_path / "page.html").write_text(DOCUMENT)
     with pytest.raises(UserError, match="would overwrite"):

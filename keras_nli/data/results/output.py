@@ -1,6 +1,5 @@
 """Runs a job, and writes its results to a file or to standard output."""
 
-import os
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
@@ -44,13 +43,7 @@ class Output:
         inputs = list(inputs)
         for path in (self.path, *kept_paths(self.path)):
             storage.check_output(path, inputs, model)
-        place = Path(os.path.realpath(self.path))
-        for folder in filter(os.path.isdir, map(str, filter(None, inputs))):
-            if place.is_relative_to(os.path.realpath(folder)) and not is_stream(self.path):
-                raise UserError(
-                    f"{self.path} is inside {folder}, which this command reads, so a resumed or "
-                    "later job would read these results too. Choose an --out outside that folder."
-                )
+        storage.check_outside(self.path, inputs)
 
     def write(self, job: Job) -> None:
         """Answer the job's rows, and write the results."""

@@ -16,7 +16,8 @@ from keras_nli.server.responses import Answer, check_limit
 from keras_nli.server.routes.posting import Routes
 from keras_nli.server.service import Service
 from keras_nli.verification.defaults import CLAIM_THRESHOLD, LANGUAGE
-from keras_nli.verification.verifier import Claim, Verifier
+from keras_nli.verification.findings import Claim
+from keras_nli.verification.verifier import Verifier
 
 # An index takes far more memory than its text, so requests whose documents have more characters
 # than this start only a few at a time.
@@ -98,7 +99,7 @@ class Evidence(Answer):
     start: int
     end: int
     text: str
-    """The source's characters from `start` up to `end`."""
+    """The passage. In plain text and Markdown, it is the source from `start` up to `end`."""
     read_as: str | None = None
     """Present if the model read this in other words, as without its markup."""
 
