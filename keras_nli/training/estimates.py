@@ -31,7 +31,7 @@ _TOKENS_A_PAIR = 24  # As in SNLI, for a corpus that is not here yet.
 # What the element-wise work on a token costs, in the operations of a matrix product.
 _OVERHEAD = 4e6
 # The model, and two checkpoints that each hold its weights, its best ones and Adam's two moments.
-_COPIES_IN_A_RUN = 9
+_COPIES_IN_A_RUN, _MOMENTS_IN_A_RUN = 5, 4
 _PREPARED_BYTES_A_PAIR = 500
 
 
@@ -108,8 +108,9 @@ def _count_photos(folder: str) -> int:
 def _run_bytes(plan: Plan, pairs: int) -> int:
     text = plan.recipe.text
     vectors = text.extra_words * text.width if text.vectors else 0
-    weights = (plan.parameters or 0) + vectors
-    return 4 * _COPIES_IN_A_RUN * weights + _PREPARED_BYTES_A_PAIR * pairs
+    trained = (plan.parameters or 0) + vectors
+    numbers = _COPIES_IN_A_RUN * (plan.all_weights or trained) + _MOMENTS_IN_A_RUN * trained
+    return 4 * numbers + _PREPARED_BYTES_A_PAIR * pairs
 
 
 def _operations_a_second() -> float:

@@ -16,6 +16,7 @@ class Plan:
         parameters: The approximate number of trainable parameters, without word vectors, or None
             if it depends on a backbone that has not been loaded yet.
         operations_a_token: Roughly what training on one token takes, in arithmetic.
+        all_weights: With an encoder, the number of weights, frozen or not.
     """
 
     recipe: Recipe
@@ -23,3 +24,4 @@ class Plan:
     tensors: list[str]
     parameters: int | None = None
     operations_a_token: int = 0
+    all_weights: int = 0

@@ -1,23 +1,25 @@
 """Checks, before any slow work, that a recipe is consistent and all its inputs are available."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 import keras
 
 from keras_nli import console
 from keras_nli.console import notice
 from keras_nli.data import corpora
-from keras_nli.errors import bulleted, refuse
+from keras_nli.data.texts import TextReader
+from keras_nli.errors import UserError, bulleted, refuse
 from keras_nli.images.named_backbones import known_shape
 from keras_nli.recipe.schema import Distillation, Recipe
-from keras_nli.runs.readers import training_sources
+from keras_nli.runs.readers import training_sources, validation_source
 from keras_nli.text.features import SUBWORDS, features_of
 from keras_nli.training.availability import Availability
 from keras_nli.training.build import count_parameters, sketch
 from keras_nli.training.captions import caption_layers, caption_recipe
 from keras_nli.training.classifier.reading import read_texts
 from keras_nli.training.dataset.photo_features import advice_without_photos
-from keras_nli.training.dataset.reading import Rules
+from keras_nli.training.dataset.reading import Rules, named_weights
 from keras_nli.training.dataset.rehearsal import rehearse
 from keras_nli.training.estimates import operations_a_token
 from keras_nli.training.plan import Plan
@@ -36,8 +38,8 @@ def check(members: Sequence[Recipe], rules: Rules | None = None) -> list[Plan]:
             model = sketch(recipe, encoder)
             is_sized = "image" not in model.input or known_shape(recipe.images)
             parameters = count_parameters(model) if is_sized else None
-            operations = operations_a_token(model)
-            plans.append(Plan(recipe, encoder, list(model.input), parameters, operations))
+            sizes = parameters, operations_a_token(model), model.count_params() if encoder else 0
+            plans.append(Plan(recipe, encoder, list(model.input), *sizes))
         with_photos.append(_uses_photos(recipe, model))
         available.add(recipe, with_photos[-1])
         problems += _problems(recipe, model, available.file_problem)
@@ -54,8 +56,18 @@ def check(members: Sequence[Recipe], rules: Rules | None = None) -> list[Plan]:
             rehearse(recipe, rules or Rules(), uses_photos)
             continue
         with console.recording():  # The real reading gives the notices.
-            read_texts(recipe)
+            _rehearse_classifier(recipe)
     return plans
+
+
+def _rehearse_classifier(recipe: Recipe) -> None:
+    texts = read_texts(recipe)
+    if texts.multi_label and recipe.train.class_weights:
+        raise UserError("train.class_weights is for one class a text, and these have several.")
+    named_weights(recipe.train, list(texts.classes))
+    if source := validation_source(recipe.data):
+        reader = TextReader(source, list(texts.classes))
+        list(islice(reader.labelled(texts.multi_label), 1000))
 
 
 def describe(plans: Sequence[Plan], members: Sequence[Recipe]) -> str:

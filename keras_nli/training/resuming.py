@@ -15,6 +15,7 @@ from keras_nli.recipe.schema import Ensemble, Recipe
 from keras_nli.runs import upgrade
 from keras_nli.runs.folder import RunFolder
 from keras_nli.storage import hub
+from keras_nli.storage.archives import is_intact
 from keras_nli.training.dataset import input_files, stored_pairs
 from keras_nli.training.dataset.preparation import Corpus
 from keras_nli.training.dataset.reading import Rules
@@ -92,13 +93,15 @@ def _without_revision(name: Any) -> str:
 
 
 def is_finished(run: RunFolder, recipe: Recipe | Ensemble) -> bool:
-    """Whether this is a finished run of exactly that recipe, whose input files are unchanged."""
+    """Whether this is a finished run of exactly that recipe, undamaged, with unchanged inputs."""
     try:
         return (
             run.manifest().finished
             and run.recipe(options_of) == recipe
             and all(
                 input_files.checksums(part).items() <= member.manifest().data.items()
+                and member.model_file.is_file()
+                and is_intact(member.model_file)
                 for member, part in zip(run.members(), members_of(recipe), strict=True)
             )
         )

@@ -8,6 +8,7 @@ import numpy as np
 from keras_nli import storage
 from keras_nli.backend.keras_files import load_keras_file
 from keras_nli.console import notice
+from keras_nli.data.labels import meaning
 from keras_nli.errors import UserError
 from keras_nli.layers import RegionNormalization, WordEmbedding
 from keras_nli.layers.transformers.network import SubwordNetwork
@@ -53,6 +54,7 @@ class EarlierRun:
         """Copy every weight: word vectors by word, and classifiers' outputs by label."""
         old_layers = [layer for layer in self.model.layers if layer.weights]
         new_layers = [layer for layer in model.layers if layer.weights]
+        ours, theirs = ([meaning(name) for name in names] for names in (labels, self.labels))
         try:
             for old, new in zip(old_layers, new_layers, strict=True):
                 if isinstance(new, WordEmbedding):
@@ -61,7 +63,7 @@ class EarlierRun:
                     )
                 elif new.name.endswith("classes"):
                     weights = zip(new.get_weights(), old.get_weights(), strict=True)
-                    new.set_weights([_by_name(n.T, labels, o.T, self.labels).T for n, o in weights])
+                    new.set_weights([_by_name(n.T, ours, o.T, theirs).T for n, o in weights])
                 # Other frozen weights are lookup tables that were rebuilt for the new vocabulary.
                 elif new.trainable_weights or isinstance(new, RegionNormalization | SubwordNetwork):
                     new.set_weights(old.get_weights())
@@ -74,7 +76,7 @@ class EarlierRun:
         additions = []
         if words:
             additions.append(f"{len(set(words) - set(self.assets.words)):,} new words")
-        if new_labels := [label for label in labels if label not in self.labels]:
+        if new_labels := [label for label in labels if meaning(label) not in theirs]:
             additions.append(f"the new labels {', '.join(new_labels)}")
         with_additions = f", with {' and '.join(additions)}" if additions else ""
         notice(f"Starting from {self.run.path}{with_additions}.")

@@ -138,7 +138,9 @@ def test_fine_tuning_keeps_what_was_learned_and_adds_words_and_labels(quick, tmp
     rows = [
         {
             **row,
-            "label": row["label"].replace("neutral", "unsure"),
+            "label": {"neutral": "unsure", "entailment": "supported"}.get(
+                row["label"], row["label"]
+            ),
             "premise": "Zebras! " + row["premise"],
         }
         for row in toy.rows()
@@ -151,16 +153,14 @@ def test_fine_tuning_keeps_what_was_learned_and_adds_words_and_labels(quick, tmp
     }
     new = keras_nli.load(keras_nli.fit(quick, overrides, out=tmp_path / "run"))
     old = keras_nli.load(start)
-    assert new.labels == ["entailment", "contradiction", "unsure"]
+    assert sorted(new.labels) == ["contradiction", "supported", "unsure"]
     assert "Zebras" in keras_nli.PairVectorizer.load(tmp_path / "run").vocabulary
 
-    def log_odds(predictor):
+    def log_odds(predictor, label):
         scores = predictor.predict("The girl eats.", "No girl eats.").probabilities
-        return engine_of(predictor).temperature * np.log(
-            scores["entailment"] / scores["contradiction"]
-        )
+        return engine_of(predictor).temperature * np.log(scores[label] / scores["contradiction"])
 
-    assert log_odds(new) == pytest.approx(log_odds(old), abs=1e-3)
+    assert log_odds(new, "supported") == pytest.approx(log_odds(old, "entailment"), abs=1e-3)
     other = {**overrides, "model": {"name": "decomposable", "units": 4}}
     with pytest.raises(UserError, match=r"model\.name was 'bag', and is 'decomposable'"):
         keras_nli.fit(quick, other, out=tmp_path / "other")

@@ -100,7 +100,7 @@ def _teachers_scores(recipe: Recipe, texts: Texts, checksum: str) -> np.ndarray:
 
 
 def _teachers_weights(recipe: Recipe, texts: Texts) -> np.ndarray:
-    """Lighter than their own, if the labelled texts would else have less than `gold_weight`."""
+    """The weights of the teacher's texts, scaled down so that labelled texts keep their share."""
     weights = np.array([example.weight for example in texts.unlabelled])
     labelled = sum(example.weight for example in texts.labelled)
     if not (labelled and len(weights) and (share := recipe.train.distillation.gold_weight)):
@@ -132,7 +132,7 @@ def _remembered(
     at_once: int,
 ) -> np.ndarray:
     return remembered_rows(
-        storage.cache_folder(cache_name, key[:24]),
+        storage.writable_cache(cache_name, key[:24]),
         [storage.fingerprint(text)[:32] for text in texts],
         lambda rows: compute([texts[row] for row in rows]),
         title=title,

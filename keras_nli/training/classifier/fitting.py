@@ -24,6 +24,7 @@ from keras_nli.training.classifier import head
 from keras_nli.training.classifier.examples import encoder_of, examples_of
 from keras_nli.training.classifier.reading import read_texts
 from keras_nli.training.dataset import input_files
+from keras_nli.training.dataset.reading import named_weights
 from keras_nli.training.plan import Plan
 
 # The keys of `train` and of `train.distillation` that bear on a classifier.
@@ -99,12 +100,9 @@ def _unread_keys(recipe: Recipe) -> Iterator[str]:
 
 
 def _class_weights(recipe: Recipe, labels: list[str], examples: head.Examples) -> np.ndarray:
-    given = recipe.train.class_weights or {}
-    if not isinstance(given, dict):  # "balanced"
-        return np.asarray(1 / (examples.weights @ examples.targets + 1))
-    if unknown := sorted(set(given) - set(labels)):
-        raise UserError(f"train.class_weights names {unknown}, but the labels are {labels}.")
-    return np.array([given.get(label, 1.0) for label in labels])
+    if given := named_weights(recipe.train, labels):
+        return np.array(given)
+    return np.asarray(1 / (examples.weights @ examples.targets + 1))  # "balanced"
 
 
 def _score(

@@ -35,7 +35,7 @@ def with_soft_labels(recipe: Recipe, corpus: Corpus) -> Corpus:
 
     # With the whole corpus's answers in one entry, resuming does not even load the teacher.
     key = storage.fingerprint([corpus.folder.name, corpus.checksums, recipe.images.folder])
-    answers = np.load(built(storage.cache_folder("soft_labels") / f"{key[:24]}.npy", key, ask))
+    answers = np.load(built(storage.writable_cache("soft_labels") / f"{key[:24]}.npy", key, ask))
     train, targets = corpus.train, scale(answers.astype(float), settings.temperature)
     given = train.gold != NONE
     targets[given] += settings.gold_weight * (train.targets[given] - targets[given])
@@ -57,7 +57,7 @@ def soft_labels(
     """The teacher's probabilities, cached for each pair so that no run computes them again."""
     pairs = list(map(teacher.as_scored, teacher.find_photos(pairs, images, by_premise=True)))
     return remembered_rows(
-        storage.cache_folder("soft_labels", checksum[:24]),
+        storage.writable_cache("soft_labels", checksum[:24]),
         _cache_keys(pairs),
         lambda rows: teacher.probabilities([pairs[row] for row in rows]),
         title="Asking the teacher",

@@ -12,7 +12,7 @@ from keras_nli.data.reader import PairReader
 from keras_nli.data.source import Source
 from keras_nli.data.split import Link, all_links, links
 from keras_nli.errors import UserError
-from keras_nli.recipe.schema import Data, Recipe
+from keras_nli.recipe.schema import Data, Recipe, Train
 from keras_nli.runs import upgrade
 from keras_nli.runs.folder import FORMAT
 from keras_nli.runs.readers import (
@@ -161,10 +161,19 @@ def _classes(recipe: Recipe, train: list[Pair]) -> list[str]:
     found = {str(pair.label) for pair in train}
     if len(found) < 2:
         raise UserError(f"data.train has only the label '{train[0].label}'. It takes two to learn.")
-    labels, weights = recipe.data.labels or in_usual_order(found), recipe.train.class_weights
-    if isinstance(weights, dict) and (unknown := sorted(set(weights) - set(labels))):
-        raise UserError(f"train.class_weights names {unknown}, but the labels are {labels}.")
+    labels = recipe.data.labels or in_usual_order(found)
+    named_weights(recipe.train, labels)
     return labels
+
+
+def named_weights(settings: Train, labels: list[str]) -> list[float] | None:
+    """Each label's weight in `train.class_weights`, or None if that is `balanced`."""
+    given = settings.class_weights or {}
+    if not isinstance(given, dict):
+        return None
+    if unknown := sorted(set(given) - set(labels)):
+        raise UserError(f"train.class_weights names {unknown}, but the labels are {labels}.")
+    return [given.get(label, 1.0) for label in labels]
 
 
 def _refuse_rare_strays(source: Source, reader: PairReader, pairs: list[Pair]) -> None:

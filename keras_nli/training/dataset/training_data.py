@@ -16,7 +16,7 @@ from keras_nli.training.dataset.photo_features import (
     feature_statistics,
 )
 from keras_nli.training.dataset.preparation import Corpus, prepare
-from keras_nli.training.dataset.reading import Rules
+from keras_nli.training.dataset.reading import Rules, named_weights
 from keras_nli.training.plan import Plan
 from keras_nli.training.warm_start import EarlierRun
 
@@ -46,9 +46,8 @@ class TrainingData:
         return Batches(split, inputs, size, weights, self.store, most_tokens=tokens)
 
     def _class_weights(self, settings: Train) -> np.ndarray:
-        given = settings.class_weights or {}
-        if isinstance(given, dict):
-            return np.array([given.get(label, 1.0) for label in self.corpus.labels])
+        if given := named_weights(settings, self.corpus.labels):
+            return np.array(given)
         counts = self.corpus.train.class_counts()  # "balanced"
         return counts.sum() / (np.count_nonzero(counts) * np.maximum(counts, 1))
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -131,6 +132,38 @@ def test_a_student_asks_its_teacher_once_about_each_unlabelled_text(
     assert len(asked) == len(unlabelled) + 1 and ROWS[0]["text"] not in asked
     answers = keras_nli.classify(keras_nli.load(run, runtime="keras"), ROWS)
     assert [answer.label for answer in answers] == [row["label"] for row in ROWS]
+
+
+def test_resuming_repairs_a_damaged_model_even_with_a_read_only_cache(run, tmp_path, monkeypatch):
+    copy = shutil.copytree(run, tmp_path / "run")
+    (copy / "model.keras").write_bytes(b"damaged")
+    monkeypatch.setenv("KERAS_NLI_CACHE", str(copy / "model.keras" / "cache"))
+    keras_nli.fit(copy / "recipe.yaml", out=copy, resume=True)
+    assert keras_nli.classify(keras_nli.load(copy, runtime="keras"), TEXTS[0]).label == "Cat"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"data.validation": [{"text": "a", "label": "Cow"}]}, "Cow"),
+        ({"train.class_weights": {"Cta": 2}}, "names \\['Cta'"),
+        ({"train.class_weights": "balanced", "model.multi_label": True}, "one class a text"),
+    ],
+)
+def test_a_dry_run_finds_what_would_fail_later(encoder, settings, message):
+    overrides = {"data.train": ROWS, "text.encoder": str(encoder), **settings}
+    with pytest.raises(UserError, match=message):
+        keras_nli.fit("classifier_custom", overrides, dry_run=True)
+
+
+def test_a_blank_text_counts_as_wrong_in_the_accuracy_that_is_told(run, tmp_path):
+    rows = toy.write_jsonl(tmp_path / "rows.jsonl", [*ROWS[::4], {"text": "", "label": "Cat"}])
+    assert "accuracy 75.0% on 4 labelled texts" in toy.invoke("classify", run, rows).stderr
+
+
+def test_a_model_of_several_classes_is_no_rival_in_evaluate(run, several):
+    with pytest.raises(UserError, match="one class at a time"):
+        keras_nli.evaluate(run, ROWS, against=several)
 
 
 def test_copies_of_a_text_are_held_out_together():
