@@ -15,6 +15,11 @@ Shape = Any
 _MASKED = -3e4
 
 
+def look_up(table: Tensor, ids: Tensor) -> Tensor:
+    """The rows of a weight."""
+    return tokenwise.look_up(table, ids) if switch.fast() else ops.take(table, ids, axis=0)
+
+
 def sentences_and_masks(inputs: Any, mask: Any) -> tuple[list[Tensor], list[Tensor]]:
     """One sentence or several, as a list, with a boolean mask for each."""
     sentences = tree.flatten(inputs)

@@ -1,13 +1,11 @@
 """Word vectors, of which only some are trained."""
 
-import functools
 from typing import Any
 
 from keras import ops
 
 from keras_nli.layers.base import Layer, serializable
-from keras_nli.layers.kernels import switch, tokenwise
-from keras_nli.layers.masking import Shape, Tensor
+from keras_nli.layers.masking import Shape, Tensor, look_up
 
 
 @serializable
@@ -72,7 +70,6 @@ class WordEmbedding(Layer):
         return ops.convert_to_numpy(ops.concatenate(self.tables))
 
     def call(self, inputs: Tensor) -> Tensor:
-        look_up = tokenwise.look_up if switch.fast() else functools.partial(ops.take, axis=0)
         vectors = look_up(self.tables[0], ops.minimum(inputs, self.tables[0].shape[0] - 1))
         if len(self.tables) == 2:
             frozen = look_up(self.tables[1], ops.maximum(inputs - self.trained_words, 0))

@@ -6,8 +6,7 @@ from typing import Any
 from keras import ops
 
 from keras_nli.layers.base import Layer, serializable
-from keras_nli.layers.kernels import switch, tokenwise
-from keras_nli.layers.masking import Shape, Tensor
+from keras_nli.layers.masking import Shape, Tensor, look_up
 from keras_nli.text.wordnet import COLUMNS, wordnet
 
 RELATIONS = ("synonym", "antonym", "hypernym", "hyponym", "shared parent", "sibling")
@@ -83,9 +82,7 @@ class WordRelations(Layer):
         return [ops.stack(flags, -1), ops.swapaxes(ops.stack(reverse, -1), 1, 2)]
 
     def _columns(self, ids: Tensor) -> dict[str, Tensor]:
-        rows = (
-            tokenwise.look_up(self.senses, ids) if switch.fast() else ops.take(self.senses, ids, 0)
-        )
+        rows = look_up(self.senses, ids)
         columns, start = {}, 0
         for name, width in COLUMNS.items():
             columns[name], start = rows[..., start : start + width], start + width

@@ -63,8 +63,9 @@ def grounded(task: Task, options: GroundedOptions) -> keras.Model:
         options: The text model, and the sizes of the rest.
 
     Returns:
-        A model with the text model's inputs and outputs, whose answer is `text_probabilities`, and
-        with each sentence's `SIDE_match` and `SIDE_regions`, as `WordRegionMatch` gives them.
+        A model with the text model's inputs and outputs, and with each sentence's `SIDE_match` and
+        `SIDE_regions`, as `WordRegionMatch` gives them. The text model's own answer is
+        `text_probabilities`, unless it has an answer for each level.
 
     Example:
         >>> task = keras_nli.models.Task(classes=3, words=100, word_width=8, image_shape=(49, 16))

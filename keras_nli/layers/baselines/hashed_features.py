@@ -6,8 +6,7 @@ from typing import Any
 from keras import ops
 
 from keras_nli.layers.base import Layer, serializable
-from keras_nli.layers.kernels import switch, tokenwise
-from keras_nli.layers.masking import Shape, Tensor, zero_padding
+from keras_nli.layers.masking import Shape, Tensor, look_up, zero_padding
 
 _PRIME, _MULTIPLIER = 2**31 - 1, 1_000_003
 
@@ -63,10 +62,7 @@ class HashedFeatures(Layer):
         ]
         present = ops.concatenate([ops.reshape(flags, flat) for _, flags in groups], axis=1)
         rows = ops.where(present, ops.concatenate(rows, axis=1), 0)
-        weights = (
-            tokenwise.look_up(self.table, rows) if switch.fast() else ops.take(self.table, rows, 0)
-        )
-        weights = zero_padding(weights, present)
+        weights = zero_padding(look_up(self.table, rows), present)
         if self.l2:
             self.add_loss(self.l2 * ops.mean(ops.sum(ops.square(weights), axis=(1, 2))))
         return ops.cast(ops.sum(weights, axis=1), self.compute_dtype)

@@ -36,9 +36,6 @@ class _Positions(Queries):
         x = ops.reshape(x, (-1, self._count, heads, x.shape[-1] // heads))
         return ops.transpose(x, (2, 0, 1, 3))
 
-    def from_heads(self, x: Tensor) -> Tensor:
-        return ops.reshape(ops.transpose(x, (1, 2, 0, 3)), (-1, x.shape[0] * x.shape[-1]))
-
 
 class _FeedForwardBlock(Block):
     """Attention's layers, and the x + narrow(gelu(widen(LayerNorm(x)))) that follows them."""

@@ -29,9 +29,9 @@ class Queries(ABC):
     def to_heads(self, x: Tensor, heads: int) -> Tensor:
         """From `[rows, width]` to `[heads, batch, length, width / heads]`."""
 
-    @abstractmethod
     def from_heads(self, x: Tensor) -> Tensor:
         """The reverse of `to_heads`."""
+        return ops.reshape(ops.transpose(x, (1, 2, 0, 3)), (-1, x.shape[0] * x.shape[-1]))
 
 
 class Tokens(Queries):
@@ -116,9 +116,6 @@ class _Padded(Tokens):
         x = ops.reshape(x, (self._batch, self.length, heads, x.shape[-1] // heads))
         return ops.transpose(x, (2, 0, 1, 3))
 
-    def from_heads(self, x: Tensor) -> Tensor:
-        return ops.reshape(ops.transpose(x, (1, 2, 0, 3)), (-1, x.shape[0] * x.shape[-1]))
-
     def to_padded(self, x: Tensor) -> Tensor:
         return zero_padding(ops.reshape(x, (self._batch, self.length, x.shape[-1])), self.visible)
 
@@ -179,6 +176,3 @@ class _OnePerSequence(Queries):
 
     def to_heads(self, x: Tensor, heads: int) -> Tensor:
         return ops.transpose(ops.reshape(x, (-1, 1, heads, x.shape[-1] // heads)), (2, 0, 1, 3))
-
-    def from_heads(self, x: Tensor) -> Tensor:
-        return ops.reshape(ops.transpose(x, (1, 2, 0, 3)), (-1, x.shape[0] * x.shape[-1]))

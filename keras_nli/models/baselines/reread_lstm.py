@@ -37,7 +37,7 @@ def reread_lstm(task: Task, options: RereadLstmOptions) -> keras.Model:
     Returns:
         A model whose output `probabilities` is `[batch, classes]`. `hypothesis_alignment`,
         `[batch, hypothesis length, premise length]`, is each hypothesis token's attention to the
-        premise, in the forward direction.
+        premise, in the forward direction. Row t depends only on the words before t.
 
     Example:
         >>> task = keras_nli.models.Task(classes=3, words=100, word_width=8)

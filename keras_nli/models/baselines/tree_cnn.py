@@ -15,9 +15,8 @@ class TreeCnnOptions(Options):
 
     Attributes:
         units: The number of the convolution's filters.
-        relations: The number of dependency relations with a matrix of their own. A dependent's
-            part-of-speech tag stands for its relation, and tags past this number share the last
-            matrix.
+        relations: The number of relation matrices. The id of a dependent's part-of-speech tag
+            chooses one, and ids past this number share the last.
         classifier_units: The width of the layer that makes each sentence's vector from its pooled
             features.
         dropout: The dropout rate on the pooled features and before the softmax layer.

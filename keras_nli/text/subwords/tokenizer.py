@@ -21,8 +21,8 @@ from keras_nli.text.subwords.spelling import entries, is_byte_level, readable
 _CHUNK_PAIRS, _CHUNK_BYTES = 1024, 2**20
 # How many characters `split_words` reads at a time, since its work grows with their square.
 _WORD_WINDOW = 200
-# Today's Transformers requires tokenizers<0.24, and people install it beside keras-nli.
-_AS_TRANSFORMERS_PINS_IT = tokenizers.__version__.startswith("0.")
+# tokenizers 0.x has another API. Transformers requires it, and people install the two side by side.
+_BEFORE_VERSION_1 = tokenizers.__version__.startswith("0.")
 
 
 class SpecialTokens(NamedTuple):
@@ -198,7 +198,7 @@ def compile_tokenizer(description: dict[str, Any]) -> Any:
     """The library's tokenizer for the values of a tokenizer.json."""
     # Python's own `json` would take half a second to write a Unigram model's scores.
     tokenizer: Any = tokenizers.Tokenizer.from_str(to_json(description).decode())
-    return tokenizer if _AS_TRANSFORMERS_PINS_IT else tokenizer.compile()
+    return tokenizer if _BEFORE_VERSION_1 else tokenizer.compile()
 
 
 # Opening an encoder makes its tokenizer more than once, and a large one takes a second each time.
@@ -208,7 +208,7 @@ def _compile_once(tokenizer_json: str) -> tuple[Any, Callable[[list[str]], list[
     description = read_description(tokenizer_json)
     library = compile_tokenizer(description)
     encode = functools.partial(library.encode_batch, add_special_tokens=False)
-    if _AS_TRANSFORMERS_PINS_IT:
+    if _BEFORE_VERSION_1:
         library.encode_special_tokens = True
     else:
         encode = functools.partial(encode, encode_special_tokens=True)
