@@ -1,1 +1,1 @@
-"""Sorts texts into classes with an NLI model."""
+"""Sorts texts into classes with an NLI model or a trained classifier."""

@@ -70,8 +70,9 @@ class Summary:
         if self._unknown:
             tell(f"rows left out of the score: {self._unknown:,}. {self._first_unknown}")
         if self._gold:
+            name, key = ("micro-F1", "micro_f1") if self._multi_label else ("accuracy", "accuracy")
             tell(
-                f"{'micro-F1' if self._multi_label else 'accuracy'} {figures['micro_f1']:.1%} on "
+                f"{name} {figures[key]:.1%} on "
                 f"{figures['count']:,} labelled texts. Always answering '{figures['commonest']}' "
                 f"scores {figures['majority']:.1%}."
             )

@@ -49,7 +49,7 @@ def explain(
     storage.check_output(Path(out), [file, image], model=run)
     engine = load_for(run, file, premise, runtime)
     if file:
-        rows = iter(rows_for(engine, file, reading))
+        rows = iter(rows_for(engine, file, reading, keep_gold=True))
         pairs = engine.find_photos(itertools.islice(rows, limit), images)
         if next(rows, None):
             notice(f"Explaining the first {limit} rows of {file}. --limit changes that.")

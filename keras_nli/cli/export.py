@@ -42,8 +42,8 @@ from keras_nli.exporting import FORMATS, SERVING_RELEASE, example_row
 def export(run: str, directory: str, format: str, **options: Any) -> None:
     """Write RUN for use elsewhere, and print how to use it.
 
-    A SavedModel is written as DIR/<version>/. The other formats write DIR itself, which is then
-    accepted wherever RUN is.
+    A SavedModel is written as DIR/<version>/. The other formats write DIR itself, which `predict`,
+    `evaluate` and `serve` then accept.
     """
     with stage("Exporting"):
         predictor = keras_nli.load(run, runtime="keras") if format == "saved_model" else None

@@ -77,10 +77,18 @@ def load_for(
     return engine
 
 
-def rows_for(engine: "Engine", file: str, reading: dict[str, Any]) -> PairReader | TextReader:
+def rows_for(
+    engine: "Engine", file: str, reading: dict[str, Any], keep_gold: bool = False
+) -> PairReader | TextReader:
     """A reader of every row of the file, with the command's reading options."""
-    settings = engine.provenance.settings
-    return reader_for(Source(file, **reading), settings, None, inputs=engine.inputs)
+    return reader_for(
+        Source(file, **reading),
+        engine.provenance.settings,
+        None,
+        inputs=engine.inputs,
+        numbered_labels=engine.provenance.numbered_labels() if keep_gold else None,
+        keep_gold=keep_gold,
+    )
 
 
 @click.command()

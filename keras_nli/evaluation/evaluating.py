@@ -72,7 +72,7 @@ def evaluate(
     if given_parses:
         engine = engine.with_given_parses()
     sources = sources_by_name(engine, files, Source(None, columns, labels, label_map, encoding))
-    if engine.scorer.multi_label:
+    if engine.scorer.multi_label or (other and other.scorer.multi_label):
         if report or other:
             raise UserError("--report and --against are for models that give one class at a time.")
         return {name: multi_label_figures(engine, source) for name, source in sources.items()}

@@ -47,9 +47,9 @@ def _bin(number: float, edges: Sequence[float], unit: str = "") -> Slice:
     """The interval between the edges that holds the number, such as "10 to under 15 words"."""
     place = bisect.bisect_right(edges, number)
     if place == len(edges):
-        return place, f"{edges[-1]:g}{unit}" + ("" if unit == "%" else " or more")
-    under = f"under {edges[place]:g}{unit}"
-    return place, f"{edges[place - 1]:g} to {under}" if place else under
+        return place, f"{edges[-1]:.12g}{unit}" + ("" if unit == "%" else " or more")
+    under = f"under {edges[place]:.12g}{unit}"
+    return place, f"{edges[place - 1]:.12g} to {under}" if place else under
 
 
 def _negation(premise: list[str], hypothesis: list[str]) -> Slice:

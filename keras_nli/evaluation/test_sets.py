@@ -133,11 +133,12 @@ def read_test_sets(
         reader.tell_skipped()
         file = None if source.in_memory else source.path
         classes = _classes({str(pair.label) for pair in pairs}, engine.labels, reader.path)
+        rows = len(pairs) + reader.skipped.total()
         if provenance.images.required:
             folder = open_folder(images or provenance.images.folder, links=None)
             pairs = folder.keep_with_photo(pairs, file or name)
         assumed = {} if source.labels or source.label_map else reader.numbers
-        test = TestSet(name, file, pairs, classes, reader.skipped.total(), assumed)
+        test = TestSet(name, file, pairs, classes, rows - len(pairs), assumed)
         yield test.answerable_by(engine, images)
 
 

@@ -1,5 +1,6 @@
 """Draws the sections that TensorBoard's pictures and `explain`'s figure have in common."""
 
+from keras_nli.data.labels import meaning
 from keras_nli.data.pair import Pair, Photo
 from keras_nli.explanation import overlays
 from keras_nli.explanation.attention import (
@@ -34,7 +35,9 @@ def answer_line(pair: Pair, probabilities: dict[str, float]) -> str:
     answer = f"{label} ({probabilities[label]:.0%})"
     if not pair.label:
         return answer
-    return f"{answer}, correct" if pair.label == label else f"{answer}, but gold is {pair.label}"
+    is_merged = meaning(pair.label) == "not_entailment" and label in ("neutral", "contradiction")
+    is_right = is_merged or meaning(pair.label) == meaning(label)
+    return f"{answer}, correct" if is_right else f"{answer}, but gold is {pair.label}"
 
 
 def add_strips(

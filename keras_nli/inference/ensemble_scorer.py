@@ -56,7 +56,7 @@ class EnsembleScorer(Scorer):
         return {
             f"{name} {inner_name}".strip(): inspection
             for name, member in self.members.items()
-            for inner_name, inspection in member.inspect(pair).items()
+            for inner_name, inspection in (member.inspect(pair) or _answer(member, pair)).items()
         }
 
     def remembering_photos(self) -> Scorer:
@@ -69,3 +69,10 @@ class EnsembleScorer(Scorer):
         """The same average of the changed members."""
         members = {name: change(member) for name, member in self.members.items()}
         return EnsembleScorer(members, self.temperature)
+
+
+def _answer(member: Scorer, pair: Pair) -> dict[str, Inspection]:
+    """The inspection of a member that has only its answer to show, as in ONNX Runtime."""
+    no_words = {"premise": list[str](), "hypothesis": list[str]()}
+    outputs = {"probabilities": member.score([pair], 1).probabilities[0]}
+    return {"": Inspection(no_words, no_words, outputs)}

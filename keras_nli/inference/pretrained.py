@@ -1,8 +1,4 @@
-"""Opens a pretrained NLI cross-encoder, or SigLIP, as a scorer, straight from its own files.
-
-Nothing is hashed, and no converted copy is kept: reading safetensors files is faster than loading
-a `.keras` file of the same weights would be.
-"""
+"""Opens a pretrained NLI cross-encoder, or SigLIP, as a scorer, straight from its own files."""
 
 from keras_nli.backend.precision import dtype_policy
 from keras_nli.backend.threads import share_cores

@@ -60,15 +60,21 @@ def reader_for(
     *,
     inputs: Collection[str] = SENTENCES,
     numbered_labels: Numbers = None,
+    keep_gold: bool = False,
 ) -> PairReader | TextReader:
     """A reader of labelled pairs of a run's `classes` or, given `None`, of every row.
 
     The run's `data` and `numbered_labels` are defaults, used where they fit the file. The source's
-    own settings take precedence.
+    own settings take precedence. A reader of every row applies those about labels only with
+    `keep_gold`.
     """
     trained = Source(None, **data.reading)
     if "hypothesis" not in inputs:
         return TextReader(replace(source, defaults=trained), classes)
+    label_map = _trained_map(trained, numbered_labels, bool(source.labels))
+    if not classes and keep_gold:
+        source = replace(source, defaults=replace(trained, label_map=label_map))
+        return PairReader(source, labelled=False, inputs=inputs)
     if not classes:
         source = replace(
             source, labels=None, defaults=replace(trained, labels=None, label_map=None)
@@ -76,7 +82,6 @@ def reader_for(
         return PairReader(source, labelled=False, inputs=inputs)
     # A three-class model can be scored on a two-class set.
     merged = ["not_entailment"] if set(classes) == set(THREE_CLASSES) else []
-    label_map = _trained_map(trained, numbered_labels, bool(source.labels))
     order = data.labels and list(dict.fromkeys([*data.labels, *merged]))
     source = replace(source, defaults=replace(trained, labels=order, label_map=label_map))
     return PairReader(source, accepted=[*classes, *merged], inputs=inputs)

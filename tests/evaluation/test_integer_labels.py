@@ -79,3 +79,14 @@ def test_a_rare_stray_label_stops_training(corpus, tmp_path):
     path = toy.write_jsonl(tmp_path / "x.jsonl", [*ROWS, ROWS[0] | {"label": "unsure"}])
     with pytest.raises(UserError, match="line 91: 'unsure' is not one of the usual classes"):
         keras_nli.fit(corpus / "text.yaml", {"data.train": path}, out=tmp_path / "run")
+
+
+@pytest.mark.slow
+def test_explain_reads_gold_labels_as_training_did(run, tmp_path):
+    other = RunFolder(shutil.copytree(run, tmp_path / "run"))
+    backwards = dict(zip("210", toy.LABELS, strict=True))
+    other.write_manifest(other.manifest().model_copy(update={"numbered_labels": backwards}))
+    rows = numbered(tmp_path / "rows.jsonl", toy.LABELS[::-1])
+    invoke("explain", other.path, rows, "--limit", 1, "--out", tmp_path / "why.html")
+    assert ROWS[0]["label"] != "neutral"
+    assert f"The gold label is {ROWS[0]['label']}." in (tmp_path / "why.html").read_text("utf-8")

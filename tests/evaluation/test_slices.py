@@ -40,3 +40,9 @@ def test_calibration_error():
     probabilities = np.array([[0.95, 0.05]] * 2 + [[0.35, 0.65]] * 2)
     error = metrics.calibration(np.array([0, 1, 1, 1]), probabilities)["error"]
     assert round(error, 6) == (0.45 + 0.35) / 2
+
+
+def test_quarters_of_large_numbers_keep_their_digits():
+    pairs = [Pair("a", "b", extra={"day": str(20240100 + i)}) for i in range(41)]
+    names = list(accuracy_by_slice(pairs, np.arange(41) < 10)["column: day"])
+    assert len(names) == 4 and names[1] == "20240110 to under 20240120"

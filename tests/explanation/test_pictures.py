@@ -14,6 +14,7 @@ from keras_nli.explanation.direction import left_to_right
 from keras_nli.explanation.figure import draw_cases
 from keras_nli.explanation.occlusion import Case
 from keras_nli.explanation.page import render_cases
+from keras_nli.explanation.sections import answer_line
 from keras_nli.inference.inspection import Inspection, Sample
 from keras_nli.pages.plotting import render
 
@@ -176,3 +177,16 @@ def test_long_class_names_that_begin_alike_are_written_whole(photo):
     case = case_of(sample_of("a b", "c d", photo))
     case = replace(case, probabilities=dict.fromkeys(names, 1 / 6), inspections={})
     assert " ".join(names) in " ".join(texts_of(draw_cases([case], "svg")))
+
+
+@pytest.mark.parametrize(
+    ("answer", "gold", "verdict"),
+    [
+        ("neutral", "not_entailment", "correct"),
+        ("entailment", "supported", "correct"),
+        ("entailment", "not_entailment", "but gold is not_entailment"),
+        ("neutral", "contradiction", "but gold is contradiction"),
+    ],
+)
+def test_an_answer_is_judged_as_evaluate_judges_it(answer, gold, verdict):
+    assert answer_line(Pair("a", "b", label=gold), {answer: 1.0}) == f"{answer} (100%), {verdict}"

@@ -70,3 +70,10 @@ def test_members_with_different_folders_are_pointed_out(folders, tmp_path, capsy
     provenance = RunProvenance(write_ensemble(tmp_path / "run", folders))
     assert provenance.images.folder == str(folders[0])
     assert f"shown the photos in {folders[0]}" in capsys.readouterr().err
+
+
+def test_a_member_with_nothing_to_inspect_is_explained_by_its_answer(tmp_path):
+    ensemble = Predictor(EnsembleScorer({"first": RuleScorer(), "second": RuleScorer()}))
+    explanation = keras_nli.explain(ensemble, "A dog runs.", "A dog.")
+    assert "first" in explanation.html() and "second" in explanation.html()
+    assert explanation.save(tmp_path / "why.png").exists()

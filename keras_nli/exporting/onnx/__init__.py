@@ -1,1 +1,1 @@
-"""Exports a text cross-encoder as a folder that needs only onnxruntime and tokenizers."""
+"""Exports a cross-encoder or a classifier as a folder for onnxruntime and tokenizers."""

@@ -1,4 +1,4 @@
-"""Provides the pairs with which an ONNX export is checked, calibrated and measured."""
+"""Provides the pairs with which an int8 export is calibrated and measured."""
 
 from collections.abc import Sequence
 from os import PathLike
