@@ -135,6 +135,11 @@ def test_assumptions_are_told_once(write, capsys):
     assert told.count("read as cp1252") == told.count("above the header in line 3") == 1
 
 
+def test_a_code_fence_around_a_table_is_no_row(write):
+    reader = PairReader(write(f"```csv\n{table(ROWS)}```\n"), labelled=False)
+    assert [(pair.premise, pair.hypothesis, pair.label) for pair in reader] == ROWS
+
+
 def test_an_untidy_table(write):
     rows = [(), ("", "", ""), *((f" {p} ", h, f"{label.upper()} ") for p, h, label in ROWS)]
     text = table(rows, (" Premise", "HYPOTHESIS ", "Gold Label"), delimiter=";")

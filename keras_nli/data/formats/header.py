@@ -12,6 +12,8 @@ from keras_nli.limits import MAX_COLUMNS, MAX_TITLE_ROWS
 
 Cells = tuple[int, Sequence[Any]]
 
+_FENCE = "```"  # Around a table that was copied from a chat.
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -32,13 +34,16 @@ class Layout:
 
         In a table of one column, an empty row above a filled one is a blank cell, and is kept.
         """
-        names, last = self.names, self.header_at
+        names, last, is_fenced = self.names, self.header_at, False
         for number, cells in grid:
             first = _text(cells[0]) if cells else ""
             if number <= self.header_at:
+                is_fenced = is_fenced or first.startswith(_FENCE)
                 if number < self.header_at and not is_blank(cells):
                     place = f"{source.unit} {self.header_at}"
                     source.tell(f"skipped what is above the header in {place}.")
+            elif is_fenced and first == _FENCE and is_blank(cells[1:]):
+                continue
             elif len(names) == 1:
                 if cells and cells[0] is not None:
                     yield from ((blank, [""]) for blank in range(last + 1, number))
