@@ -5,7 +5,7 @@ from keras.layers import Dropout
 from pydantic import PositiveInt
 
 from keras_nli.layers import MaskedPooling, MatchLSTM, RecurrentEncoder
-from keras_nli.models.baselines.aligned_start import start_additive
+from keras_nli.models.aligned_start import start_additive
 from keras_nli.models.registry import Options, register
 from keras_nli.models.task import Task
 from keras_nli.recipe.schema import Rate

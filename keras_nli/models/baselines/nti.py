@@ -5,7 +5,7 @@ from keras.layers import Concatenate, Dense, Dropout
 from pydantic import PositiveInt
 
 from keras_nli.layers import BottomUp, LastAndEarlier, NodeAttention, RecurrentEncoder, TreeIndexer
-from keras_nli.models.baselines.aligned_start import start_bilinear
+from keras_nli.models.aligned_start import start_bilinear
 from keras_nli.models.registry import Options, register
 from keras_nli.models.task import Task, per_side
 from keras_nli.recipe.schema import Rate
