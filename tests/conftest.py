@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from keras_nli import console
+from keras_nli.classification import shortlist
+from keras_nli.storage import hub
 from tests import toy
 from tests.encoders import tiny, tiny_siglip
 
@@ -21,6 +23,13 @@ def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KERAS_NLI_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _hub_names_resolved_afresh():
+    """A process remembers what a name stands for, and some modules give real names to stand-ins."""
+    hub._resolve.cache_clear()
+    shortlist._open_cosines.cache_clear()
 
 
 @pytest.fixture(autouse=True)

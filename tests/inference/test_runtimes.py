@@ -156,7 +156,7 @@ def test_it_survives_a_kill_and_two_processes_and_then_needs_no_tensorflow(teach
 
     both = [toy.python("-m", "keras_nli", *command) for _ in range(2)]
     (first, said), (second, also_said) = (process.communicate(timeout=600) for process in both)
-    assert (said + also_said).count("Converting") == 1
+    assert (said + also_said).count("This is done once") == 1
     assert first == second == toy.output_of(toy.python("-c", WITHOUT_TENSORFLOW, *command))
     assert_alike(first, toy.invoke(*command, "--runtime", "keras").stdout)
     assert not any(cache.glob(".partial-*"))
