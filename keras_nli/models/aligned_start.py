@@ -1,4 +1,4 @@
-"""Starts attention as a measure of how alike two states are.
+"""Starts a model so that it can tell how alike two sentences' words are.
 
 With small random weights attention is nearly even, whatever its query, and a model takes epochs to
 discover that words can be aligned. These starts change no equation, nor what can be learned.
@@ -11,6 +11,18 @@ from keras.layers import Dense
 _OFFSET = 0.66
 # Chosen for an untrained LSTM's states, which are small, so that attention is not yet one-hot.
 _ADDITIVE_SHARPNESS, _BILINEAR_SHARPNESS = 5.0, 40.0
+
+
+def start_as_copy(hidden: Dense) -> None:
+    """Start a ReLU layer over max-pooled features by passing each on unmixed.
+
+    Those features are all large and positive. Random mixtures of them are mostly always off or
+    always on, and a product of two sentences' mixtures says little of the words that they share.
+    """
+    kernel = hidden.kernel.numpy()
+    copied = min(kernel.shape)
+    kernel[:, :copied] = np.eye(len(kernel), copied)
+    hidden.kernel.assign(kernel)
 
 
 def start_bilinear(ask: Dense) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from keras_nli import models
+from keras_nli.layers import HeuristicMatch
 from keras_nli.training.global_state import isolated, seed_new_layers
 
 RANDOM = np.random.default_rng(0)
@@ -48,3 +49,12 @@ def test_nti(units):
     vectors = np.random.default_rng(0).normal(0, 0.35, (200, units))
     _, weights = model.get_layer("attention")([lstm(vectors[ids]) for ids in WORDS.values()])
     assert_aligned(weights)
+
+
+def test_the_tree_cnn_gives_the_same_words_the_same_vector_under_other_trees():
+    model, random = untrained("tree_cnn", 100, 100), np.random.default_rng(1)
+    trees = {name: random.integers(0, 9, (20, 8)) for name in model.input if name not in WORDS}
+    [match] = (layer for layer in model.layers if isinstance(layer, HeuristicMatch))
+    p, h = (np.array(x)[:, :100] for x in keras.Model(model.input, match.input)(WORDS | trees))
+    assert np.all(p.max(0) > 0)  # No unit starts dead.
+    assert np.abs(p - h).mean() < 0.2 * np.abs(p - h[::-1]).mean()

@@ -19,8 +19,7 @@ class TreeConvolution(Layer):
 
     Args:
         units: The width of y.
-        relations: The number of dependency relations with a matrix of their own. Higher ids share
-            the last matrix.
+        relations: The number of relation matrices. Higher ids share the last.
 
     Call arguments:
         inputs: `[words, governors, relations]`. The words are `[batch, length, width]`. The other
@@ -45,7 +44,8 @@ class TreeConvolution(Layer):
     def build(self, input_shape: Shape) -> None:
         width = input_shape[0][-1]
         self.from_word = self.dense("from_word", width, self.units)
-        initializer = keras.initializers.RandomNormal(stddev=0.5 * width**-0.5)
+        # Small, so that a word starts with the same features whatever depends on it.
+        initializer = keras.initializers.RandomNormal(stddev=0.025 * width**-0.5)
         self.kernel = self.add_weight(
             (self.relations, width, self.units), initializer, name="kernel"
         )

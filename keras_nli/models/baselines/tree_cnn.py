@@ -5,6 +5,7 @@ from keras.layers import Dense, Dropout
 from pydantic import PositiveInt
 
 from keras_nli.layers import HeuristicMatch, MaskedPooling, TreeConvolution
+from keras_nli.models.aligned_start import start_as_copy
 from keras_nli.models.registry import Options, register
 from keras_nli.models.task import Task
 from keras_nli.recipe.schema import Rate
@@ -59,4 +60,5 @@ def tree_cnn(task: Task, options: TreeCnnOptions) -> keras.Model:
     vectors = [
         hidden(drop(pool(convolve([x, governors, tags])))) for x, governors, tags in sentences
     ]
+    start_as_copy(hidden)
     return task.model("tree_cnn", {"probabilities": task.classify(drop(HeuristicMatch()(vectors)))})

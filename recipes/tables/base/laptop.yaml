@@ -31,7 +31,7 @@ options:  # So short a run needs less dropout.
   nti: {units: 100, classifier_units: 340, dropout: 0.1}
   reread_lstm: {units: 100, dropout: 0.1}
   spinn_pi: {units: 100, tracker_units: 20, classifier_units: 340}
-  tree_cnn: {units: 100, classifier_units: 67}
+  tree_cnn: {units: 100, classifier_units: 67, dropout: 0}
   tree_esim: {units: 100, dropout: 0.2}
 rows:
   - {name: Hypothesis alone, recipe: iemlrn_hypothesis_only_no_photo_snli}
