@@ -7,10 +7,14 @@ discover that words can be aligned. These starts change no equation, nor what ca
 import numpy as np
 from keras.layers import Dense
 
+from keras_nli.layers import IntraAttention
+
 # The b at which tanh bends most.
 _OFFSET = 0.66
 # Chosen for an untrained LSTM's states, which are small, so that attention is not yet one-hot.
 _ADDITIVE_SHARPNESS, _BILINEAR_SHARPNESS = 5.0, 40.0
+# A word then starts with nine tenths of its own attention, in a sentence of 16.
+_SELF_BIAS = 5.0
 
 
 def start_as_copy(hidden: Dense) -> None:
@@ -23,6 +27,15 @@ def start_as_copy(hidden: Dense) -> None:
     copied = min(kernel.shape)
     kernel[:, :copied] = np.eye(len(kernel), copied)
     hidden.kernel.assign(kernel)
+
+
+def start_at_self(attention: IntraAttention) -> None:
+    """Start each word attending to itself.
+
+    Even attention would give all of a sentence's words the same summary, which hides which of them
+    are like the other sentence's.
+    """
+    attention.bias.assign(_SELF_BIAS * np.eye(attention.bias.shape[0])[0])
 
 
 def start_bilinear(ask: Dense) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from keras_nli import models
-from keras_nli.layers import HeuristicMatch
+from keras_nli.layers import HeuristicMatch, IntraAttention
 from keras_nli.training.global_state import isolated, seed_new_layers
 
 RANDOM = np.random.default_rng(0)
@@ -15,11 +15,11 @@ WORDS = {"premise_words": PREMISES, "hypothesis_words": PREMISES[:, ORDER]}
 
 
 @isolated()
-def untrained(name, width, units):
+def untrained(name, width, units, **options):
     seed_new_layers(0)
     vectors = np.random.default_rng(0).normal(0, 0.35, (200, width))  # As large as GloVe's.
     task = models.Task(classes=3, words=200, word_width=width, vectors=vectors.astype("float32"))
-    return getattr(models, name)(task, models.registry.find(name).options(units=units))
+    return getattr(models, name)(task, models.registry.find(name).options(units=units, **options))
 
 
 def assert_aligned(weights):
@@ -49,6 +49,14 @@ def test_nti(units):
     vectors = np.random.default_rng(0).normal(0, 0.35, (200, units))
     _, weights = model.get_layer("attention")([lstm(vectors[ids]) for ids in WORDS.values()])
     assert_aligned(weights)
+
+
+def test_intra_attention_summarises_each_word_as_itself():
+    model = untrained("decomposable", 300, 200, intra_attention=True)
+    [layer] = (layer for layer in model.layers if isinstance(layer, IntraAttention))
+    marked = {name.replace("_", "_marked_"): ids for name, ids in WORDS.items()}
+    words, summaries = np.split(np.array(keras.Model(model.input, layer.output)(marked)), 2, -1)
+    assert np.abs(summaries - words).mean() < 0.1 * np.abs(words).mean()
 
 
 def test_the_tree_cnn_gives_the_same_words_the_same_vector_under_other_trees():

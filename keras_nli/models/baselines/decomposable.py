@@ -7,6 +7,7 @@ from keras.layers import Concatenate, Dense, Dropout, UnitNormalization
 from pydantic import PositiveInt
 
 from keras_nli.layers import IntraAttention, MaskedPooling, SoftAlignment, TokenFeatures
+from keras_nli.models.aligned_start import start_at_self
 from keras_nli.models.registry import Options, register
 from keras_nli.models.task import Task, per_side
 from keras_nli.recipe.schema import Rate
@@ -62,6 +63,7 @@ def decomposable(task: Task, options: DecomposableOptions) -> keras.Model:
     if options.intra_attention:
         keys, attend_within = feed_forward("intra"), IntraAttention()
         tokens = [attend_within([x, keys(x)]) for x in tokens]
+        start_at_self(attend_within)
 
     f, g, h = feed_forward("attend"), feed_forward("compare"), feed_forward("aggregate")
     aligned, weights = SoftAlignment()([*tokens, *map(f, tokens)])
