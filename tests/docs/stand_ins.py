@@ -19,7 +19,7 @@ from tests.encoders import tiny_siglip
 PHOTO_FOLDERS = ["photos", "flickr30k-images", "Flicker8k_Dataset"]
 PAIR_FILES = [
     *(f"{name}.csv" for name in ("pairs", "train", "dev", "test", "more")),
-    *(f"{name}.jsonl" for name in ("110k", "64k", "dev")),
+    *(f"{name}.jsonl" for name in ("110k", "64k", "21k", "dev")),  # 21k is in 0.2.0's manual.
     *("hans.tsv", "pairs.xlsx"),
 ]
 DOCUMENT = "The dog runs. The cat sleeps. The girl eats."
